@@ -1,0 +1,11 @@
+//! The `zoned.v1` contracts as Rust: messages, gRPC clients and servers, and proto3 JSON.
+
+/// The version of the play messages and the frame grammar, exchanged in the handshake.
+pub const PROTOCOL_VERSION: u32 = 1;
+
+/// Generated from the `.proto` files, which document every message.
+#[allow(missing_docs, unreachable_pub, clippy::all, clippy::pedantic, clippy::nursery)]
+pub mod v1 {
+    include!(concat!(env!("OUT_DIR"), "/zoned.v1.rs"));
+    include!(concat!(env!("OUT_DIR"), "/zoned.v1.serde.rs"));
+}
