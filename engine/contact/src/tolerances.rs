@@ -1,0 +1,27 @@
+//! The numbers that contact depends on, in world units unless they say otherwise.
+
+/// How far a body may sink into an obstacle before it counts as a hit. Bodies come to rest at
+/// depth 0, so the seam between two flush walls lies this far out of their way.
+pub const SKIN: f32 = 0.005;
+
+/// The largest coordinate. Beyond it an `f32` is too coarse to resolve [`SKIN`].
+pub const MAX_COORDINATE: f32 = 16_000.0;
+
+/// The smallest body, which must be well clear of [`SKIN`].
+pub const MIN_RADIUS: f32 = 0.05;
+
+/// How far a body may move between two contact passes, in radii. Below 1, two bodies that meet
+/// head on cannot swap sides.
+pub const MAX_STRIDE_RADII: f32 = 0.8;
+
+/// The most contact passes in a tick, which with [`MAX_STRIDE_RADII`] bounds a body's speed.
+pub const MAX_STRIDES: u32 = 32;
+
+/// A body this deep in an obstacle did not walk there: the obstacle turned solid around it.
+pub(crate) const TRAPPED_DEPTH: f32 = 2.0 * SKIN;
+
+/// A distance that counts as none.
+pub(crate) const TOUCHING: f32 = SKIN / 16.0;
+
+/// The sine of the angle below which a move counts as parallel to a surface.
+pub(crate) const PARALLEL: f32 = 1e-5;
