@@ -1,0 +1,134 @@
+use std::ops::RangeInclusive;
+
+use crate::{Condition, Name, Record, Scope, Stack};
+
+/// The verb of a definition that names none.
+pub const DEFAULT_VERB: &str = "use";
+
+/// A kind of object in the catalog.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Definition {
+    /// What placements call it.
+    pub id: Name,
+    /// Its name for people, passed on to clients.
+    pub label: String,
+    /// Its family, such as `chest`, passed on to clients.
+    pub kind: String,
+    /// Who shares its records.
+    pub scope: Scope,
+    /// What a request without a verb means.
+    pub verb: Name,
+    /// An index into `states`.
+    pub initial_state: usize,
+    /// The value of a new record.
+    pub initial_value: i32,
+    /// Never empty.
+    pub states: Vec<State>,
+    /// In authored order: the first that matches wins.
+    pub transitions: Vec<Transition>,
+}
+
+/// One object state.
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    /// What records and transitions call it.
+    pub id: Name,
+    /// What a client draws.
+    pub visual_variant: String,
+    /// What a client offers the player.
+    pub prompt: String,
+    /// Whether the footprint stops bodies.
+    pub collision_enabled: bool,
+    /// Whether the object takes verbs.
+    pub interactable: bool,
+    /// An absent object is not seen, met or used.
+    pub present: bool,
+}
+
+impl State {
+    /// Whether the object stops bodies.
+    pub fn is_solid(&self) -> bool {
+        self.present && self.collision_enabled
+    }
+}
+
+/// A way from one object state to another.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transition {
+    /// What the feed calls it.
+    pub id: Name,
+    /// What sets it off.
+    pub verb: Name,
+    /// An index into the definition's states.
+    pub from: usize,
+    /// An index into the definition's states.
+    pub to: usize,
+    /// The record's values at which it applies.
+    pub values: RangeInclusive<i32>,
+    /// What it adds to the value.
+    pub step: i32,
+    /// Whether it stamps the time.
+    pub stamps: bool,
+    /// What it asks and what it gives.
+    pub effects: Effects,
+}
+
+/// The part of a transition that a preset takes from its author too.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Effects {
+    /// All must hold for the actor.
+    pub conditions: Vec<Condition>,
+    /// Taken from the actor.
+    pub costs: Vec<Stack>,
+    /// Given to the actor.
+    pub grants: Vec<Stack>,
+    /// Told to those who see the change.
+    pub event_ids: Vec<Name>,
+    /// How long the object then takes no verb.
+    pub cooldown_ms: Option<u64>,
+    /// How long until the object returns to its initial state.
+    pub respawn_after_ms: Option<u64>,
+}
+
+impl Transition {
+    /// A transition that applies at any value and leaves value and stamp alone.
+    pub fn new(id: Name, verb: Name, from: usize, to: usize, effects: Effects) -> Self {
+        Self { id, verb, from, to, values: i32::MIN..=i32::MAX, step: 0, stamps: false, effects }
+    }
+}
+
+impl Definition {
+    /// The record of an object that nobody has touched.
+    pub fn initial_record(&self) -> Record {
+        let state = self.states[self.initial_state].id.clone();
+        Record { state, value: self.initial_value, ..Record::default() }
+    }
+
+    /// The state that `record` is in, unless the catalog no longer has it.
+    pub fn state_of(&self, record: &Record) -> Option<&State> {
+        self.states.iter().find(|state| state.id == record.state)
+    }
+
+    /// What `record` has turned into by `now_ms`, if its respawn is due. Respawn writes nothing, so
+    /// the revision stays.
+    pub fn respawned(&self, record: &Record, now_ms: u64) -> Option<Record> {
+        let due = record.respawn_at_ms.is_some_and(|at_ms| at_ms <= now_ms);
+        due.then(|| Record { cooldown_until_ms: record.cooldown_until_ms, ..self.rewound(record) })
+    }
+
+    /// The record that a reset writes over `record`, unless it is as good as new.
+    pub fn reset(&self, record: &Record, now_ms: u64) -> Option<Record> {
+        let mut current = self.respawned(record, now_ms).unwrap_or_else(|| record.clone());
+        current.cooldown_until_ms.take_if(|until_ms| *until_ms <= now_ms);
+        let fresh = self.rewound(record);
+        (fresh != current).then(|| Record { revision: record.revision.next(), ..fresh })
+    }
+
+    fn rewound(&self, record: &Record) -> Record {
+        Record {
+            revision: record.revision,
+            unknown: record.unknown.clone(),
+            ..self.initial_record()
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The one state machine behind every level object.
+//!
+//! A [`Definition`] lists states and transitions, and a [`Record`] says where one object stands.
+//! [`Definition::decide`] works out what a verb would do and changes nothing: the caller commits
+//! the [`Decision`] before anyone hears of it.
+
+mod character;
+mod condition;
+mod decision;
+mod definition;
+mod preset;
+mod record;
+mod refusal;
+mod scope;
+
+pub use character::{Character, Inventory, Stack};
+pub use condition::Condition;
+pub use decision::Decision;
+pub use definition::{DEFAULT_VERB, Definition, Effects, State, Transition};
+pub use preset::Preset;
+pub use record::{Record, Revision};
+pub use refusal::Refusal;
+pub use scope::{Owner, Scope};
+
+/// An id from content, or the name of a player or zone. Cloning one allocates nothing.
+pub type Name = std::sync::Arc<str>;
+
+/// The longest [`Name`], in bytes.
+pub const MAX_NAME_BYTES: usize = 128;
+
+/// The fields of a stored value that a later version added. They are written back untouched.
+pub type UnknownFields = serde_json::Map<String, serde_json::Value>;
+
+/// Checks that `name` can serve as a [`Name`].
+///
+/// # Errors
+/// Says what is wrong, in words that follow the name: "is empty".
+pub fn check_name(name: &str) -> Result<(), &'static str> {
+    if name.is_empty() {
+        Err("is empty")
+    } else if name.len() > MAX_NAME_BYTES {
+        Err("is longer than 128 bytes")
+    } else if name.trim() != name {
+        Err("starts or ends with a space")
+    } else if name.contains(char::is_control) {
+        Err("contains a control character")
+    } else {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,38 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Name, UnknownFields};
+
+/// Counts the writes to a stored value. One that was never written is at 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Revision(pub u64);
+
+impl Revision {
+    /// The revision after one more write.
+    #[must_use]
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+/// Where one object stands for one owner. Times are Unix milliseconds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// The object state, by id, so that reordering a catalog changes nothing.
+    pub state: Name,
+    /// Hits left, a count, or whatever the definition makes of it.
+    pub value: i32,
+    /// When a transition last stamped the time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stamp_ms: Option<u64>,
+    /// When the object returns to its initial state.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub respawn_at_ms: Option<u64>,
+    /// Until when the object takes no verb.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cooldown_until_ms: Option<u64>,
+    /// The store keeps it beside the value, not in it.
+    #[serde(skip)]
+    pub revision: Revision,
+    #[serde(flatten)]
+    pub(crate) unknown: UnknownFields,
+}
