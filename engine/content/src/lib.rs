@@ -1,0 +1,35 @@
+//! Reads a world's files and reports everything that is wrong with them.
+//!
+//! ```
+//! let report = zoned_content::check_files([
+//!     ("world.toml", "name = 'tiny'\nstart_zone = 'twon'"),
+//!     ("zones/town.json", r#"{"id": "town", "bounds": {"min": [0, 0], "max": [9, 9]}, "spawn": [4, 4]}"#),
+//! ]);
+//! assert_eq!(
+//!     report.problems[0].to_string(),
+//!     r#"world.toml:2:14: error: unknown zone "twon"; did you mean "town"?"#
+//! );
+//! assert!(report.into_world().is_err());
+//! ```
+
+mod catalog;
+mod effects;
+mod folder;
+mod geometry;
+mod map;
+mod problem;
+mod reader;
+mod settings;
+mod suggestion;
+mod world;
+
+pub use folder::check;
+pub use geometry::{MAX_HEIGHT, union_area};
+pub use map::{Map, Placement, Portal};
+pub use problem::{Problem, Severity};
+pub use settings::Settings;
+pub use suggestion::unknown;
+pub use world::{Report, World, check_files};
+
+#[cfg(test)]
+mod tests;

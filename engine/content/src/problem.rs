@@ -1,0 +1,53 @@
+use std::fmt;
+
+use zoned_objects::Name;
+
+/// Something wrong with a world's files.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// Whether the world can run all the same.
+    pub severity: Severity,
+    /// The file, under the path that the world was given by.
+    pub file: String,
+    /// Line and column, from 1. A problem with the file as a whole has none.
+    pub position: Option<(usize, usize)>,
+    /// The definition, zone, placement or portal concerned.
+    pub id: Option<Name>,
+    /// What is wrong and with what, and the likely fix.
+    pub message: String,
+}
+
+/// How bad a [`Problem`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    /// The world does not load.
+    Error,
+    /// The world loads, but may not do what its author meant.
+    Warning,
+}
+
+impl Problem {
+    pub(crate) fn with_file(severity: Severity, file: &str, message: impl Into<String>) -> Self {
+        Self { severity, file: file.to_owned(), position: None, id: None, message: message.into() }
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        })
+    }
+}
+
+/// One line in the form that editors and terminals turn into a link.
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)?;
+        if let Some((line, column)) = self.position {
+            write!(f, ":{line}:{column}")?;
+        }
+        write!(f, ": {}: {}", self.severity, self.message)
+    }
+}

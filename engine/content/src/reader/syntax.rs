@@ -1,0 +1,114 @@
+//! One tree, with positions, for both syntaxes.
+
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions, ast};
+use toml::de::{DeTable, DeValue};
+
+pub(super) struct Node {
+    /// Bytes from the start of the text.
+    pub(super) offset: usize,
+    pub(super) data: Data,
+}
+
+pub(super) enum Data {
+    Null,
+    Boolean(bool),
+    Number(f64),
+    Text(String),
+    List(Vec<Node>),
+    /// In written order, repeats included.
+    Table(Vec<Field>),
+}
+
+pub(super) struct Field {
+    pub(super) key: String,
+    pub(super) key_offset: usize,
+    pub(super) value: Node,
+}
+
+pub(super) struct SyntaxError {
+    pub(super) offset: usize,
+    pub(super) message: String,
+}
+
+/// Comments and trailing commas are accepted: they are common and cannot change a meaning.
+pub(super) fn parse_json(text: &str) -> Result<Node, SyntaxError> {
+    let options = ParseOptions {
+        allow_comments: true,
+        allow_trailing_commas: true,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options) {
+        Ok(parsed) => (parsed.value.map(from_json))
+            .ok_or_else(|| SyntaxError { offset: 0, message: "the file is empty".to_owned() }),
+        Err(error) => Err(SyntaxError {
+            offset: error.range().start,
+            message: format!("invalid JSON: {}", error.kind()),
+        }),
+    }
+}
+
+pub(super) fn parse_toml(text: &str) -> Result<Node, SyntaxError> {
+    match DeTable::parse(text) {
+        Ok(table) => Ok(from_toml(0, DeValue::Table(table.into_inner()))),
+        Err(error) => Err(SyntaxError {
+            offset: error.span().map_or(0, |span| span.start),
+            message: format!("invalid TOML: {}", error.message()),
+        }),
+    }
+}
+
+fn from_json(value: ast::Value<'_>) -> Node {
+    let offset = value.start();
+    let data = match value {
+        ast::Value::NullKeyword(_) => Data::Null,
+        ast::Value::BooleanLit(literal) => Data::Boolean(literal.value),
+        ast::Value::NumberLit(literal) => Data::Number(literal.value.parse().unwrap_or(f64::NAN)),
+        ast::Value::StringLit(literal) => Data::Text(literal.value.into_owned()),
+        ast::Value::Array(array) => Data::List(array.elements.into_iter().map(from_json).collect()),
+        ast::Value::Object(object) => {
+            let fields = object.properties.into_iter().map(|property| Field {
+                key_offset: property.start(),
+                key: property.name.into_string(),
+                value: from_json(property.value),
+            });
+            Data::Table(fields.collect())
+        }
+    };
+    Node { offset, data }
+}
+
+fn from_toml(offset: usize, value: DeValue<'_>) -> Node {
+    let child =
+        |child: toml::Spanned<DeValue<'_>>| from_toml(child.span().start, child.into_inner());
+    let data = match value {
+        DeValue::Boolean(boolean) => Data::Boolean(boolean),
+        DeValue::Integer(integer) => {
+            let parsed = i64::from_str_radix(integer.as_str(), integer.radix());
+            Data::Number(parsed.map_or(f64::INFINITY, |integer| integer as f64))
+        }
+        DeValue::Float(float) => Data::Number(float.as_str().parse().unwrap_or(f64::NAN)),
+        DeValue::String(text) => Data::Text(text.into_owned()),
+        DeValue::Datetime(datetime) => Data::Text(datetime.to_string()),
+        DeValue::Array(array) => Data::List(array.into_iter().map(child).collect()),
+        DeValue::Table(table) => {
+            let mut fields: Vec<_> = (table.into_iter())
+                .map(|(key, value)| Field {
+                    key_offset: key.span().start,
+                    key: key.into_inner().into_owned(),
+                    value: child(value),
+                })
+                .collect();
+            fields.sort_by_key(|field| field.key_offset);
+            Data::Table(fields)
+        }
+    };
+    Node { offset, data }
+}

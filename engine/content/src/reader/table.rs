@@ -1,0 +1,163 @@
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use zoned_objects::Name;
+
+use super::Value;
+use super::syntax::{Data, Field};
+use super::value::Subject;
+use crate::suggestion::nearest;
+use crate::{Severity, unknown};
+
+/// Keys and values. When dropped it reports each key that nobody asked for, so a reader asks for
+/// all of its keys before it gives up on any.
+pub(crate) struct Table<'a> {
+    whole: Value<'a>,
+    fields: &'a [Field],
+    asked: RefCell<Vec<&'static str>>,
+    missing: RefCell<Vec<&'static str>>,
+}
+
+/// The ids taken so far in one list, each with where it stands.
+#[derive(Default)]
+pub(crate) struct Ids(BTreeMap<Name, String>);
+
+impl Ids {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.0.keys().map(|id| &**id)
+    }
+
+    pub(crate) fn contains(&self, id: &str) -> bool {
+        self.0.contains_key(id)
+    }
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn new(whole: Value<'a>, fields: &'a [Field]) -> Self {
+        Self { whole, fields, asked: RefCell::default(), missing: RefCell::default() }
+    }
+
+    /// The table itself, for a problem that belongs to no one key.
+    pub(crate) fn whole(&self) -> &Value<'a> {
+        &self.whole
+    }
+
+    /// Reads the `id` of a `kind` of thing, which must be new among `ids`. Later problems name it.
+    pub(crate) fn identify(&mut self, kind: &str, ids: &mut Ids) -> Option<Name> {
+        let value = self.required("id")?;
+        let id = value.name()?;
+        let outer = &self.whole.subject;
+        let separator = if outer.description.is_empty() { "" } else { ", " };
+        self.whole.subject = Rc::new(Subject {
+            description: format!("{}{separator}{kind} {id:?}", outer.description),
+            id: outer.id.clone().or_else(|| Some(id.clone())),
+        });
+        if let Some(first) = ids.0.get(&id) {
+            let value = Value { node: value.node, ..self.whole.clone() };
+            return value.error(format!("duplicate id, first used at {first}"));
+        }
+        let document = value.document;
+        ids.0.insert(
+            id.clone(),
+            format!("{}:{}", document.file(), document.line(value.node.offset)),
+        );
+        Some(id)
+    }
+
+    /// The value under `key`. `null` counts as absent.
+    pub(crate) fn optional(&self, key: &'static str) -> Option<Value<'a>> {
+        if !self.asked.borrow().contains(&key) {
+            self.asked.borrow_mut().push(key);
+        }
+        let node = &self.fields.iter().find(|field| field.key == key)?.value;
+        (!matches!(node.data, Data::Null)).then(|| Value { node, key, ..self.whole.clone() })
+    }
+
+    pub(crate) fn required(&self, key: &'static str) -> Option<Value<'a>> {
+        let value = self.optional(key);
+        if value.is_none() {
+            self.missing.borrow_mut().push(key);
+        }
+        value
+    }
+
+    /// What `read` makes of the value under `key`, if there is one.
+    pub(crate) fn read<T>(
+        &self,
+        key: &'static str,
+        read: impl FnOnce(&Value<'a>) -> Option<T>,
+    ) -> Option<T> {
+        read(&self.optional(key)?)
+    }
+
+    /// What `read` makes of the value under `key`, which must be there.
+    pub(crate) fn require<T>(
+        &self,
+        key: &'static str,
+        read: impl FnOnce(&Value<'a>) -> Option<T>,
+    ) -> Option<T> {
+        read(&self.required(key)?)
+    }
+
+    /// The sound items of the list under `key`, which may be absent.
+    pub(crate) fn each<T>(
+        &self,
+        key: &'static str,
+        read: impl FnMut(&Value<'a>) -> Option<T>,
+    ) -> Vec<T> {
+        self.read(key, Value::list).iter().flatten().filter_map(read).collect()
+    }
+
+    /// Like [`Self::each`], for things whose own id is enough to find them by.
+    pub(crate) fn each_apart<T>(
+        &self,
+        key: &'static str,
+        mut read: impl FnMut(&Value<'a>) -> Option<T>,
+    ) -> Vec<T> {
+        self.each(key, |item| read(&Value { subject: Rc::default(), ..item.clone() }))
+    }
+
+    /// Accepts `keys` unread, where an earlier error leaves their meaning open.
+    pub(crate) fn excuse(&self, keys: &[&'static str]) {
+        self.asked.borrow_mut().extend(keys);
+    }
+
+    /// The one of `keys` that the table has, as its index and value.
+    pub(crate) fn exactly_one(&self, keys: &[&'static str]) -> Option<(usize, Value<'a>)> {
+        let found =
+            keys.iter().enumerate().filter_map(|(index, key)| Some((index, self.optional(key)?)));
+        let mut found: Vec<_> = found.collect();
+        let misspelt = self.unasked().any(|field| nearest(&field.key, keys).is_some());
+        match found.len() {
+            1 => found.pop(),
+            0 if misspelt => None,
+            _ => self.whole.error(format!("needs exactly one of: {}", keys.join(", "))),
+        }
+    }
+
+    fn unasked(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| !self.asked.borrow().contains(&field.key.as_str()))
+    }
+}
+
+impl Drop for Table<'_> {
+    fn drop(&mut self) {
+        let error = |offset, message| self.whole.report(Severity::Error, offset, message);
+        let asked = self.asked.borrow();
+        let mut missing = self.missing.take();
+        for Field { key, key_offset, .. } in self.unasked() {
+            error(*key_offset, unknown("key", key, asked.iter().copied()));
+            // A misspelt key is one problem, not two.
+            let meant = nearest(key, &asked);
+            missing.retain(|key| Some(*key) != meant);
+        }
+        for key in missing {
+            error(self.whole.node.offset, format!("missing key {key:?}"));
+        }
+        let mut seen = BTreeSet::new();
+        for field in self.fields.iter().filter(|field| !seen.insert(&field.key)) {
+            error(field.key_offset, format!("the key {:?} is given twice", field.key));
+        }
+    }
+}

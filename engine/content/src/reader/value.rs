@@ -1,0 +1,139 @@
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+use zoned_objects::{Name, check_name};
+
+use super::syntax::{Data, Node};
+use super::{Document, Table};
+use crate::{Severity, unknown};
+
+/// A place in a document.
+#[derive(Clone)]
+pub(crate) struct Value<'a> {
+    pub(super) document: &'a Document,
+    pub(super) node: &'a Node,
+    /// The key that the value, or the list that holds it, stands under.
+    pub(super) key: &'a str,
+    pub(super) subject: Rc<Subject>,
+}
+
+/// What a problem is about.
+#[derive(Default)]
+pub(super) struct Subject {
+    /// Such as `definition "door", state "shut"`.
+    pub(super) description: String,
+    /// The first id in the description.
+    pub(super) id: Option<Name>,
+}
+
+impl<'a> Value<'a> {
+    pub(super) fn root(document: &'a Document, node: &'a Node) -> Self {
+        Self { document, node, key: "", subject: Rc::default() }
+    }
+
+    /// Reports an error here, and is the `None` that stands for it.
+    pub(crate) fn error<T>(&self, message: impl Display) -> Option<T> {
+        self.report(Severity::Error, self.node.offset, message);
+        None
+    }
+
+    pub(crate) fn warn(&self, message: impl Display) {
+        self.report(Severity::Warning, self.node.offset, message);
+    }
+
+    pub(super) fn report(&self, severity: Severity, offset: usize, message: impl Display) {
+        let Subject { description, id } = &*self.subject;
+        let separator = if description.is_empty() { "" } else { ": " };
+        let message = format!("{description}{separator}{message}");
+        self.document.report(severity, offset, id.clone(), message);
+    }
+
+    /// Reports that this is not `wanted`, and says what it is.
+    pub(crate) fn expected<T>(&self, wanted: impl Display) -> Option<T> {
+        let found = match &self.node.data {
+            Data::Null => "null".to_owned(),
+            Data::Boolean(boolean) => boolean.to_string(),
+            Data::Number(number) if number.abs() < 1e21 => number.to_string(),
+            Data::Number(number) => format!("{number:e}"),
+            Data::Text(text) => format!("the text {text:?}"),
+            Data::List(items) => format!("a list of {}", items.len()),
+            Data::Table(_) => "a table".to_owned(),
+        };
+        match self.key {
+            "" => self.error(format!("the file must hold {wanted}, not {found}")),
+            key => self.error(format!("{key:?} must be {wanted}, not {found}")),
+        }
+    }
+
+    pub(crate) fn boolean(&self) -> Option<bool> {
+        match self.node.data {
+            Data::Boolean(boolean) => Some(boolean),
+            _ => self.expected("true or false"),
+        }
+    }
+
+    pub(crate) fn text(&self) -> Option<&'a str> {
+        match &self.node.data {
+            Data::Text(text) => Some(text),
+            _ => self.expected("text"),
+        }
+    }
+
+    pub(crate) fn name(&self) -> Option<Name> {
+        let text = self.text()?;
+        match check_name(text) {
+            Ok(()) => Some(text.into()),
+            Err(fault) => self.error(format!("{} {text:?} {fault}", self.key)),
+        }
+    }
+
+    pub(crate) fn number(&self, range: RangeInclusive<f32>) -> Option<f32> {
+        match self.node.data {
+            Data::Number(number) if range.contains(&(number as f32)) => Some(number as f32),
+            _ => self.expected(format!("a number from {} to {}", range.start(), range.end())),
+        }
+    }
+
+    /// A whole number, which may be written as `2.0`.
+    pub(crate) fn integer<T>(&self, range: RangeInclusive<T>) -> Option<T>
+    where
+        T: TryFrom<i64> + PartialOrd + Display,
+    {
+        let whole = match self.node.data {
+            Data::Number(number) if number.fract() == 0.0 => T::try_from(number as i64).ok(),
+            _ => None,
+        };
+        whole.filter(|whole| range.contains(whole)).or_else(|| {
+            self.expected(format!("a whole number from {} to {}", range.start(), range.end()))
+        })
+    }
+
+    /// What `choices` holds under this name.
+    pub(crate) fn one_of<'n, T>(
+        &self,
+        kind: &str,
+        choices: impl IntoIterator<Item = (&'n str, T)> + Clone,
+    ) -> Option<T> {
+        let text = self.text()?;
+        let found = choices.clone().into_iter().find(|(name, _)| *name == text);
+        let names = choices.into_iter().map(|(name, _)| name);
+        found.map(|(_, choice)| choice).or_else(|| self.error(unknown(kind, text, names)))
+    }
+
+    pub(crate) fn list(&self) -> Option<Vec<Self>> {
+        match &self.node.data {
+            Data::List(items) => {
+                Some(items.iter().map(|node| Self { node, ..self.clone() }).collect())
+            }
+            _ => self.expected("a list"),
+        }
+    }
+
+    pub(crate) fn table(&self) -> Option<Table<'a>> {
+        match &self.node.data {
+            Data::Table(fields) => Some(Table::new(self.clone(), fields)),
+            _ => self.expected("a table of keys and values"),
+        }
+    }
+}

@@ -1,0 +1,29 @@
+/// With no near name, a list of choices up to this long is given instead.
+const MAX_LISTED: usize = 16;
+
+/// Says that `name` is not a known `kind`, with the nearest of `known` or else the choices.
+pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<_> = known.into_iter().collect();
+    let hint = match nearest(name, &known) {
+        Some(nearest) => format!("; did you mean {nearest:?}?"),
+        None if (1..=MAX_LISTED).contains(&known.len()) => {
+            format!("; expected one of: {}", known.join(", "))
+        }
+        None => String::new(),
+    };
+    format!("unknown {kind} {name:?}{hint}")
+}
+
+/// The candidate that `name` is most likely a slip for: at most a third of its letters away, or
+/// failing that the start of it.
+pub(crate) fn nearest<'a>(name: &str, candidates: &[&'a str]) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let allowed = name.chars().count().div_ceil(3);
+    let distances = candidates
+        .iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= 4 * allowed)
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), *candidate));
+    let close = distances.filter(|(distance, _)| *distance <= allowed).min();
+    let extends = |candidate: &&str| name.len() > 2 && candidate.starts_with(&name);
+    close.map(|(_, candidate)| candidate).or_else(|| candidates.iter().copied().find(extends))
+}

@@ -1,0 +1,237 @@
+use std::fs;
+use std::path::Path;
+
+use proptest::{prelude::*, test_runner::RngSeed};
+use zoned_contact::Rect;
+
+use super::*;
+
+const FILES: [&str; 4] =
+    ["world.toml", "world_object_catalog.json", "zones/crypt.json", "zones/town.json"];
+const SETTINGS: usize = 0;
+const CATALOG: usize = 1;
+const CRYPT: usize = 2;
+const TOWN: usize = 3;
+
+fn smoke() -> [String; 4] {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../services/zoned/worlds/smoke");
+    FILES.map(|file| fs::read_to_string(folder.join(file)).unwrap())
+}
+
+fn check_texts(texts: &[String; 4]) -> Report {
+    check_files(FILES.into_iter().zip(texts.iter().map(String::as_str)))
+}
+
+/// The smoke world with the first `from` in each file replaced.
+fn edited(edits: &[(usize, &str, &str)]) -> [String; 4] {
+    let mut texts = smoke();
+    for (file, from, to) in edits {
+        assert!(texts[*file].contains(from), "{from} is not in {}", FILES[*file]);
+        texts[*file] = texts[*file].replacen(from, to, 1);
+    }
+    texts
+}
+
+fn lines(report: &Report) -> Vec<String> {
+    report.problems.iter().map(ToString::to_string).collect()
+}
+
+#[track_caller]
+fn assert_one_problem(file: usize, from: &str, to: &str, line: usize, message: &str) {
+    let report = check_texts(&edited(&[(file, from, to)]));
+    let [problem] = report.problems.as_slice() else { panic!("{:#?}", lines(&report)) };
+    assert_eq!((&*problem.file, problem.position.unwrap().0), (FILES[file], line), "{problem}");
+    assert!(problem.message.contains(message), "{problem}");
+    assert!(report.into_world().is_err());
+}
+
+#[test]
+fn the_smoke_world_loads() {
+    let report = check_texts(&smoke());
+    assert_eq!(lines(&report), [""; 0]);
+    let world = report.into_world().unwrap();
+    let town = world.map_of("town").unwrap();
+    assert_eq!((world.definitions.len(), town.objects.len()), (8, 6));
+    assert_eq!(
+        town.objects[0].footprint.bounds(),
+        Rect { min: [4.5, 7.5].into(), max: [5.5, 8.5].into() }
+    );
+    assert_eq!(union_area(&town.walls), 35.5);
+    assert_eq!(&*world.definitions["prop.crate"].verb, "hit");
+}
+
+#[test]
+fn a_bom_and_crlf_change_neither_the_world_nor_a_report() {
+    let saved_on_windows =
+        |texts: [String; 4]| texts.map(|it| format!("\u{feff}{}", it.replace('\n', "\r\n")));
+    assert_eq!(
+        check_texts(&saved_on_windows(smoke())).into_world(),
+        check_texts(&smoke()).into_world()
+    );
+    let broken = edited(&[(SETTINGS, "name", "nmae"), (TOWN, "node.copper", "node.coper")]);
+    assert_eq!(
+        lines(&check_texts(&saved_on_windows(broken.clone()))),
+        lines(&check_texts(&broken))
+    );
+}
+
+#[test]
+fn comments_trailing_commas_and_whole_floats_change_nothing() {
+    let loose = edited(&[(CATALOG, "\"quantity\": 10}", "\"quantity\": 10.0, /* plenty */}")]);
+    assert_eq!(check_texts(&loose).into_world(), check_texts(&smoke()).into_world());
+}
+
+#[test]
+fn every_problem_is_reported_with_its_place_and_id() {
+    let report = check_texts(&edited(&[
+        (SETTINGS, "speed", "sped"),
+        (CATALOG, "\"to_state_id\": \"open\"", "\"to_state_id\": \"opne\""),
+        (CATALOG, "\"quantity\": 10", "\"quantity\": -1"),
+        (TOWN, "node.copper", "node.coper"),
+        (TOWN, "\"to\": \"crypt\"", "\"to\": \"crpyt\""),
+    ]));
+    assert_eq!(
+        lines(&report),
+        [
+            r#"world.toml:6:1: error: unknown key "sped"; did you mean "speed"?"#,
+            r#"world_object_catalog.json:15:67: error: definition "chest.cache", transition "open": unknown state "opne"; did you mean "open"?"#,
+            r#"world_object_catalog.json:16:54: error: definition "chest.cache", transition "open": "quantity" must be a whole number from 1 to 4294967295, not -1"#,
+            r#"zones/town.json:13:34: error: object "vein": unknown definition "node.coper"; did you mean "node.copper"?"#,
+            r#"zones/town.json:20:65: error: portal "crypt_stairs": unknown zone "crpyt"; did you mean "crypt"?"#,
+        ]
+    );
+    let ids: Vec<_> = report.problems.iter().map(|it| it.id.as_deref().unwrap_or("")).collect();
+    assert_eq!(ids, ["", "chest.cache", "chest.cache", "vein", "crypt_stairs"]);
+}
+
+#[test]
+fn a_fault_in_the_settings_is_one_problem() {
+    for (from, to, line, message) in [
+        ("\"town\"", "\"crypt\"", 2, "is a template"),
+        ("[objects]", "[object]", 9, "did you mean \"objects\"?"),
+        ("0.4", "nan", 5, "\"radius\" must be a number from 0.05"),
+        ("6.0", "\"6\"", 6, "not the text \"6\""),
+        ("6.0", "900", 4, "times its radius in a tick"),
+        ("6.0", "6,0", 6, "invalid TOML"),
+        ("name = \"smoke\"", "", 1, "missing key \"name\""),
+    ] {
+        assert_one_problem(SETTINGS, from, to, line, message);
+    }
+}
+
+#[test]
+fn a_fault_in_the_catalog_is_one_problem() {
+    for (from, to, line, message) in [
+        ("per_player", "perplayer", 7, "did you mean \"per_player\"?"),
+        ("\"initial_state_id\"", "\"initial_state\"", 8, "did you mean \"initial_state_id\"?"),
+        ("\"states\"", "\"sates\"", 9, "did you mean \"states\"?"),
+        ("\"to_state_id\": \"open\"", "\"to_state_id\": \"closed\"", 11, "unreachable"),
+        ("\"quantity\": 10", "\"quantity\": 0", 16, "not 0"),
+        ("\"quantity\": 10", "\"quantity\": 1.5", 16, "not 1.5"),
+        ("\"quantity\": 10", "\"quantity\": 4294967296", 16, "not 4294967296"),
+        ("\"quantity\": 10", "\"quantity\": 1, \"quantity\": 2", 16, "given twice"),
+        ("\"gold\"", "\"gold \"", 16, "ends with a space"),
+        ("{\"id\": \"shut\", \"from", "{\"id\": \"open\", \"from", 48, "duplicate id"),
+        ("has_item", "has_itme", 63, "did you mean \"has_item\"?"),
+        ("claim_once", "claim-once", 81, "did you mean \"claim_once\"?"),
+        ("\"claim_once\"", "\"claim_once\", \"states\": []", 81, "cannot stand beside"),
+        ("\"claim_once\"", "\"claim_once\", \"latch\": true", 81, "unknown key \"latch\""),
+        ("\"claim_once\"", "\"counter\"", 81, "are both 0"),
+        ("\"initial_value\": 3", "\"initial_value\": 0", 83, "1 or more"),
+        ("\"chest\",", "\"chest\"", 6, "invalid JSON"),
+    ] {
+        assert_one_problem(CATALOG, from, to, line, message);
+    }
+}
+
+#[test]
+fn a_fault_in_a_zone_is_one_problem() {
+    for (file, from, to, line, message) in [
+        (TOWN, "\"vein\"", "\"cache\"", 13, "first used at zones/town.json:12"),
+        (TOWN, "[5, 10]", "[20, 10]", 4, "in the wall from [19.5, 6]"),
+        (TOWN, "[5, 10]", "[50, 10]", 4, "inside the bounds"),
+        (TOWN, "[5, 8]", "[5]", 12, "[x, z] or [x, y, z]"),
+        (TOWN, "[5, 8]", "[5, 1e99]", 12, "not 1e99"),
+        (TOWN, "[1, 1]", "[1, -1]", 12, "not -1"),
+        (TOWN, "\"size\"", "\"szie\"", 12, "did you mean \"size\"?"),
+        (TOWN, "\"size\"", "\"radius\": 1, \"size\"", 12, "exactly one of: size, radius"),
+        (TOWN, "[20.5, 4]", "[19, 4]", 6, "must be below"),
+        (TOWN, "\"town\",", "\"town\"", 2, "invalid JSON"),
+        (
+            CRYPT,
+            "[5, 13]",
+            "[20, 13]",
+            17,
+            "in zone \"town\", \"arrive\" puts a player in the wall",
+        ),
+    ] {
+        assert_one_problem(file, from, to, line, message);
+    }
+}
+
+#[test]
+fn conditions_and_files_may_not_nest_without_end() {
+    let has_key = r#"{"has_item": {"item_id": "brass_key"}}"#;
+    for (depth, message) in [(8, "nest more than 8 deep"), (100_000, "nesting depth")] {
+        let nested = format!("{}{has_key}{}", "{\"not\": ".repeat(depth), "}".repeat(depth));
+        assert_one_problem(CATALOG, has_key, &nested, 63, message);
+    }
+}
+
+#[test]
+fn overlapping_walls_count_once() {
+    let rect = |min: [f32; 2], max: [f32; 2]| Rect { min: min.into(), max: max.into() };
+    let walls = [rect([0., 0.], [4., 4.]), rect([2., 2.], [6., 6.]), rect([1., 1.], [2., 2.])];
+    assert_eq!(union_area(&walls), 28.0);
+}
+
+#[test]
+fn a_folder_reports_the_files_that_it_cannot_use() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |file: &str, bytes: &[u8]| fs::write(folder.path().join(file), bytes).unwrap();
+    assert!(lines(&check(folder.path()))[0].ends_with("not a world: it has no world.toml"));
+
+    fs::create_dir(folder.path().join("zones")).unwrap();
+    for (file, text) in FILES.iter().zip(smoke()) {
+        write(file, text.as_bytes());
+    }
+    write("zones/.town.json.swp", b"");
+    write("zones/cave.jsn", b"");
+    assert!(check(&folder.path().join("world.toml")).into_world().is_ok());
+
+    write("zones/latin.json", b"{\n\"id\": \"caf\xe9\"}");
+    write("zones/wide.json", b"\xff\xfe{\0}\0");
+    let found = lines(&check(folder.path()));
+    let found: Vec<_> = found.iter().map(|line| line.rsplit_once("zones/").unwrap().1).collect();
+    assert_eq!(
+        found,
+        [
+            "cave.jsn: warning: not read: a zone file's name ends in .json",
+            "latin.json:2:11: error: the file is not UTF-8; save it as UTF-8",
+            "wide.json:1:1: error: the file is UTF-16; save it as UTF-8",
+        ]
+    );
+
+    let lone = check(&folder.path().join("zones/town.json"));
+    assert!(lone.is_ok());
+    assert_eq!(lone.maps[0].objects.len(), 6);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn a_damaged_world_loads_or_says_why_not(
+        file in 0..4usize,
+        at in any::<prop::sample::Index>(),
+        cut in 0..12usize,
+        insert in prop::sample::select(&["", "\"", "é", "null", "[]", "{}", "-", "9999", ","][..]),
+    ) {
+        let mut texts = smoke();
+        let start = at.index(texts[file].len());
+        let end = (start + cut).min(texts[file].len());
+        texts[file].replace_range(start..end, insert);
+        let report = check_texts(&texts);
+        prop_assert_eq!(report.is_ok(), report.into_world().is_ok());
+    }
+}
