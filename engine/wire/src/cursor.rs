@@ -1,0 +1,84 @@
+//! The primitives of the frame grammar. Fixed-width numbers are little-endian.
+
+/// Why a frame could not be applied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FrameError {
+    /// It ends in the middle of a record.
+    #[error("the frame is cut short")]
+    Truncated,
+    /// It holds something that the grammar does not allow.
+    #[error("the frame has an invalid {0}")]
+    Invalid(&'static str),
+    /// It speaks of an entity that has not entered.
+    #[error("the frame names the unknown entity {0}")]
+    UnknownEntity(u32),
+}
+
+pub(crate) trait Put {
+    fn put_varint(&mut self, value: impl Into<u64>);
+    fn put_text(&mut self, text: &str);
+    fn put_floats(&mut self, floats: &[f32]);
+}
+
+impl Put for Vec<u8> {
+    fn put_varint(&mut self, value: impl Into<u64>) {
+        let mut value = value.into();
+        while value >= 0x80 {
+            self.push(value as u8 | 0x80);
+            value >>= 7;
+        }
+        self.push(value as u8);
+    }
+
+    fn put_text(&mut self, text: &str) {
+        self.put_varint(text.len() as u64);
+        self.extend(text.as_bytes());
+    }
+
+    fn put_floats(&mut self, floats: &[f32]) {
+        self.extend(floats.iter().flat_map(|float| float.to_le_bytes()));
+    }
+}
+
+/// The unread part of a frame.
+pub(crate) struct Cursor<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Cursor<'a> {
+    pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N], FrameError> {
+        let (bytes, rest) = self.0.split_first_chunk().ok_or(FrameError::Truncated)?;
+        self.0 = rest;
+        Ok(*bytes)
+    }
+
+    pub(crate) fn byte(&mut self) -> Result<u8, FrameError> {
+        self.array().map(|[byte]| byte)
+    }
+
+    pub(crate) fn varint<T: TryFrom<u64>>(&mut self) -> Result<T, FrameError> {
+        let mut value = 0u128;
+        for shift in (0..70).step_by(7) {
+            let byte = self.byte()?;
+            value |= u128::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                let fitting = u64::try_from(value).ok().and_then(|value| value.try_into().ok());
+                return fitting.ok_or(FrameError::Invalid("number"));
+            }
+        }
+        Err(FrameError::Invalid("number"))
+    }
+
+    pub(crate) fn text(&mut self) -> Result<&'a str, FrameError> {
+        let length = self.varint()?;
+        let bytes = self.0.split_off(..length).ok_or(FrameError::Truncated)?;
+        std::str::from_utf8(bytes).map_err(|_| FrameError::Invalid("text"))
+    }
+
+    pub(crate) fn floats<const N: usize>(&mut self) -> Result<[f32; N], FrameError> {
+        let mut floats = [0.0; N];
+        for float in &mut floats {
+            *float = f32::from_le_bytes(self.array()?);
+        }
+        Ok(floats)
+    }
+}
