@@ -1,0 +1,49 @@
+use zoned_objects::{Name, Record};
+
+use crate::{Avatar, PlayerId, Scene};
+
+/// A game's own rules. Each running zone has one value of it, and every method has a default.
+///
+/// Hooks run inside the zone's step, so they must not block, do I/O or read a clock. A panic
+/// restarts the zone with a new value, and its players carry on from what was stored.
+#[allow(unused_variables)]
+pub trait Game: Send + 'static {
+    /// Runs once a tick, before anything moves. An empty zone does not tick.
+    fn tick(&mut self, scene: &mut Scene) {}
+
+    /// A player has entered, or has returned after a failover.
+    fn joined(&mut self, scene: &mut Scene, player: PlayerId) {}
+
+    /// A player is about to leave, and is still in the scene.
+    fn leaving(&mut self, scene: &mut Scene, player: PlayerId) {}
+
+    /// A change to an object has been stored.
+    fn object_changed(&mut self, scene: &mut Scene, change: &ObjectChange) {}
+
+    /// Whether `player` may reset the zone. By default nobody may, since a reset refills loot.
+    fn may_reset(&mut self, scene: &Scene, player: PlayerId) -> bool {
+        false
+    }
+
+    /// Whether two players block each other. The answer must not depend on their order.
+    fn may_collide(&self, a: &Avatar, b: &Avatar) -> bool {
+        true
+    }
+}
+
+/// The game with no rules beyond its content.
+impl Game for () {}
+
+/// What [`Game::object_changed`] is told.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ObjectChange {
+    /// The object's id in the map.
+    pub placement: Name,
+    /// Who changed it, unless the server did.
+    pub player: Option<Name>,
+    /// Its record now.
+    pub record: Record,
+    /// The events that the change raised.
+    pub event_ids: Vec<Name>,
+}

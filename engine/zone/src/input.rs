@@ -1,0 +1,106 @@
+use glam::{Vec2, Vec3};
+use zoned_objects::{Character, Name, Record, Revision};
+
+use crate::{CommitId, Done, RecordKey, Settlement};
+
+/// Something that a zone is told between two steps.
+#[derive(Debug)]
+pub enum Input {
+    /// A player's character has been claimed and loaded.
+    Join(Box<Arrival>),
+    /// A session has ended.
+    Leave(SessionId),
+    /// A player wants to move differently.
+    Steer {
+        /// Whose avatar.
+        session: SessionId,
+        /// Echoed to the client once applied.
+        number: u32,
+        /// How to move.
+        intent: Intent,
+    },
+    /// A player asks for something, and gets a reply.
+    Request {
+        /// Who asks.
+        session: SessionId,
+        /// Unique within the player's login.
+        number: u32,
+        /// What for.
+        action: Action,
+    },
+    /// An operator resets the zone.
+    AdminReset(AdminCall),
+    /// The store has answered a commit.
+    Settled(CommitId, Settlement),
+}
+
+/// One connection of one player to this zone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SessionId(pub u64);
+
+/// A request from the admin API.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AdminCall {
+    /// Pairs the answer with its caller.
+    pub number: u64,
+    /// Makes a retry harmless.
+    pub request_id: Name,
+}
+
+/// The zone's right to write a character. The zone only orders and echoes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CharacterFence {
+    /// Rises each time the character enters a zone.
+    pub epoch: u64,
+    /// Tells two grants of one epoch apart.
+    pub token: u64,
+}
+
+/// All that the store holds of a player who enters.
+#[derive(Debug)]
+pub struct Arrival {
+    /// The session that brought the player.
+    pub session: SessionId,
+    /// Who it is.
+    pub player: Name,
+    /// The login whose request numbers the session continues.
+    pub login: Name,
+    /// The fence that entering took.
+    pub fence: CharacterFence,
+    /// What the player carries.
+    pub character: Character,
+    /// The character's revision.
+    pub revision: Revision,
+    /// Where the player last stood in this zone.
+    pub position: Option<Vec3>,
+    /// The player's own records for this map.
+    pub records: Vec<(RecordKey, Record)>,
+    /// The login's latest committed requests by number, oldest first.
+    pub answers: Vec<(u32, Done)>,
+}
+
+/// How a player wants to move.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Intent {
+    /// Not at all.
+    #[default]
+    Stop,
+    /// This way along X and Z, at full speed for a length of 1 or more.
+    Direction(Vec2),
+    /// Straight to this point.
+    Target(Vec2),
+}
+
+/// What a request asks for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Apply a verb to an object.
+    Interact {
+        /// The object's id in the map.
+        placement: String,
+        /// Without one, the definition's own.
+        verb: Option<String>,
+    },
+    /// Return the zone's objects to their initial state.
+    Reset,
+}

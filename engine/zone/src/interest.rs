@@ -1,0 +1,77 @@
+use std::cmp::Ordering;
+
+use glam::{Vec2, Vec3Swizzles};
+use zoned_contact::{Grid, Rect};
+
+use crate::{Avatar, PlayerId, Scene};
+
+/// What one player can see, in ascending order.
+#[derive(Default)]
+pub(crate) struct Visible {
+    pub(crate) players: Vec<PlayerId>,
+    pub(crate) objects: Vec<usize>,
+}
+
+/// Finds what is within the view radius of a player.
+#[derive(Default)]
+pub(crate) struct Interest {
+    players: Grid,
+    stack: Vec<usize>,
+}
+
+impl Interest {
+    pub(crate) fn rebuild(&mut self, scene: &Scene) {
+        let positions = scene.avatars.values().map(|avatar| avatar.position.xz());
+        self.players.rebuild(scene.settings.view_radius, positions);
+    }
+
+    pub(crate) fn look(&mut self, scene: &Scene, observer: &Avatar, visible: &mut Visible) {
+        let (eye, radius, level) =
+            (observer.position.xz(), scene.settings.view_radius, &scene.level);
+
+        let (ids, avatars) = scene.avatars.as_slices();
+        let players =
+            self.players.near(eye).filter(|&it| avatars[it].position.xz().distance(eye) <= radius);
+        visible.players.clear();
+        visible.players.extend(players.map(|index| ids[index]));
+        visible.players.sort_unstable();
+
+        let objects = (level
+            .obstacles
+            .within(Rect::around(eye, Vec2::splat(radius)), &mut self.stack))
+        .filter(|(index, shape)| {
+            *index < level.objects.len() && shape.separation(eye).distance <= radius
+        })
+        .map(|(index, _)| index)
+        .filter(|&index| scene.records.state(level, observer.viewpoint.slot(level, index)).present);
+        visible.objects.clear();
+        visible.objects.extend(objects);
+        visible.objects.sort_unstable();
+    }
+}
+
+pub(crate) enum Sighting {
+    Entered,
+    Stayed,
+    Left,
+}
+
+/// Merges two sorted views into what became of each thing in either.
+pub(crate) fn compare<T: Copy + Ord>(
+    before: &[T],
+    now: &[T],
+) -> impl Iterator<Item = (T, Sighting)> {
+    let (mut before, mut now) = (before.iter().copied().peekable(), now.iter().copied().peekable());
+    std::iter::from_fn(move || {
+        let order = match (before.peek(), now.peek()) {
+            (Some(old), Some(new)) => old.cmp(new),
+            (Some(_), None) => Ordering::Less,
+            (None, _) => Ordering::Greater,
+        };
+        Some(match order {
+            Ordering::Less => (before.next()?, Sighting::Left),
+            Ordering::Equal => (before.next().and(now.next())?, Sighting::Stayed),
+            Ordering::Greater => (now.next()?, Sighting::Entered),
+        })
+    })
+}

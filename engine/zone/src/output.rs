@@ -1,0 +1,74 @@
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use zoned_objects::{Name, Refusal, Revision};
+
+use crate::{Commit, SavedPosition, SessionId};
+
+/// What one step produced. The caller empties it before the next.
+#[derive(Debug, Default)]
+pub struct Outputs {
+    /// The step's frames, end to end.
+    pub frames: Vec<u8>,
+    /// For each session in the order that it must hear them: events, frame, replies.
+    pub messages: Vec<(SessionId, Message)>,
+    /// Each must be settled.
+    pub commits: Vec<Commit>,
+    /// The answers to admin calls, by number.
+    pub admin_answers: Vec<(u64, Outcome)>,
+    /// Positions to save. An empty checkpoint still tests the zone's fence.
+    pub checkpoint: Option<Vec<SavedPosition>>,
+}
+
+/// Something for one session.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Message {
+    /// A frame, as its place in [`Outputs::frames`].
+    Frame(Range<usize>),
+    /// The answer to the request of this number.
+    Reply(u32, Outcome),
+    /// Something that happened in view.
+    Event(Event),
+    /// The session's last message.
+    Dismissed(Dismissal),
+}
+
+/// Something that happened, named by content or by game code.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    /// Its name.
+    pub id: Name,
+    /// The object concerned.
+    pub placement: Option<Name>,
+    /// Who caused it.
+    pub player: Option<Name>,
+}
+
+/// Why a zone stops serving a session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dismissal {
+    /// A newer session controls the player.
+    TakenOver,
+    /// The character has been claimed since. Joining again settles who has it.
+    Fenced,
+}
+
+/// How a request ended.
+pub type Outcome = Result<Done, Refusal>;
+
+/// What a committed request did. The store remembers it for retries.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Done {
+    /// An object took a verb.
+    Interacted {
+        /// Its new object state.
+        state: Name,
+        /// Its new value.
+        value: i32,
+        /// Its new revision.
+        revision: Revision,
+    },
+    /// A reset changed this many objects.
+    Reset(u32),
+}
