@@ -1,0 +1,308 @@
+//! What every back end must do. A case that fails panics.
+
+#![allow(clippy::unwrap_used, reason = "these are tests")]
+
+use crate::*;
+
+/// Runs every case, each on a store that `open` makes under a prefix of its own.
+pub async fn run<S: Store>(open: impl AsyncFn(StoreOptions) -> S) {
+    macro_rules! cases {
+        ($($case:ident),* $(,)?) => {$(
+            let options = StoreOptions { feed_capacity: 3, ..StoreOptions::new(stringify!($case)) };
+            $case(&open(options).await).await;
+        )*};
+    }
+    cases![
+        a_name_has_one_live_holder,
+        a_zone_has_one_owner_while_its_lease_holds,
+        a_commit_writes_everything_once,
+        a_refused_commit_writes_nothing,
+        a_request_outside_the_window_never_runs,
+        a_resumed_login_keeps_its_replies_and_yields_to_a_newer_one,
+        a_checkpoint_is_fenced_and_ordered,
+        names_cannot_reach_into_other_keys,
+        the_feed_keeps_its_newest_entries,
+    ];
+}
+
+/// Opens one store under several prefixes, one at a time.
+pub async fn prefixes_keep_worlds_apart<S: Store>(open: impl AsyncFn(StoreOptions) -> S) {
+    let store = open(StoreOptions::new("a")).await;
+    let (zone, ann) = town_with_ann(&store).await;
+    assert_eq!(store.commit(&loot(&zone, &ann, 1)).await, Ok(Committed::Applied));
+    drop(store);
+
+    for (prefix, found) in [("a:character", 0), ("b", 0), ("a", 1)] {
+        let store = open(StoreOptions::new(prefix)).await;
+        assert_eq!(store.load(&[chest().shelf]).await.unwrap().len(), found, "{prefix}");
+        assert_eq!(store.character("ann").await.unwrap().iter().len(), found, "{prefix}");
+    }
+}
+
+/// Not text, and with a number that a double cannot hold.
+const AWKWARD: &[u8] = b"\0\xff\n9007199254740993";
+
+fn lease(name: &str, incarnation: u64) -> Lease {
+    let node = Node {
+        name: name.into(),
+        incarnation: u64::MAX - incarnation,
+        address: format!("{name}:1"),
+    };
+    Lease { node, length_ms: 600_000, load: 0, is_first: false }
+}
+
+fn login(id: &str, resume: bool) -> Login {
+    Login { player: "ann".into(), id: id.into(), resume }
+}
+
+fn key(owner: &str, map: &str, name: &str) -> CellKey {
+    CellKey {
+        shelf: Shelf { kind: "player".into(), owner: owner.into(), map: map.into() },
+        name: name.into(),
+    }
+}
+
+fn chest() -> CellKey {
+    key("ann", "town", "chest")
+}
+
+async fn claim(store: &dyn Store, zone: &str, lease: &Lease) -> ZoneFence {
+    assert!(matches!(store.renew(lease).await, Ok(Renewal::Held { .. })));
+    match store.claim(zone, &lease.node).await.unwrap() {
+        Claim::Granted(fence) => fence,
+        refused => panic!("{refused:?}"),
+    }
+}
+
+async fn enter(store: &dyn Store, zone: &ZoneFence, login: &Login) -> Entered {
+    match store.enter(zone, login).await.unwrap() {
+        Entry::Entered(entered) => entered,
+        refused => panic!("{refused:?}"),
+    }
+}
+
+async fn town_with_ann(store: &dyn Store) -> (ZoneFence, Entered) {
+    let zone = claim(store, "town", &lease("a", 1)).await;
+    let ann = enter(store, &zone, &login("first", false)).await;
+    (zone, ann)
+}
+
+/// A request of ann's first login that changes nothing.
+fn nod(zone: &ZoneFence, ann: &Entered, number: u32) -> Commit {
+    let character = CharacterWrite {
+        player: "ann".into(),
+        fence: ann.fence,
+        revision: ann.character.revision,
+        value: None,
+    };
+    Commit {
+        zone: zone.clone(),
+        request: Request::Player { login: "first".into(), number, character },
+        reply: AWKWARD.into(),
+        reads: Vec::new(),
+        writes: Vec::new(),
+        feed: Vec::new(),
+    }
+}
+
+/// A request that opens the chest, and writes the character and the feed.
+fn loot(zone: &ZoneFence, ann: &Entered, number: u32) -> Commit {
+    let mut commit = nod(zone, ann, number);
+    if let Request::Player { character, .. } = &mut commit.request {
+        character.value = Some(AWKWARD.into());
+    }
+    Commit {
+        reads: vec![(chest(), 0)],
+        writes: vec![(chest(), AWKWARD.into())],
+        feed: vec![AWKWARD.into()],
+        ..commit
+    }
+}
+
+fn by_server(zone: &ZoneFence, id: &str, writes: Vec<(CellKey, Vec<u8>)>) -> Commit {
+    let request = Request::Server(id.into());
+    Commit {
+        zone: zone.clone(),
+        request,
+        reply: id.into(),
+        reads: Vec::new(),
+        writes,
+        feed: Vec::new(),
+    }
+}
+
+async fn a_name_has_one_live_holder(store: &dyn Store) {
+    let is_held =
+        async |lease: Lease| matches!(store.renew(&lease).await.unwrap(), Renewal::Held { .. });
+    let mut elsewhere = Lease { is_first: true, ..lease("a", 3) };
+    elsewhere.node.address = "elsewhere:1".into();
+
+    assert!(is_held(lease("a", 1)).await);
+    assert!(!is_held(elsewhere.clone()).await);
+    assert!(is_held(Lease { is_first: true, ..lease("a", 2) }).await);
+    assert!(!is_held(lease("a", 1)).await);
+    assert!(is_held(Lease { length_ms: 0, ..lease("a", 2) }).await);
+    assert!(is_held(Lease { load: 5, ..elsewhere.clone() }).await);
+    assert!(is_held(lease("b c", 4)).await);
+    assert_eq!(store.directory(None).await.unwrap().nodes, [lease("b c", 4).node, elsewhere.node]);
+}
+
+async fn a_zone_has_one_owner_while_its_lease_holds(store: &dyn Store) {
+    let (a, b) = (lease("a", 1), lease("b", 2));
+    assert_eq!(store.claim("town", &a.node).await, Ok(Claim::NoLease));
+    assert_eq!(claim(store, "town", &a).await.fence.epoch, 1);
+    assert_eq!(claim(store, "town", &a).await.fence.epoch, 2);
+    claim(store, "cave", &b).await;
+    assert_eq!(store.claim("town", &b.node).await, Ok(Claim::OwnedBy("a".into())));
+    let town = Ownership { zone: "town".into(), node: a.node.clone(), epoch: 2 };
+    assert_eq!(store.directory(Some("town")).await.unwrap().zones, [town]);
+    assert_eq!(store.directory(Some("moon")).await.unwrap().zones, []);
+
+    store.renew(&Lease { length_ms: 0, ..a }).await.unwrap();
+    let cave = Ownership { zone: "cave".into(), node: b.node.clone(), epoch: 1 };
+    assert_eq!(store.directory(None).await.unwrap().zones, [cave]);
+    assert_eq!(claim(store, "town", &b).await.fence.epoch, 3);
+}
+
+async fn a_commit_writes_everything_once(store: &dyn Store) {
+    let (zone, ann) = town_with_ann(store).await;
+    assert_eq!((&ann.character, &ann.position), (&Cell::default(), &None));
+    let commit = loot(&zone, &ann, 1);
+    assert_eq!(store.commit(&commit).await, Ok(Committed::Applied));
+    assert_eq!(store.commit(&commit).await, Ok(Committed::Repeated(AWKWARD.into())));
+    claim(store, "town", &lease("a", 1)).await;
+    assert_eq!(store.commit(&commit).await, Ok(Committed::Repeated(AWKWARD.into())));
+
+    let written = Cell { revision: 1, value: AWKWARD.into() };
+    assert_eq!(store.load(&[chest().shelf]).await, Ok(vec![(chest(), written.clone())]));
+    assert_eq!(
+        store.character("ann").await,
+        Ok(Some(StoredCharacter { zone: "town".into(), character: written }))
+    );
+    assert_eq!(store.feed(0, 9).await, Ok(vec![(1, AWKWARD.into())]));
+}
+
+async fn a_refused_commit_writes_nothing(store: &dyn Store) {
+    let (old_zone, old_ann) = town_with_ann(store).await;
+    let (zone, ann) = town_with_ann(store).await;
+    let twin_zone =
+        ZoneFence { fence: Fence { token: !zone.fence.token, ..zone.fence }, ..zone.clone() };
+    let stale_ann = Entered { character: Cell { revision: 1, value: Vec::new() }, ..ann.clone() };
+    let lever = key("ann", "cave", "lever");
+    store.commit(&by_server(&zone, "pull", vec![(lever.clone(), b"on".into())])).await.unwrap();
+    let reading = |key: &CellKey, revision| Commit {
+        reads: vec![(chest(), 0), (key.clone(), revision)],
+        ..loot(&zone, &ann, 1)
+    };
+
+    for (commit, answer) in [
+        (loot(&old_zone, &ann, 1), Committed::ZoneFenced),
+        (loot(&twin_zone, &ann, 1), Committed::ZoneFenced),
+        (loot(&zone, &old_ann, 1), Committed::CharacterFenced),
+        (loot(&zone, &stale_ann, 1), Committed::CharacterFenced),
+        (
+            reading(&lever, 0),
+            Committed::Conflict(vec![(lever.clone(), Cell { revision: 1, value: b"on".into() })]),
+        ),
+        (reading(&chest(), 4), Committed::Conflict(vec![(chest(), Cell::default())])),
+    ] {
+        assert_eq!(store.commit(&commit).await, Ok(answer));
+    }
+    assert_eq!(store.enter(&old_zone, &login("second", false)).await, Ok(Entry::ZoneFenced));
+    assert_eq!(
+        (store.load(&[chest().shelf]).await, store.feed(0, 9).await),
+        (Ok(vec![]), Ok(vec![]))
+    );
+    assert_eq!(store.commit(&reading(&lever, 1)).await, Ok(Committed::Applied));
+}
+
+async fn a_request_outside_the_window_never_runs(store: &dyn Store) {
+    let (zone, ann) = town_with_ann(store).await;
+    for number in (1..=50).filter(|number| ![34, 35].contains(number)) {
+        assert_eq!(store.commit(&nod(&zone, &ann, number)).await, Ok(Committed::Applied));
+    }
+    for (number, answer) in [
+        (1, Committed::Expired),
+        (33, Committed::Repeated(AWKWARD.into())),
+        (34, Committed::Expired),
+        (35, Committed::Applied),
+        (u32::MAX, Committed::Applied),
+    ] {
+        assert_eq!(store.commit(&nod(&zone, &ann, number)).await, Ok(answer), "{number}");
+    }
+
+    let ann = enter(store, &zone, &login("second", false)).await;
+    assert_eq!(ann.replies.len(), REMEMBERED_REPLIES);
+    let mut fresh = nod(&zone, &ann, 1);
+    if let Request::Player { login, .. } = &mut fresh.request {
+        "second".clone_into(login);
+    }
+    assert_eq!(store.commit(&fresh).await, Ok(Committed::Applied));
+}
+
+async fn a_resumed_login_keeps_its_replies_and_yields_to_a_newer_one(store: &dyn Store) {
+    let (town, ann) = town_with_ann(store).await;
+    store.commit(&loot(&town, &ann, 7)).await.unwrap();
+    let cave = claim(store, "cave", &lease("b", 2)).await;
+    let resumed = enter(store, &cave, &login("first", true)).await;
+    assert_eq!((resumed.fence.epoch, &*resumed.character.value), (2, AWKWARD));
+    let [reply] = &*resumed.replies else { panic!("{resumed:?}") };
+    assert_eq!(
+        (reply.number_in("first"), reply.number_in("second"), &*reply.value),
+        (Some(7), None, AWKWARD)
+    );
+
+    enter(store, &town, &login("second", false)).await;
+    assert_eq!(store.enter(&cave, &login("first", true)).await, Ok(Entry::Superseded));
+}
+
+async fn a_checkpoint_is_fenced_and_ordered(store: &dyn Store) {
+    let (zone, old_ann) = town_with_ann(store).await;
+    let ann = enter(store, &zone, &login("first", true)).await;
+    let save = async |zone: &ZoneFence, number, ann: &Entered, value: &str| {
+        let position = Position { player: "ann".into(), fence: ann.fence, value: value.into() };
+        store.checkpoint(zone, number, &[position]).await.unwrap()
+    };
+    assert!(save(&zone, 5, &ann, "well").await);
+    assert!(save(&zone, 4, &ann, "late").await);
+    assert!(save(&zone, 6, &old_ann, "fenced").await);
+    let new_zone = claim(store, "town", &lease("a", 1)).await;
+    assert!(!save(&zone, 7, &ann, "superseded").await);
+    let ann = enter(store, &new_zone, &login("first", true)).await;
+    assert_eq!((ann.position.as_deref(), ann.character.revision), (Some(&b"well"[..]), 0));
+
+    assert!(save(&new_zone, 1, &ann, "gate").await);
+    assert_eq!(enter(store, &new_zone, &login("first", true)).await.position, Some(b"gate".into()));
+    let cave = claim(store, "cave", &lease("a", 1)).await;
+    assert_eq!(enter(store, &cave, &login("first", true)).await.position, None);
+}
+
+async fn names_cannot_reach_into_other_keys(store: &dyn Store) {
+    let zone = claim(store, "town", &lease("a", 1)).await;
+    let keys = [
+        key("a:b", "c", "r:x"),
+        key("a", "b:c", "r:x"),
+        key("a%3Ab", "c", "r:x"),
+        key("a", "b", "é *\n"),
+    ];
+    for (index, (key, id)) in keys.iter().zip(["1", "1\n", "1\\n", "11"]).enumerate() {
+        let commit = by_server(&zone, id, vec![(key.clone(), vec![index as u8])]);
+        assert_eq!(store.commit(&commit).await, Ok(Committed::Applied));
+        assert_eq!(store.commit(&commit).await, Ok(Committed::Repeated(id.into())));
+    }
+    let cells = keys
+        .iter()
+        .zip(0..)
+        .map(|(key, index)| (key.clone(), Cell { revision: 1, value: vec![index] }));
+    assert_eq!(store.load(&keys.clone().map(|key| key.shelf)).await, Ok(cells.collect()));
+}
+
+async fn the_feed_keeps_its_newest_entries(store: &dyn Store) {
+    let zone = claim(store, "town", &lease("a", 1)).await;
+    for (id, feed) in [("a", vec![vec![1], vec![2]]), ("b", vec![vec![3], vec![4], vec![5]])] {
+        store.commit(&Commit { feed, ..by_server(&zone, id, Vec::new()) }).await.unwrap();
+    }
+    assert_eq!(store.feed(0, 2).await, Ok(vec![(3, vec![3]), (4, vec![4])]));
+    assert_eq!(store.feed(4, 9).await, Ok(vec![(5, vec![5])]));
+    assert_eq!(store.feed(5, 9).await, Ok(vec![]));
+}

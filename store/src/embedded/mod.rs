@@ -1,0 +1,174 @@
+//! The store in one redb file.
+
+mod leases;
+mod steps;
+mod tables;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use redb::{Database, DatabaseError};
+
+use self::leases::Leases;
+use self::tables::Tables;
+use crate::{
+    Cell, CellKey, Claim, Commit, Committed, Directory, Entry, FORMAT_VERSION, Lease, Login, Node,
+    Position, Renewal, Result, Shelf, Store, StoreError, StoreOptions, StoredCharacter, ZoneFence,
+};
+
+const FILE_NAME: &str = "zoned.redb";
+
+/// A [`Store`] for one process. Every write is on disk before it is answered.
+pub struct EmbeddedStore(Arc<Inner>);
+
+struct Inner {
+    database: Database,
+    options: StoreOptions,
+    leases: Leases,
+}
+
+impl EmbeddedStore {
+    /// Opens the store in `folder`, making both if need be.
+    ///
+    /// # Errors
+    /// Another process has it open, it cannot be read or written, or it has another format.
+    pub fn open(folder: &Path, options: StoreOptions) -> Result<Self> {
+        let file = folder.join(FILE_NAME);
+        let failed = |error: &dyn std::fmt::Display| {
+            StoreError::Unavailable(format!("cannot open {}: {error}", file.display()))
+        };
+        std::fs::create_dir_all(folder).map_err(|error| failed(&error))?;
+        let database = Database::create(&file).map_err(|error| match error {
+            DatabaseError::DatabaseAlreadyOpen => StoreError::Locked(folder.to_owned()),
+            error => failed(&error),
+        })?;
+        let inner = Inner { database, options, leases: Leases::default() };
+        match inner.transact(|tables| tables.record_format())? {
+            FORMAT_VERSION => Ok(Self(Arc::new(inner))),
+            found => Err(StoreError::Format {
+                place: file.display().to_string(),
+                found: found.to_string(),
+            }),
+        }
+    }
+
+    async fn step<T: Send + 'static>(
+        &self,
+        step: impl FnOnce(&Tables<'_>, &Leases) -> tables::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let inner = self.0.clone();
+        tokio::task::spawn_blocking(move || inner.transact(|tables| step(tables, &inner.leases)))
+            .await
+            .unwrap_or_else(|error| {
+                Err(StoreError::InDoubt(format!("the embedded store failed: {error}")))
+            })
+    }
+}
+
+impl Inner {
+    fn transact<T>(&self, step: impl FnOnce(&Tables<'_>) -> tables::Result<T>) -> Result<T> {
+        let describe =
+            |error: &dyn std::fmt::Display| format!("the embedded store failed: {error}");
+        let transaction = self
+            .database
+            .begin_write()
+            .map_err(|error| StoreError::Unavailable(describe(&error)))?;
+        let tables = Tables::new(&transaction, &self.options);
+        let answer = step(&tables).map_err(|error| StoreError::Unavailable(describe(&error)))?;
+        if tables.have_changed() {
+            transaction.commit().map_err(|error| StoreError::InDoubt(describe(&error)))?;
+        }
+        Ok(answer)
+    }
+}
+
+#[async_trait]
+impl Store for EmbeddedStore {
+    async fn renew(&self, lease: &Lease) -> Result<Renewal> {
+        Ok(self.0.leases.renew(lease))
+    }
+
+    async fn directory(&self, zone: Option<&str>) -> Result<Directory> {
+        let zone = zone.map(str::to_owned);
+        self.step(move |tables, leases| Ok(leases.directory(tables.claims(zone.as_deref())?))).await
+    }
+
+    async fn claim(&self, zone: &str, node: &Node) -> Result<Claim> {
+        let (zone, node) = (zone.to_owned(), node.clone());
+        self.step(move |tables, leases| steps::claim(tables, leases, zone, &node)).await
+    }
+
+    async fn enter(&self, zone: &ZoneFence, login: &Login) -> Result<Entry> {
+        let (zone, login) = (zone.clone(), login.clone());
+        self.step(move |tables, _| steps::enter(tables, &zone, &login)).await
+    }
+
+    async fn character(&self, player: &str) -> Result<Option<StoredCharacter>> {
+        let player = player.to_owned();
+        let row = self.step(move |tables, _| tables.character(&player)).await?;
+        Ok(row.map(|row| StoredCharacter { character: row.cell(), zone: row.zone }))
+    }
+
+    async fn load(&self, shelves: &[Shelf]) -> Result<Vec<(CellKey, Cell)>> {
+        let shelves = shelves.to_vec();
+        self.step(move |tables, _| tables.shelves(&shelves)).await
+    }
+
+    async fn commit(&self, commit: &Commit) -> Result<Committed> {
+        let commit = commit.clone();
+        self.step(move |tables, _| steps::commit(tables, commit)).await
+    }
+
+    async fn checkpoint(
+        &self,
+        zone: &ZoneFence,
+        number: u64,
+        positions: &[Position],
+    ) -> Result<bool> {
+        let (zone, positions) = (zone.clone(), positions.to_vec());
+        self.step(move |tables, _| steps::checkpoint(tables, &zone, number, positions)).await
+    }
+
+    async fn feed(&self, after: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>> {
+        self.step(move |tables, _| tables.feed(after, limit)).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn conforms() {
+        let folders = tempfile::tempdir().unwrap();
+        crate::conformance::run(async |options: StoreOptions| {
+            EmbeddedStore::open(&folders.path().join(&options.prefix), options).unwrap()
+        })
+        .await;
+    }
+
+    #[tokio::test]
+    async fn prefixes_keep_worlds_apart_in_one_file() {
+        let folder = tempfile::tempdir().unwrap();
+        crate::conformance::prefixes_keep_worlds_apart(async |options| {
+            EmbeddedStore::open(folder.path(), options).unwrap()
+        })
+        .await;
+    }
+
+    #[test]
+    fn a_locked_folder_and_another_format_are_refused_by_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = || EmbeddedStore::open(folder.path(), StoreOptions::new("world"));
+        let first = open().unwrap();
+        assert_eq!(open().err(), Some(StoreError::Locked(folder.path().to_owned())));
+
+        first.0.transact(|tables| tables.set_format(7)).unwrap();
+        drop(first);
+        let message = open().err().unwrap().to_string();
+        assert!(message.ends_with(
+            "zoned.redb has store format 7, and this version of zoned reads only format 1"
+        ));
+    }
+}

@@ -1,0 +1,204 @@
+//! The file's layout. Rows are protobuf, so a later version can add fields.
+
+use prost::Message;
+use redb::{Key, ReadableTable, Table, TableDefinition, Value, WriteTransaction};
+
+use crate::directory::HeldClaim;
+use crate::{Cell, CellKey, FORMAT_VERSION, Fence, Shelf, StoreOptions};
+
+pub(super) type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+type Text = &'static str;
+type Bytes = &'static [u8];
+
+/// Keyed by kind, owner, map and name, so that all of one owner's cells lie together.
+type Cells<'t> = Table<'t, (Text, Text, Text, Text), (u64, Bytes)>;
+
+#[derive(Message)]
+pub(super) struct ZoneRow {
+    #[prost(uint64, tag = "1")]
+    pub(super) epoch: u64,
+    #[prost(fixed64, tag = "2")]
+    pub(super) token: u64,
+    #[prost(fixed64, tag = "3")]
+    pub(super) incarnation: u64,
+    #[prost(uint64, tag = "4")]
+    pub(super) checkpoint: u64,
+    #[prost(message, repeated, tag = "5")]
+    pub(super) replies: Vec<ReplyRow>,
+}
+
+#[derive(Message)]
+pub(super) struct CharacterRow {
+    #[prost(uint64, tag = "1")]
+    pub(super) epoch: u64,
+    #[prost(fixed64, tag = "2")]
+    pub(super) token: u64,
+    #[prost(string, tag = "3")]
+    pub(super) zone: String,
+    #[prost(string, tag = "4")]
+    pub(super) login: String,
+    #[prost(uint32, tag = "5")]
+    pub(super) last_request: u32,
+    #[prost(uint64, tag = "6")]
+    pub(super) revision: u64,
+    #[prost(bytes, tag = "7")]
+    pub(super) value: Vec<u8>,
+    #[prost(bytes, optional, tag = "8")]
+    pub(super) position: Option<Vec<u8>>,
+    #[prost(message, repeated, tag = "9")]
+    pub(super) replies: Vec<ReplyRow>,
+}
+
+#[derive(Message)]
+pub(super) struct ReplyRow {
+    #[prost(string, tag = "1")]
+    pub(super) request_id: String,
+    #[prost(bytes, tag = "2")]
+    pub(super) value: Vec<u8>,
+}
+
+impl ZoneRow {
+    pub(super) fn fence(&self) -> Fence {
+        Fence { epoch: self.epoch, token: self.token }
+    }
+}
+
+impl CharacterRow {
+    pub(super) fn fence(&self) -> Fence {
+        Fence { epoch: self.epoch, token: self.token }
+    }
+
+    pub(super) fn cell(&self) -> Cell {
+        Cell { revision: self.revision, value: self.value.clone() }
+    }
+}
+
+/// One world's tables within one transaction.
+pub(super) struct Tables<'t> {
+    transaction: &'t WriteTransaction,
+    options: &'t StoreOptions,
+    have_changed: std::cell::Cell<bool>,
+}
+
+impl<'t> Tables<'t> {
+    pub(super) fn new(transaction: &'t WriteTransaction, options: &'t StoreOptions) -> Self {
+        Self { transaction, options, have_changed: false.into() }
+    }
+
+    pub(super) fn have_changed(&self) -> bool {
+        self.have_changed.get()
+    }
+
+    /// The recorded format, which a new store takes from this version.
+    pub(super) fn record_format(&self) -> Result<u64> {
+        let found = self.open::<(), u64>("format")?.get(())?.map(|found| found.value());
+        found.map_or_else(|| self.set_format(FORMAT_VERSION).map(|()| FORMAT_VERSION), Ok)
+    }
+
+    pub(super) fn set_format(&self, version: u64) -> Result<()> {
+        self.change::<(), u64>("format")?.insert((), version)?;
+        Ok(())
+    }
+
+    pub(super) fn zone(&self, zone: &str) -> Result<Option<ZoneRow>> {
+        self.row("zones", zone)
+    }
+
+    pub(super) fn set_zone(&self, zone: &str, row: &ZoneRow) -> Result<()> {
+        self.set_row("zones", zone, row)
+    }
+
+    pub(super) fn character(&self, player: &str) -> Result<Option<CharacterRow>> {
+        self.row("characters", player)
+    }
+
+    pub(super) fn set_character(&self, player: &str, row: &CharacterRow) -> Result<()> {
+        self.set_row("characters", player, row)
+    }
+
+    pub(super) fn claims(&self, zone: Option<&str>) -> Result<Vec<HeldClaim>> {
+        let table = self.open::<Text, Bytes>("zones")?;
+        let rows = zone.map_or_else(|| table.iter(), |zone| table.range(zone..=zone))?;
+        rows.map(|entry| {
+            let (zone, row) = entry?;
+            let ZoneRow { epoch, incarnation, .. } = ZoneRow::decode(row.value())?;
+            Ok(HeldClaim { zone: zone.value().to_owned(), epoch, incarnation })
+        })
+        .collect()
+    }
+
+    pub(super) fn cell(&self, key: &CellKey) -> Result<Cell> {
+        let table: Cells<'_> = self.open("cells")?;
+        let found = table.get(parts(&key.shelf, &key.name))?;
+        Ok(found.map(|found| cell(found.value())).unwrap_or_default())
+    }
+
+    pub(super) fn write_cell(&self, key: &CellKey, value: &[u8]) -> Result<()> {
+        let revision = self.cell(key)?.revision + 1;
+        let mut table: Cells<'_> = self.change("cells")?;
+        table.insert(parts(&key.shelf, &key.name), (revision, value))?;
+        Ok(())
+    }
+
+    pub(super) fn shelves(&self, shelves: &[Shelf]) -> Result<Vec<(CellKey, Cell)>> {
+        let table: Cells<'_> = self.open("cells")?;
+        let mut cells = Vec::new();
+        for shelf in shelves {
+            for entry in table.range(parts(shelf, "")..)? {
+                let (key, value) = entry?;
+                let name = key.value().3;
+                if key.value() != parts(shelf, name) {
+                    break;
+                }
+                cells.push((
+                    CellKey { shelf: shelf.clone(), name: name.to_owned() },
+                    cell(value.value()),
+                ));
+            }
+        }
+        Ok(cells)
+    }
+
+    pub(super) fn feed(&self, after: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>> {
+        let table = self.open::<u64, Bytes>("feed")?;
+        let entries = table.range(after.saturating_add(1)..)?.take(limit);
+        Ok(entries
+            .map(|it| it.map(|(id, value)| (id.value(), value.value().to_vec())))
+            .collect::<redb::Result<_>>()?)
+    }
+
+    pub(super) fn append_to_feed(&self, entry: &[u8]) -> Result<()> {
+        let mut table = self.change::<u64, Bytes>("feed")?;
+        let id = table.last()?.map_or(1, |(last, _)| last.value() + 1);
+        table.insert(id, entry)?;
+        Ok(table.retain_in(..=id.saturating_sub(self.options.feed_capacity), |_, _| false)?)
+    }
+
+    fn row<R: Message + Default>(&self, table: &str, key: &str) -> Result<Option<R>> {
+        let table = self.open::<Text, Bytes>(table)?;
+        Ok(table.get(key)?.map(|row| R::decode(row.value())).transpose()?)
+    }
+
+    fn set_row(&self, table: &str, key: &str, row: &impl Message) -> Result<()> {
+        self.change::<Text, Bytes>(table)?.insert(key, row.encode_to_vec().as_slice())?;
+        Ok(())
+    }
+
+    fn open<K: Key + 'static, V: Value + 'static>(&self, name: &str) -> Result<Table<'t, K, V>> {
+        Ok(self.transaction.open_table(TableDefinition::new(&self.options.key(&[name])))?)
+    }
+
+    fn change<K: Key + 'static, V: Value + 'static>(&self, name: &str) -> Result<Table<'t, K, V>> {
+        self.have_changed.set(true);
+        self.open(name)
+    }
+}
+
+fn parts<'a>(shelf: &'a Shelf, name: &'a str) -> (&'a str, &'a str, &'a str, &'a str) {
+    (&shelf.kind, &shelf.owner, &shelf.map, name)
+}
+
+fn cell((revision, value): (u64, &[u8])) -> Cell {
+    Cell { revision, value: value.to_vec() }
+}

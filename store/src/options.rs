@@ -1,0 +1,25 @@
+/// What both back ends need to know.
+#[derive(Clone, Debug)]
+pub struct StoreOptions {
+    /// Keeps this world's keys apart from those of others in the same store.
+    pub prefix: String,
+    /// How many entries the feed keeps. The oldest make room for new ones.
+    pub feed_capacity: u64,
+}
+
+impl StoreOptions {
+    /// The default options under `prefix`.
+    pub fn new(prefix: impl Into<String>) -> Self {
+        Self { prefix: prefix.into(), feed_capacity: 100_000 }
+    }
+
+    /// `zoned:PREFIX:PART:…`. No two lists of parts give the same key, whatever they contain.
+    pub(crate) fn key(&self, parts: &[&str]) -> String {
+        let mut key = String::from("zoned");
+        for part in std::iter::once(&self.prefix.as_str()).chain(parts) {
+            key.push(':');
+            key.push_str(&part.replace('%', "%25").replace(':', "%3A"));
+        }
+        key
+    }
+}
