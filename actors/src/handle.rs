@@ -1,0 +1,143 @@
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use ractor::ActorRef;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+use zoned_objects::Name;
+use zoned_store::Login;
+use zoned_zone::{Action, Input, Intent, Outcome, SessionId};
+
+use crate::seat::Seat;
+use crate::zone_actor::Message;
+use crate::{Delivery, Tally};
+
+/// How many messages from outside may wait for a zone's next step. A ractor mailbox has no bound
+/// of its own. The sender of one more is refused, and a session is detached.
+const MAX_ADMITTED: usize = 16_384;
+
+/// The way to reach a running zone.
+#[derive(Clone)]
+pub struct ZoneHandle {
+    pub(crate) actor: ActorRef<Message>,
+    pub(crate) shared: Arc<Shared>,
+}
+
+/// What a zone's actor and its handles both see.
+pub(crate) struct Shared {
+    pub(crate) name: Name,
+    pub(crate) players: AtomicU32,
+    /// Why the zone stopped.
+    pub(crate) ending: OnceLock<String>,
+    permits: Arc<Semaphore>,
+    next_session: AtomicU64,
+    load: Tally,
+}
+
+/// A player's end of its stay in a zone. Dropping it leaves.
+pub struct Session {
+    id: SessionId,
+    zone: ZoneHandle,
+}
+
+impl Shared {
+    pub(crate) fn new(name: Name, load: Tally) -> Self {
+        let permits = Arc::new(Semaphore::new(MAX_ADMITTED));
+        Self {
+            name,
+            players: 0.into(),
+            ending: OnceLock::new(),
+            permits,
+            next_session: 0.into(),
+            load,
+        }
+    }
+
+    pub(crate) fn ending(&self) -> String {
+        format!(
+            "zone {:?} has stopped: {}",
+            self.name,
+            self.ending.get().map_or("it crashed", String::as_str)
+        )
+    }
+}
+
+impl ZoneHandle {
+    /// The zone's name.
+    pub fn name(&self) -> &str {
+        &self.shared.name
+    }
+
+    /// How many players it had at its last step.
+    pub fn player_count(&self) -> u32 {
+        self.shared.players.load(Ordering::Relaxed)
+    }
+
+    /// Brings a player in. `outlet` must not block; it gets a frame first if all goes well.
+    ///
+    /// # Errors
+    /// The zone is overloaded.
+    pub fn join(
+        &self,
+        login: Login,
+        outlet: impl Fn(Delivery) + Send + Sync + 'static,
+    ) -> Result<Session, String> {
+        let permit = self.admit()?;
+        let id = SessionId(self.shared.next_session.fetch_add(1, Ordering::Relaxed));
+        let seat = Seat {
+            outlet: Some(Box::new(outlet)),
+            zone: self.shared.clone(),
+            _load: self.shared.load.clone(),
+        };
+        self.send(Message::Join { session: id, login, seat, permit });
+        Ok(Session { id, zone: self.clone() })
+    }
+
+    /// Resets the zone for an operator.
+    ///
+    /// # Errors
+    /// The zone is overloaded or has stopped. Asking again under the same id is safe.
+    pub async fn reset(&self, request_id: Name) -> Result<Outcome, String> {
+        let (answer, answered) = oneshot::channel();
+        self.send(Message::Reset { request_id, answer, permit: self.admit()? });
+        answered.await.map_err(|_| self.shared.ending())
+    }
+
+    /// A stopped zone drops the message, and its seat or channel tells the sender.
+    pub(crate) fn send(&self, message: Message) {
+        drop(self.actor.cast(message));
+    }
+
+    fn admit(&self) -> Result<OwnedSemaphorePermit, String> {
+        let permit = self.shared.permits.clone().try_acquire_owned();
+        permit.map_err(|_| format!("zone {:?} is overloaded", self.name()))
+    }
+}
+
+impl Session {
+    /// Changes how the player moves.
+    ///
+    /// # Errors
+    /// The zone is overloaded.
+    pub fn steer(&self, number: u32, intent: Intent) -> Result<(), String> {
+        self.input(Input::Steer { session: self.id, number, intent })
+    }
+
+    /// Asks for something. The reply comes through the outlet.
+    ///
+    /// # Errors
+    /// The zone is overloaded.
+    pub fn request(&self, number: u32, action: Action) -> Result<(), String> {
+        self.input(Input::Request { session: self.id, number, action })
+    }
+
+    fn input(&self, input: Input) -> Result<(), String> {
+        self.zone.send(Message::Input(input, Some(self.zone.admit()?)));
+        Ok(())
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.zone.send(Message::Leave(self.id));
+    }
+}

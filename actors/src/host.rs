@@ -1,0 +1,39 @@
+use std::sync::Arc;
+
+use zoned_content::World;
+use zoned_store::{Node, Store};
+use zoned_zone::Game;
+
+use crate::Clock;
+
+/// Makes the game's rules for the zone of a given name, each time that it starts.
+pub type Games = Arc<dyn Fn(&str) -> Box<dyn Game> + Send + Sync>;
+
+/// What all the zones of one node share.
+pub struct Host {
+    /// The content.
+    pub world: Arc<World>,
+    /// The game's code.
+    pub games: Games,
+    /// The store.
+    pub store: Arc<dyn Store>,
+    /// Who claims the zones.
+    pub node: Node,
+    /// The cluster's time.
+    pub clock: Clock,
+    /// Runs store calls, which a busy zone must not hold up.
+    pub io: tokio::runtime::Handle,
+    /// Each zone and each session holds a clone.
+    pub load: Tally,
+}
+
+/// Counts its own clones.
+#[derive(Clone, Debug, Default)]
+pub struct Tally(Arc<()>);
+
+impl Tally {
+    /// How many other clones there are.
+    pub fn count(&self) -> u64 {
+        Arc::strong_count(&self.0) as u64 - 1
+    }
+}

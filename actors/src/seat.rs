@@ -1,0 +1,57 @@
+use std::sync::Arc;
+
+use bytes::Bytes;
+use zoned_zone::{Event, Outcome};
+
+use crate::Tally;
+use crate::handle::Shared;
+
+/// What a session hears from its zone.
+#[derive(Debug)]
+pub enum Delivery {
+    /// A packed frame.
+    Frame(Bytes),
+    /// The answer to the request of this number.
+    Reply(u32, Outcome),
+    /// Something that happened in view.
+    Event(Event),
+    /// The session is over, for a reason that programs know and a message that people read.
+    Closed(&'static str, String),
+    /// This zone no longer serves the session, which may join again.
+    Detached(String),
+}
+
+pub(crate) type Outlet = Box<dyn Fn(Delivery) + Send + Sync>;
+
+/// A zone's end of a session.
+///
+/// Dropping it detaches the session. So every way in which a zone can end, a panic and an unread
+/// mailbox included, tells its sessions.
+pub(crate) struct Seat {
+    pub(crate) outlet: Option<Outlet>,
+    pub(crate) zone: Arc<Shared>,
+    pub(crate) _load: Tally,
+}
+
+impl Seat {
+    pub(crate) fn deliver(&self, delivery: Delivery) {
+        if let Some(outlet) = &self.outlet {
+            outlet(delivery);
+        }
+    }
+
+    /// Ends the session with `last`, or in silence if its other end has gone.
+    pub(crate) fn end(mut self, last: Option<Delivery>) {
+        if let Some((outlet, last)) = self.outlet.take().zip(last) {
+            outlet(last);
+        }
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        if let Some(outlet) = self.outlet.take() {
+            outlet(Delivery::Detached(self.zone.ending()));
+        }
+    }
+}
