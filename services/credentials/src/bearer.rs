@@ -1,0 +1,75 @@
+use subtle::ConstantTimeEq;
+use tonic::metadata::AsciiMetadataValue;
+use tonic::service::Interceptor;
+use tonic::{Request, Status};
+
+const HEADER: &str = "authorization";
+
+/// A secret that travels as `authorization: Bearer SECRET`. Printing it shows nothing.
+#[derive(Clone, Debug)]
+pub struct BearerSecret(AsciiMetadataValue);
+
+/// The text cannot be a [`BearerSecret`].
+#[derive(Debug, thiserror::Error)]
+#[error("must be printable ASCII, with no space or line break at either end")]
+pub struct InvalidSecret;
+
+impl BearerSecret {
+    /// # Errors
+    /// The secret would not survive in a header.
+    pub fn new(secret: &str) -> Result<Self, InvalidSecret> {
+        if secret.is_empty() || !secret.is_ascii() || secret.trim() != secret {
+            return Err(InvalidSecret);
+        }
+        let mut value: AsciiMetadataValue =
+            format!("Bearer {secret}").parse().map_err(|_| InvalidSecret)?;
+        value.set_sensitive(true);
+        Ok(Self(value))
+    }
+}
+
+/// Adds a secret to each call of a client.
+#[derive(Clone, Debug)]
+pub struct Present(pub Option<BearerSecret>);
+
+impl Interceptor for Present {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        if let Some(BearerSecret(value)) = &self.0 {
+            request.metadata_mut().insert(HEADER, value.clone());
+        }
+        Ok(request)
+    }
+}
+
+/// Refuses each call to a server that lacks a secret.
+#[derive(Clone, Debug)]
+pub struct Require {
+    /// Without one, every call is let in.
+    pub secret: Option<BearerSecret>,
+    /// What a refusal calls it.
+    pub name: &'static str,
+}
+
+impl Interceptor for Require {
+    fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
+        let Some(BearerSecret(expected)) = &self.secret else { return Ok(request) };
+        match request.metadata().get(HEADER) {
+            Some(shown) if shown.as_bytes().ct_eq(expected.as_bytes()).into() => Ok(request),
+            Some(_) => Err(Status::unauthenticated(format!("the {} is wrong", self.name))),
+            None => Err(Status::unauthenticated(format!("the {} is missing", self.name))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_fits_a_header_and_does_not_print() {
+        for unfit in ["", "secret\n", " secret", "sécret", "a\nb"] {
+            assert!(BearerSecret::new(unfit).is_err(), "{unfit:?}");
+        }
+        assert!(!format!("{:?}", BearerSecret::new("hunter2").unwrap()).contains("hunter2"));
+    }
+}

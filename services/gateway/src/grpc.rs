@@ -1,0 +1,55 @@
+//! Sessions over a bidirectional gRPC stream.
+
+use std::sync::Arc;
+
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Code, Request, Response, Status, Streaming};
+use zoned_proto::v1::play_service_server::PlayService;
+use zoned_proto::v1::{PlayRequest, PlayResponse, play_response};
+
+use crate::Gateway;
+use crate::session::{self, Transport};
+
+/// Enough for one tick's messages to leave in one write. When it is full, the session waits.
+const MAX_UNWRITTEN: usize = 8;
+
+pub(crate) struct Service(pub(crate) Arc<Gateway>);
+
+struct Stream {
+    requests: Streaming<PlayRequest>,
+    responses: mpsc::Sender<Result<PlayResponse, Status>>,
+}
+
+#[tonic::async_trait]
+impl PlayService for Service {
+    type PlayStream = ReceiverStream<Result<PlayResponse, Status>>;
+
+    async fn play(
+        &self,
+        request: Request<Streaming<PlayRequest>>,
+    ) -> Result<Response<Self::PlayStream>, Status> {
+        let (responses, stream) = mpsc::channel(MAX_UNWRITTEN);
+        let (gateway, requests) = (self.0.clone(), request.into_inner());
+        tokio::spawn(
+            async move { session::run(&gateway, &mut Stream { requests, responses }).await },
+        );
+        Ok(Response::new(ReceiverStream::new(stream)))
+    }
+}
+
+impl Transport for Stream {
+    async fn receive(&mut self) -> Option<Result<PlayRequest, String>> {
+        match self.requests.message().await {
+            Ok(message) => message.map(Ok),
+            Err(status) if matches!(status.code(), Code::OutOfRange | Code::Internal) => {
+                Some(Err(status.message().to_owned()))
+            }
+            Err(_) => None,
+        }
+    }
+
+    async fn send(&mut self, message: play_response::Message) -> bool {
+        self.responses.send(Ok(PlayResponse { message: Some(message) })).await.is_ok()
+    }
+}

@@ -1,0 +1,176 @@
+//! The gateway's end of the stream that carries all its sessions with one node.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_util::sync::CancellationToken;
+use tonic::service::interceptor::InterceptedService;
+use tonic::transport::{Channel, Endpoint};
+use tonic::{Code, Status};
+use zoned_credentials::Present;
+use zoned_proto::v1::node_service_client::NodeServiceClient;
+use zoned_proto::v1::session_input::Input;
+use zoned_proto::v1::session_output::Output;
+use zoned_proto::v1::{Join, Leave, LinkRequest, SessionInput, SessionOutput};
+use zoned_store::Node;
+
+/// Inputs that may wait for a node. One more breaks the link, and its sessions join again.
+const MAX_QUEUED: usize = 65_536;
+
+/// Outputs that may wait for one client. One more ends its session as too slow.
+const MAX_UNSENT: usize = 1024;
+
+const MAX_BATCH: usize = 1024;
+
+/// A silent node is pinged after this long, and given up after twice as long again.
+const KEEPALIVE: Duration = Duration::from_secs(1);
+
+pub(crate) type NodeClient = NodeServiceClient<InterceptedService<Channel, Present>>;
+
+pub(crate) struct Link {
+    queue: mpsc::Sender<SessionInput>,
+    sessions: Mutex<HashMap<u64, mpsc::Sender<Output>>>,
+    last_session: AtomicU64,
+    overflowed: CancellationToken,
+    /// Why the link has ended.
+    ending: OnceLock<String>,
+}
+
+/// One stay of one session in one zone. Dropping it leaves.
+///
+/// Each stay has a new id, so whatever an earlier owner still sends finds nobody.
+pub(crate) struct Attachment {
+    link: Arc<Link>,
+    id: u64,
+    outputs: mpsc::Receiver<Output>,
+}
+
+/// A client that connects on its first call.
+pub(crate) fn client(node: &Node, secret: Present) -> Result<NodeClient, String> {
+    let endpoint = Endpoint::from_shared(format!("http://{}", node.address))
+        .map_err(|_| {
+            format!("node {:?} advertises the invalid address {:?}", node.name, node.address)
+        })?
+        .connect_timeout(2 * KEEPALIVE)
+        .http2_keep_alive_interval(KEEPALIVE)
+        .keep_alive_timeout(2 * KEEPALIVE);
+    Ok(NodeServiceClient::with_interceptor(endpoint.connect_lazy(), secret)
+        .max_decoding_message_size(usize::MAX))
+}
+
+/// A failed call to `node`, in words.
+pub(crate) fn describe(node: &Node, status: &Status) -> String {
+    let cause =
+        std::iter::successors(std::error::Error::source(status), |error| error.source()).last();
+    let cause = cause.map_or_else(|| status.message().to_owned(), ToString::to_string);
+    format!("node {:?} at {}: {cause}", node.name, node.address)
+}
+
+impl Link {
+    /// Sessions can attach at once. If connecting fails, they are detached.
+    pub(crate) fn open(node: &Node, client: NodeClient) -> Arc<Self> {
+        let (queue, inputs) = mpsc::channel(MAX_QUEUED);
+        let link = Arc::new(Self {
+            queue,
+            sessions: Mutex::default(),
+            last_session: 0.into(),
+            overflowed: CancellationToken::new(),
+            ending: OnceLock::new(),
+        });
+        let (running, node) = (link.clone(), node.clone());
+        tokio::spawn(async move {
+            let status =
+                running.overflowed.run_until_cancelled(running.relay(client, inputs)).await;
+            let status = status
+                .unwrap_or_else(|| Status::resource_exhausted("it has fallen too far behind"));
+            let ending = running.ending.get_or_init(|| describe(&node, &status));
+            if status.code() == Code::Unauthenticated {
+                tracing::error!("{ending}");
+            } else {
+                tracing::debug!("{ending}");
+            }
+            running.sessions().clear();
+        });
+        link
+    }
+
+    pub(crate) fn is_broken(&self) -> bool {
+        self.ending.get().is_some()
+    }
+
+    pub(crate) fn attach(self: Arc<Self>, join: Join) -> Attachment {
+        let id = self.last_session.fetch_add(1, Ordering::Relaxed) + 1;
+        let (sender, outputs) = mpsc::channel(MAX_UNSENT);
+        {
+            // Checked under the lock, so that the link's last sweep cannot miss this session.
+            let mut sessions = self.sessions();
+            if !self.is_broken() {
+                sessions.insert(id, sender);
+            }
+        }
+        let attachment = Attachment { link: self, id, outputs };
+        attachment.send(Input::Join(join));
+        attachment
+    }
+
+    async fn relay(&self, mut client: NodeClient, inputs: mpsc::Receiver<SessionInput>) -> Status {
+        let batches = ReceiverStream::new(inputs)
+            .ready_chunks(MAX_BATCH)
+            .map(|inputs| LinkRequest { inputs });
+        let mut batches = match client.link(batches).await {
+            Ok(response) => response.into_inner(),
+            Err(status) => return status,
+        };
+        loop {
+            match batches.message().await {
+                Ok(Some(batch)) => self.dispatch(batch.outputs),
+                Ok(None) => return Status::unavailable("it has closed the link"),
+                Err(status) => return status,
+            }
+        }
+    }
+
+    fn dispatch(&self, outputs: Vec<SessionOutput>) {
+        let mut sessions = self.sessions();
+        for SessionOutput { session, output } in outputs {
+            if let Some((queue, output)) = sessions.get(&session).zip(output)
+                && queue.try_send(output).is_err()
+            {
+                sessions.remove(&session);
+            }
+        }
+    }
+
+    fn sessions(&self) -> MutexGuard<'_, HashMap<u64, mpsc::Sender<Output>>> {
+        self.sessions.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Attachment {
+    pub(crate) fn send(&self, input: Input) {
+        let Link { queue, overflowed, .. } = &*self.link;
+        let input = SessionInput { session: self.id, input: Some(input) };
+        if !overflowed.is_cancelled()
+            && matches!(queue.try_send(input), Err(mpsc::error::TrySendError::Full(_)))
+        {
+            overflowed.cancel();
+        }
+    }
+
+    /// The zone's next output, or `None` if this session has let its queue overflow.
+    pub(crate) async fn next(&mut self) -> Option<Output> {
+        self.outputs.recv().await.or_else(|| self.link.ending.get().cloned().map(Output::Detached))
+    }
+}
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        self.link.sessions().remove(&self.id);
+        self.send(Input::Leave(Leave {}));
+    }
+}

@@ -1,0 +1,262 @@
+//! One player's connection, from hello to close, through any number of failovers.
+
+use std::collections::VecDeque;
+use std::num::NonZeroU32;
+use std::pin::pin;
+use std::time::{Duration, Instant};
+
+use futures_util::FutureExt;
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use tokio::time::{sleep, timeout};
+use zoned_objects::{Refusal, check_name};
+use zoned_proto::PROTOCOL_VERSION;
+use zoned_proto::v1::play_request::Message as FromClient;
+use zoned_proto::v1::play_response::Message as ToClient;
+use zoned_proto::v1::session_input::Input;
+use zoned_proto::v1::session_output::Output;
+use zoned_proto::v1::{
+    Closed, Join, PlayRequest, PlayResponse, Reply, Request, Steer, Welcome, reply,
+};
+
+use crate::Gateway;
+use crate::link::Attachment;
+use crate::router::Router;
+
+/// The largest message from a client. A token is the only long thing that one sends.
+pub(crate) const MAX_MESSAGE_BYTES: usize = 16 * 1024;
+
+/// A client that sends faster, beyond a burst of one second's worth, is closed.
+const MESSAGES_PER_SECOND: NonZeroU32 = NonZeroU32::new(500).unwrap();
+
+/// Requests that may await their reply. One more is refused as `rate_limited`.
+const MAX_UNANSWERED: usize = zoned_store::REQUEST_WINDOW as usize;
+
+/// How long a client may take to say hello, or to take a message.
+const CLIENT_PATIENCE: Duration = Duration::from_secs(10);
+
+/// How long a zone is looked for before the session is closed as `unavailable`.
+const ZONE_PATIENCE: Duration = Duration::from_secs(10);
+
+const RETRY_PAUSE: Duration = Duration::from_millis(150);
+
+/// A client's connection, over gRPC or WebSocket.
+pub(crate) trait Transport: Send {
+    /// The next message or what is wrong with it, and `None` at the end. Safe to cancel.
+    fn receive(&mut self) -> impl Future<Output = Option<Result<PlayRequest, String>>> + Send;
+
+    /// Says whether the client is still there.
+    fn send(&mut self, message: ToClient) -> impl Future<Output = bool> + Send;
+}
+
+enum Ending {
+    Left,
+    Closed(Closed),
+}
+
+struct Session<'a, T> {
+    transport: &'a mut T,
+    limiter: DefaultDirectRateLimiter,
+    /// These two are sent again to each zone that the session attaches to.
+    steer: Option<Steer>,
+    unanswered: VecDeque<Request>,
+    /// The client has closed its side, and stays only for its replies.
+    has_finished: bool,
+}
+
+pub(crate) async fn run<T: Transport>(gateway: &Gateway, transport: &mut T) {
+    let limiter = RateLimiter::direct(Quota::per_second(MESSAGES_PER_SECOND));
+    let mut session = Session {
+        transport,
+        limiter,
+        steer: None,
+        unanswered: VecDeque::new(),
+        has_finished: false,
+    };
+    let Err(ending) = session.play(gateway).await;
+    if let Ending::Closed(closed) = ending {
+        tracing::debug!(reason = closed.reason, "session closed: {}", closed.message);
+        let _ = session.send(ToClient::Closed(closed)).await;
+    }
+}
+
+fn close(reason: &str, message: impl Into<String>) -> Ending {
+    Ending::Closed(Closed { reason: reason.into(), message: message.into() })
+}
+
+impl<T: Transport> Session<'_, T> {
+    async fn play(&mut self, gateway: &Gateway) -> Result<std::convert::Infallible, Ending> {
+        let mut join = self.greet(gateway).await?;
+        let (player, login) = (join.player.clone(), join.login.clone());
+        let mut welcome = Some(Welcome { protocol_version: PROTOCOL_VERSION, player, login });
+        loop {
+            let (mut attachment, first) =
+                self.wait_for(attach(&gateway.router, join.clone())).await?;
+            if let Some(welcome) = welcome.take() {
+                self.send(ToClient::Welcome(welcome)).await?;
+            }
+            self.send(first).await?;
+            self.relay(&mut attachment).await?;
+            join.resume = true;
+            drop(attachment);
+            self.wait_for(sleep(RETRY_PAUSE).map(Ok)).await?;
+        }
+    }
+
+    async fn greet(&mut self, gateway: &Gateway) -> Result<Join, Ending> {
+        let first = timeout(CLIENT_PATIENCE, self.transport.receive()).await;
+        let first = first
+            .map_err(|_| close("bad_message", "no hello came in time"))?
+            .ok_or(Ending::Left)?;
+        let Some(FromClient::Hello(hello)) =
+            first.map_err(|fault| close("bad_message", fault))?.message
+        else {
+            return Err(close("bad_message", "the first message must be a hello"));
+        };
+        if hello.protocol_version != PROTOCOL_VERSION {
+            let theirs = hello.protocol_version;
+            let message = format!(
+                "the client speaks protocol version {theirs} and this gateway {PROTOCOL_VERSION}"
+            );
+            return Err(close("protocol_mismatch", message));
+        }
+        let player = gateway
+            .admission
+            .identify(hello.credential)
+            .map_err(|why| close("unauthenticated", why))?;
+        let resume = !hello.resume_login.is_empty();
+        let login =
+            if resume { hello.resume_login } else { format!("{:016x}", zoned_store::random_id()) };
+        check_name(&login)
+            .map_err(|fault| close("bad_message", format!("the login to resume {fault}")))?;
+        Ok(Join { zone: String::new(), player, login, resume })
+    }
+
+    /// Keeps what the client sends while the session has no zone.
+    async fn wait_for<R>(
+        &mut self,
+        work: impl Future<Output = Result<R, Ending>>,
+    ) -> Result<R, Ending> {
+        let mut work = pin!(work);
+        loop {
+            tokio::select! {
+                done = &mut work => return done,
+                received = self.transport.receive(), if !self.has_finished => drop(self.take(received).await?),
+            }
+        }
+    }
+
+    /// Passes messages both ways until the zone lets go of the session.
+    async fn relay(&mut self, attachment: &mut Attachment) -> Result<(), Ending> {
+        let requests = self.unanswered.iter().cloned().map(Input::Request);
+        self.steer
+            .map(Input::Steer)
+            .into_iter()
+            .chain(requests)
+            .for_each(|input| attachment.send(input));
+        while !(self.has_finished && self.unanswered.is_empty()) {
+            tokio::select! {
+                output = attachment.next() => {
+                    let Ok(message) = judge(output)? else { return Ok(()) };
+                    if let ToClient::Reply(reply) = &message
+                        && let Some(index) = self.unanswered.iter().position(|it| it.number == reply.number)
+                    {
+                        self.unanswered.remove(index);
+                    }
+                    self.send(message).await?;
+                }
+                received = self.transport.receive(), if !self.has_finished => {
+                    if let Some(input) = self.take(received).await? {
+                        attachment.send(input);
+                    }
+                }
+            }
+        }
+        Err(Ending::Left)
+    }
+
+    /// Checks and notes a message from the client, and returns what its zone should hear.
+    async fn take(
+        &mut self,
+        received: Option<Result<PlayRequest, String>>,
+    ) -> Result<Option<Input>, Ending> {
+        let Some(received) = received else {
+            self.has_finished = true;
+            return if self.unanswered.is_empty() { Err(Ending::Left) } else { Ok(None) };
+        };
+        if self.limiter.check().is_err() {
+            return Err(close(
+                "rate_limited",
+                format!("more than {MESSAGES_PER_SECOND} messages a second"),
+            ));
+        }
+        match received.map_err(|fault| close("bad_message", fault))?.message {
+            Some(FromClient::Steer(steer)) => Ok(Some(Input::Steer(*self.steer.insert(steer)))),
+            Some(FromClient::Request(Request { action: None, .. } | Request { number: 0, .. })) => {
+                Err(close("bad_message", "a request needs an action, and a number of 1 or more"))
+            }
+            Some(FromClient::Request(request))
+                if self.unanswered.iter().any(|it| it.number == request.number) =>
+            {
+                Ok(None)
+            }
+            Some(FromClient::Request(Request { number, .. }))
+                if self.unanswered.len() >= MAX_UNANSWERED =>
+            {
+                let outcome = Some(reply::Outcome::Refused(Refusal::RateLimited.reason().into()));
+                self.send(ToClient::Reply(Reply { number, outcome })).await.map(|()| None)
+            }
+            Some(FromClient::Request(request)) => {
+                self.unanswered.push_back(request.clone());
+                Ok(Some(Input::Request(request)))
+            }
+            Some(FromClient::Hello(_)) => Err(close("bad_message", "a session has only one hello")),
+            None => Err(close("bad_message", "a message must be a hello, a steer or a request")),
+        }
+    }
+
+    async fn send(&mut self, message: ToClient) -> Result<(), Ending> {
+        let sent = timeout(CLIENT_PATIENCE, self.transport.send(message)).await;
+        sent.unwrap_or(false).then_some(()).ok_or(Ending::Left)
+    }
+}
+
+/// Joins the player's zone wherever it now runs, and returns with its first frame.
+async fn attach(router: &Router, join: Join) -> Result<(Attachment, ToClient), Ending> {
+    let try_once = async || {
+        let zone = router.zone_of(&join.player).await?;
+        let link = router.link_to(&router.node_for(&zone).await?)?;
+        let mut attachment = link.attach(Join { zone, ..join.clone() });
+        let first = timeout(ZONE_PATIENCE, attachment.next())
+            .await
+            .map_err(|_| "the zone did not answer")?;
+        Ok::<_, String>((attachment, first))
+    };
+    let started = Instant::now();
+    loop {
+        let why = match try_once().await {
+            Ok((attachment, first)) => match judge(first)? {
+                Ok(first) => return Ok((attachment, first)),
+                Err(why) => why,
+            },
+            Err(why) => why,
+        };
+        if started.elapsed() >= ZONE_PATIENCE {
+            tracing::warn!(player = join.player, "cannot reach the player's zone: {why}");
+            return Err(close("unavailable", why));
+        }
+        sleep(RETRY_PAUSE).await;
+    }
+}
+
+/// Sorts a zone's output into the session's end, the reason for a detachment, or a message.
+fn judge(output: Option<Output>) -> Result<Result<ToClient, String>, Ending> {
+    match output.ok_or_else(|| close("too_slow", "the client has fallen too far behind"))? {
+        Output::Play(PlayResponse { message: Some(ToClient::Closed(closed)) }) => {
+            Err(Ending::Closed(closed))
+        }
+        Output::Play(PlayResponse { message }) => {
+            Ok(message.ok_or_else(|| "the node sent an unknown message".into()))
+        }
+        Output::Detached(why) => Ok(Err(why)),
+    }
+}

@@ -1,0 +1,108 @@
+//! The node's end of the stream that carries one gateway's sessions.
+
+use std::collections::HashMap;
+
+use futures_util::StreamExt;
+use futures_util::stream::BoxStream;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_util::sync::CancellationToken;
+use tonic::{Status, Streaming};
+use zoned_actors::{Delivery, Session};
+use zoned_proto::v1::session_input::Input;
+use zoned_proto::v1::{Join, LinkRequest, LinkResponse, SessionInput, SessionOutput};
+use zoned_store::Login;
+
+use crate::service::Service;
+use crate::translate;
+
+/// Outputs that may wait for a gateway. One more breaks the link, and its sessions join again.
+const MAX_QUEUED: usize = 65_536;
+
+const MAX_BATCH: usize = 1024;
+
+struct Link {
+    service: Service,
+    outbox: Outbox,
+    /// Until the gateway's `Leave`, which follows every `Join`.
+    sessions: HashMap<u64, Session>,
+}
+
+#[derive(Clone)]
+struct Outbox {
+    queue: mpsc::Sender<SessionOutput>,
+    broken: CancellationToken,
+}
+
+pub(crate) fn open(
+    service: Service,
+    inputs: Streaming<LinkRequest>,
+) -> BoxStream<'static, Result<LinkResponse, Status>> {
+    let (queue, outputs) = mpsc::channel(MAX_QUEUED);
+    let broken = CancellationToken::new();
+    let link = Link {
+        service,
+        outbox: Outbox { queue, broken: broken.clone() },
+        sessions: HashMap::new(),
+    };
+    tokio::spawn(broken.clone().run_until_cancelled_owned(link.read(inputs)));
+    let batches = ReceiverStream::new(outputs).ready_chunks(MAX_BATCH);
+    batches.map(|outputs| Ok(LinkResponse { outputs })).take_until(broken.cancelled_owned()).boxed()
+}
+
+impl Link {
+    async fn read(mut self, mut batches: Streaming<LinkRequest>) {
+        while let Ok(Some(LinkRequest { inputs })) = batches.message().await {
+            for SessionInput { session, input } in inputs {
+                if let Err(why) = self.take(session, input).await {
+                    self.sessions.remove(&session);
+                    self.outbox.send(session, Delivery::Detached(why));
+                }
+            }
+        }
+    }
+
+    async fn take(&mut self, id: u64, input: Option<Input>) -> Result<(), String> {
+        match (input, self.sessions.get(&id)) {
+            (Some(Input::Join(join)), _) => self.join(id, join).await?,
+            (Some(Input::Steer(steer)), Some(session)) => {
+                session.steer(steer.number, translate::intent(&steer))?
+            }
+            (Some(Input::Request(request)), Some(session)) => {
+                let action = translate::action(request.action)
+                    .ok_or("the node does not know this request")?;
+                session.request(request.number, action)?;
+            }
+            (Some(Input::Leave(_)), _) => drop(self.sessions.remove(&id)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    async fn join(
+        &mut self,
+        id: u64,
+        Join { zone, player, login, resume }: Join,
+    ) -> Result<(), String> {
+        self.service
+            .world
+            .map_of(&zone)
+            .map_err(|fault| format!("the node's world differs: {fault}"))?;
+        let zone = self.service.supervisor.open(&zone).await?;
+        let outbox = self.outbox.clone();
+        let session = zone
+            .join(Login { player, id: login, resume }, move |delivery| outbox.send(id, delivery))?;
+        self.sessions.insert(id, session);
+        Ok(())
+    }
+}
+
+impl Outbox {
+    /// Nothing is queued after a drop, so a session never sees a gap.
+    fn send(&self, session: u64, delivery: Delivery) {
+        let output = SessionOutput { session, output: Some(translate::output(delivery)) };
+        if !self.broken.is_cancelled() && self.queue.try_send(output).is_err() {
+            self.broken.cancel();
+        }
+    }
+}

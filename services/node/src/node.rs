@@ -1,0 +1,150 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::net::TcpListener;
+use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::time::timeout;
+use tonic::transport::Server;
+use tonic::transport::server::TcpIncoming;
+use zoned_actors::{Clock, Games, Host, Supervisor, Tally};
+use zoned_content::World;
+use zoned_credentials::{BearerSecret, Require};
+use zoned_proto::v1::node_service_server::NodeServiceServer;
+use zoned_store::{Lease, Store, StoreError};
+
+use crate::lease;
+use crate::service::Service;
+
+/// How long each of the two steps of stopping may take: saving positions, and ending the lease.
+const STOP_STEP: Duration = Duration::from_secs(2);
+
+/// A gateway that has not answered a ping for this long is gone, and so are its players.
+const KEEPALIVE: Duration = Duration::from_secs(5);
+
+/// What a node needs to start.
+pub struct NodeConfig {
+    /// What operators call it. No two live nodes of a world share one.
+    pub name: String,
+    /// Where gateways reach it.
+    pub advertise: String,
+    /// How long it may be silent before its zones are given to others.
+    pub lease_ms: u64,
+    /// What gateways must show. Without it, anyone may call.
+    pub cluster_secret: Option<BearerSecret>,
+    /// The content.
+    pub world: Arc<World>,
+    /// The game's code.
+    pub games: Games,
+    /// The store.
+    pub store: Arc<dyn Store>,
+}
+
+/// Why a node did not start, or stopped by itself.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum NodeError {
+    /// The store failed at the start.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// Another process runs under the same name.
+    #[error("another node named {name:?} is running at {address}")]
+    NameTaken {
+        /// The name.
+        name: String,
+        /// Where the other is.
+        address: String,
+    },
+    /// The operating system refused a thread or a socket.
+    #[error("the node failed: {0}")]
+    System(String),
+}
+
+/// A node that holds its lease.
+pub struct Node {
+    host: Arc<Host>,
+    supervisor: Supervisor,
+    lease: Lease,
+    cluster_secret: Option<BearerSecret>,
+    _zone_threads: ZoneThreads,
+}
+
+/// Zones step on threads of their own, so that a busy one cannot cost the node its lease.
+struct ZoneThreads(Option<Runtime>);
+
+impl Drop for ZoneThreads {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+impl Node {
+    /// Takes the node's lease. From then on gateways may send it players.
+    ///
+    /// # Errors
+    /// The store is away, or another live node has the name.
+    pub async fn start(config: NodeConfig) -> Result<Self, NodeError> {
+        let NodeConfig { name, advertise, lease_ms, cluster_secret, world, games, store } = config;
+        let node =
+            zoned_store::Node { name, incarnation: zoned_store::random_id(), address: advertise };
+        let lease = Lease { node: node.clone(), length_ms: lease_ms, load: 0, is_first: false };
+        let clock = Clock::starting_at(lease::acquire(&*store, &lease).await?);
+        let host = Arc::new(Host {
+            world,
+            games,
+            store,
+            node,
+            clock,
+            io: Handle::current(),
+            load: Tally::default(),
+        });
+
+        let runtime = Builder::new_multi_thread()
+            .thread_name("zones")
+            .enable_time()
+            .build()
+            .map_err(system)?;
+        let starting = runtime.spawn(Supervisor::start(host.clone()));
+        let zone_threads = ZoneThreads(Some(runtime));
+        let supervisor = starting.await.map_err(system)?.map_err(system)?;
+        Ok(Self { host, supervisor, lease, cluster_secret, _zone_threads: zone_threads })
+    }
+
+    /// Serves gateways until `stop`, then saves positions and gives up its zones.
+    ///
+    /// # Errors
+    /// Another process took the node's name, or the listener failed.
+    pub async fn serve(
+        self,
+        listener: TcpListener,
+        stop: impl Future<Output = ()>,
+    ) -> Result<(), NodeError> {
+        let service =
+            Service { world: self.host.world.clone(), supervisor: self.supervisor.clone() };
+        let require = Require { secret: self.cluster_secret.clone(), name: "cluster secret" };
+        let service = NodeServiceServer::new(service).max_decoding_message_size(usize::MAX);
+        let server = Server::builder()
+            .http2_keepalive_interval(Some(KEEPALIVE))
+            .http2_keepalive_timeout(Some(KEEPALIVE))
+            .add_service(tonic::service::interceptor::InterceptedService::new(service, require))
+            .serve_with_incoming(TcpIncoming::from(listener).with_nodelay(Some(true)));
+        tokio::select! {
+            served = server => served.map_err(system)?,
+            error = lease::keep(&self.host, &self.lease) => return Err(error),
+            () = stop => {}
+        }
+
+        if timeout(STOP_STEP, self.supervisor.retire()).await.is_err() {
+            tracing::warn!("stopping without the last checkpoint: the store is not answering");
+        }
+        // If this fails, the lease lapses by itself.
+        let _ =
+            timeout(STOP_STEP, self.host.store.renew(&Lease { length_ms: 0, ..self.lease })).await;
+        Ok(())
+    }
+}
+
+fn system(error: impl ToString) -> NodeError {
+    NodeError::System(error.to_string())
+}

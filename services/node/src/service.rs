@@ -1,0 +1,60 @@
+use std::sync::Arc;
+
+use futures_util::stream::BoxStream;
+use tonic::{Request, Response, Status, Streaming};
+use zoned_actors::Supervisor;
+use zoned_content::World;
+use zoned_objects::Refusal;
+use zoned_proto::v1::node_service_server::NodeService;
+use zoned_proto::v1::{
+    CountPlayersRequest, CountPlayersResponse, LinkRequest, LinkResponse, NodeServiceResetRequest,
+    NodeServiceResetResponse,
+};
+use zoned_zone::Done;
+
+use crate::link;
+
+#[derive(Clone)]
+pub(crate) struct Service {
+    pub(crate) world: Arc<World>,
+    pub(crate) supervisor: Supervisor,
+}
+
+#[tonic::async_trait]
+impl NodeService for Service {
+    type LinkStream = BoxStream<'static, Result<LinkResponse, Status>>;
+
+    async fn link(
+        &self,
+        request: Request<Streaming<LinkRequest>>,
+    ) -> Result<Response<Self::LinkStream>, Status> {
+        Ok(Response::new(link::open(self.clone(), request.into_inner())))
+    }
+
+    async fn count_players(
+        &self,
+        _: Request<CountPlayersRequest>,
+    ) -> Result<Response<CountPlayersResponse>, Status> {
+        let zones = self.supervisor.zones().await;
+        let players =
+            zones.iter().map(|zone| (zone.name().to_owned(), zone.player_count())).collect();
+        Ok(Response::new(CountPlayersResponse { players }))
+    }
+
+    async fn reset(
+        &self,
+        request: Request<NodeServiceResetRequest>,
+    ) -> Result<Response<NodeServiceResetResponse>, Status> {
+        let NodeServiceResetRequest { zone, request_id } = request.into_inner();
+        self.world.map_of(&zone).map_err(Status::not_found)?;
+        let zone = self.supervisor.open(&zone).await.map_err(Status::aborted)?;
+        match zone.reset(request_id.into()).await.map_err(Status::aborted)? {
+            Ok(Done::Reset(reset)) => Ok(Response::new(NodeServiceResetResponse { reset })),
+            Ok(_) => Err(Status::already_exists("the request id has been used for something else")),
+            Err(refusal @ Refusal::RateLimited) => {
+                Err(Status::resource_exhausted(refusal.reason()))
+            }
+            Err(refusal) => Err(Status::unavailable(refusal.reason())),
+        }
+    }
+}

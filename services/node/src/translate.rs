@@ -1,0 +1,55 @@
+//! Between protobuf messages and the zone's own types.
+
+use glam::Vec2;
+use zoned_actors::Delivery;
+use zoned_objects::Name;
+use zoned_proto::v1::{self as proto, play_response::Message, session_output::Output};
+use zoned_zone::{Action, Done, Intent, Outcome};
+
+pub(crate) fn intent(steer: &proto::Steer) -> Intent {
+    match steer.intent {
+        Some(proto::steer::Intent::Direction(it)) => Intent::Direction(Vec2::new(it.x, it.z)),
+        Some(proto::steer::Intent::Target(it)) => Intent::Target(Vec2::new(it.x, it.z)),
+        None => Intent::Stop,
+    }
+}
+
+pub(crate) fn action(action: Option<proto::request::Action>) -> Option<Action> {
+    Some(match action? {
+        proto::request::Action::Interact(proto::Interact { placement, verb }) => {
+            Action::Interact { placement, verb: Some(verb).filter(|verb| !verb.is_empty()) }
+        }
+        proto::request::Action::Reset(_) => Action::Reset,
+    })
+}
+
+pub(crate) fn output(delivery: Delivery) -> Output {
+    let text = |name: Option<Name>| name.as_deref().unwrap_or_default().to_owned();
+    let message = match delivery {
+        Delivery::Detached(why) => return Output::Detached(why),
+        Delivery::Frame(frame) => Message::Frame(frame),
+        Delivery::Reply(number, it) => {
+            Message::Reply(proto::Reply { number, outcome: Some(outcome(it)) })
+        }
+        Delivery::Event(event) => Message::Event(proto::Event {
+            id: event.id.to_string(),
+            placement: text(event.placement),
+            player: text(event.player),
+        }),
+        Delivery::Closed(reason, message) => {
+            Message::Closed(proto::Closed { reason: reason.into(), message })
+        }
+    };
+    Output::Play(proto::PlayResponse { message: Some(message) })
+}
+
+fn outcome(outcome: Outcome) -> proto::reply::Outcome {
+    use proto::reply::Outcome::{Interacted, Refused, Reset};
+    match outcome {
+        Ok(Done::Interacted { state, value, revision }) => {
+            Interacted(proto::Interacted { state: state.to_string(), value, revision: revision.0 })
+        }
+        Ok(Done::Reset(count)) => Reset(count),
+        Err(refusal) => Refused(refusal.reason().to_owned()),
+    }
+}
