@@ -1,0 +1,98 @@
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+use zoned_node::Games;
+
+use crate::commands::{admin, check, dev, gateway, node, play, token};
+use crate::failure::Failure;
+
+/// A zone cluster for online games.
+#[derive(Parser)]
+#[command(name = "zoned", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// What to log to standard error, such as `debug` or `info,zoned_gateway=debug`
+    #[arg(long, env = "ZONED_LOG", global = true, default_value = "info", value_name = "FILTER")]
+    log: String,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run everything in one process, trusting player names
+    Dev(dev::Args),
+    /// Run a gateway, which players and operators connect to
+    Gateway(gateway::Args),
+    /// Run a node, which hosts zones
+    Node(node::Args),
+    /// Report every problem in a world or one zone file
+    Check(check::Args),
+    /// Play from a script: one command a line in, one JSON line out
+    Play(play::Args),
+    /// Print a player token
+    Token(token::Args),
+    /// Call the admin API
+    Admin(admin::Args),
+}
+
+pub(crate) fn run(games: Games) -> ExitCode {
+    execute(Cli::parse(), games).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn execute(Cli { command, log }: Cli, games: Games) -> Result<(), Failure> {
+    let filter = EnvFilter::try_new(&log)
+        .map_err(|error| Failure::Misuse(format!("invalid --log {log:?}: {error}")))?;
+    let logs = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_target(false)
+        .log_internal_errors(false);
+    // A game may have set up logging of its own.
+    let _ = logs.with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal()).try_init();
+
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(async {
+        match command {
+            Command::Dev(args) => dev::run(args, games).await,
+            Command::Gateway(args) => gateway::run(args).await,
+            Command::Node(args) => node::run(args, games).await,
+            Command::Check(args) => check::run(&args),
+            Command::Play(args) => play::run(args).await,
+            Command::Token(args) => token::run(&args),
+            Command::Admin(args) => admin::run(args).await,
+        }
+    });
+    // Neither an open connection nor a blocked read of standard input may hold up the exit.
+    runtime.shutdown_background();
+    result
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    fn assert_flags_are_variables(command: &clap::Command) {
+        for argument in command.get_arguments() {
+            if let Some(flag) = argument.get_long() {
+                let variable = format!("ZONED_{}", flag.to_uppercase().replace('-', "_"));
+                assert_eq!(
+                    argument.get_env(),
+                    Some(variable.as_ref()),
+                    "{} --{flag}",
+                    command.get_name()
+                );
+            }
+        }
+        command.get_subcommands().for_each(assert_flags_are_variables);
+    }
+
+    #[test]
+    fn each_flag_is_also_a_variable() {
+        assert_flags_are_variables(&Cli::command());
+        Cli::command().debug_assert();
+    }
+}

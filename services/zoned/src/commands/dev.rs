@@ -1,0 +1,89 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use zoned_credentials::BearerSecret;
+use zoned_gateway::{Admission, Gateway, GatewayConfig};
+use zoned_node::{Games, Node, NodeConfig};
+use zoned_store::{EmbeddedStore, random_id};
+
+use crate::failure::{Failure, print};
+use crate::secrets::{AdminToken, JwtSecret};
+use crate::startup::{self, Keys, Ports};
+
+macro_rules! built_in {
+    ($($path:literal),*) => {
+        [$(($path, include_str!(concat!("../../worlds/smoke/", $path)))),*]
+    };
+}
+
+const BUILT_IN_WORLD: [(&str, &str); 4] =
+    built_in!("world.toml", "world_object_catalog.json", "zones/town.json", "zones/crypt.json");
+
+/// With one node there is nobody to fail over to, so only the renewals matter: they set the clock.
+const LEASE_MS: u64 = 6000;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The world's folder [default: a small built-in world]
+    #[arg(env = "ZONED_WORLD")]
+    world: Option<PathBuf>,
+
+    #[command(flatten)]
+    ports: Ports,
+
+    /// Where state is kept
+    #[arg(long, env = "ZONED_DATA", default_value = "zoned-data", value_name = "DIR")]
+    data: PathBuf,
+
+    #[command(flatten)]
+    keys: Keys,
+
+    #[command(flatten)]
+    jwt_secret: JwtSecret,
+
+    #[command(flatten)]
+    admin_token: AdminToken,
+}
+
+pub(crate) async fn run(args: Args, games: Games) -> Result<(), Failure> {
+    let admission = Admission { token_key: args.jwt_secret.key()?, trusts_names: true };
+    let admin_token = args.admin_token.secret()?;
+    let world = match &args.world {
+        Some(folder) => startup::load_world(folder),
+        None => {
+            startup::accept_world(zoned_content::check_files(BUILT_IN_WORLD), "the built-in world")
+        }
+    }?;
+    let (players, admins) = args.ports.bind().await?;
+    let store = Arc::new(EmbeddedStore::open(&args.data, args.keys.options(&world))?);
+
+    let links = startup::bind("127.0.0.1:0", "the node's port").await?;
+    let cluster_secret = Some(BearerSecret::new(&format!("{:x}{:x}", random_id(), random_id()))?);
+    let node = Node::start(NodeConfig {
+        name: "dev".into(),
+        advertise: links.local_addr()?.to_string(),
+        lease_ms: LEASE_MS,
+        cluster_secret: cluster_secret.clone(),
+        world: world.clone(),
+        games,
+        store: store.clone(),
+    })
+    .await?;
+
+    let stop = startup::stop_signal()?;
+    let headline = format!(
+        "zoned dev is running world {:?}, with its state in {}",
+        world.name,
+        args.data.display()
+    );
+    startup::announce_gateway(&headline, &players, &admins)?;
+    print(format!(
+        "Try: zoned play --url http://{} --name ann",
+        startup::local_address(&players)?
+    ))?;
+    let gateway = GatewayConfig { world, store, admission, admin_token, cluster_secret };
+    tokio::select! {
+        served = Gateway::serve(gateway, players, admins) => Ok(served?),
+        served = node.serve(links, stop) => Ok(served?),
+    }
+}

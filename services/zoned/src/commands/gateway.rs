@@ -1,0 +1,53 @@
+use zoned_gateway::{Admission, Gateway, GatewayConfig};
+
+use crate::failure::Failure;
+use crate::secrets::{AdminToken, ClusterSecret, Insecure, JwtSecret};
+use crate::startup::{self, Cluster, Ports};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    cluster: Cluster,
+
+    #[command(flatten)]
+    ports: Ports,
+
+    #[command(flatten)]
+    jwt_secret: JwtSecret,
+
+    #[command(flatten)]
+    admin_token: AdminToken,
+
+    #[command(flatten)]
+    cluster_secret: ClusterSecret,
+
+    #[command(flatten)]
+    insecure: Insecure,
+}
+
+pub(crate) async fn run(args: Args) -> Result<(), Failure> {
+    let token_key = args.jwt_secret.key()?;
+    let (admin_token, cluster_secret) = (args.admin_token.secret()?, args.cluster_secret.secret()?);
+    let warning = args.insecure.require(&[
+        (JwtSecret::VARIABLE, token_key.is_some()),
+        (AdminToken::VARIABLE, admin_token.is_some()),
+        (ClusterSecret::VARIABLE, cluster_secret.is_some()),
+    ])?;
+    let world = args.cluster.load_world()?;
+    let (players, admins) = args.ports.bind().await?;
+    let store = args.cluster.open_store(&world).await?;
+
+    let stop = startup::stop_signal()?;
+    warning.into_iter().chain(args.jwt_secret.weakness()).for_each(|it| tracing::warn!("{it}"));
+    startup::announce_gateway(
+        &format!("zoned gateway is serving world {:?}", world.name),
+        &players,
+        &admins,
+    )?;
+    let admission = Admission { trusts_names: token_key.is_none(), token_key };
+    let config = GatewayConfig { world, store, admission, admin_token, cluster_secret };
+    tokio::select! {
+        served = Gateway::serve(config, players, admins) => Ok(served?),
+        () = stop => Ok(()),
+    }
+}

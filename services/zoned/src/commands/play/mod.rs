@@ -1,0 +1,107 @@
+mod command;
+mod walk;
+
+use serde_json::{Map, Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use zoned_client::{Client, Credential, Error, Vec3};
+
+use self::command::Command;
+use super::rounded;
+use crate::failure::{Failure, print};
+
+#[derive(clap::Args)]
+#[command(after_help = format!("Commands: {}", command::USAGE))]
+pub(crate) struct Args {
+    /// A gateway: http://ADDRESS for gRPC, or ws://ADDRESS for WebSocket
+    #[arg(long, env = "ZONED_URL", default_value = "http://127.0.0.1:7700")]
+    url: String,
+
+    /// Who to play as, where names are trusted
+    #[arg(long, env = "ZONED_NAME", required_unless_present = "token")]
+    name: Option<String>,
+
+    /// A player token, which wins over a name
+    #[arg(long, env = "ZONED_TOKEN", hide_env_values = true, value_name = "JWT")]
+    token: Option<String>,
+}
+
+pub(crate) async fn run(Args { url, name, token }: Args) -> Result<(), Failure> {
+    if !["http://", "ws://"].iter().any(|scheme| url.starts_with(scheme)) {
+        return Err(Failure::Misuse(format!(
+            "--url must start with http:// or ws://, not {url:?}"
+        )));
+    }
+    let credential =
+        token.map_or_else(|| Credential::Name(name.unwrap_or_default()), Credential::Token);
+    let client = Client::connect(&url, credential).await?;
+
+    let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
+    while let Some(line) = lines.next_segment().await? {
+        let answer = match Command::parse(&String::from_utf8_lossy(&line)) {
+            Ok(None) => continue,
+            Ok(Some(command)) => obey(&client, command).await,
+            Err(message) => Ok(json!({"ok": false, "reason": "bad_command", "message": message})),
+        };
+        match answer {
+            Ok(answer) => print(answer)?,
+            Err(error) => {
+                print(json!({"ok": false, "reason": error.reason()}))?;
+                if !matches!(error, Error::Refused(_)) {
+                    return Err(error.into());
+                }
+            }
+        }
+    }
+    client.leave().await;
+    Ok(())
+}
+
+async fn obey(client: &Client, command: Command) -> Result<Value, Error> {
+    Ok(match command {
+        Command::Walk(target) => {
+            let at = point(walk::walk(client, target).await?);
+            json!({"ok": true, "zone": client.replica().zone().name, "at": at})
+        }
+        Command::Use { placement, verb } => {
+            let it = client.interact(&placement, verb.as_deref()).await?;
+            json!({"ok": true, "state": it.state, "value": it.value, "revision": it.revision})
+        }
+        Command::Look => {
+            client.wait_until(|_| true).await?;
+            look(client)
+        }
+        Command::Reset => json!({"ok": true, "reset": client.reset().await?}),
+        Command::Wait(duration) => {
+            tokio::time::sleep(duration).await;
+            json!({"ok": true})
+        }
+    })
+}
+
+fn look(client: &Client) -> Value {
+    let replica = client.replica().clone();
+    let objects = replica.objects().map(|object| {
+        let state = &object.state;
+        (
+            object.placement.clone(),
+            json!({"state": state.id, "value": state.value, "revision": state.revision}),
+        )
+    });
+    let mut players: Vec<_> = replica.others().map(|player| &player.name).collect();
+    players.sort();
+    let positions =
+        players.iter().filter_map(|&name| Some((name.clone(), point(client.position_of(name)?))));
+    json!({
+        "ok": true,
+        "zone": replica.zone().name,
+        "at": point(client.position()),
+        "inventory": replica.inventory(),
+        "objects": objects.collect::<Map<_, _>>(),
+        "players": players,
+        "positions": positions.collect::<Map<_, _>>(),
+    })
+}
+
+fn point(point: Vec3) -> Value {
+    json!(point.to_array().map(rounded))
+}

@@ -1,0 +1,152 @@
+//! What the three servers do alike on their way up and down.
+
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio::net::TcpListener;
+use zoned_content::{Report, World};
+use zoned_store::{RedisStore, StoreOptions};
+
+use crate::failure::{Failure, print};
+
+/// The world and the Redis that a gateway or node belongs to.
+#[derive(clap::Args)]
+pub(crate) struct Cluster {
+    /// The world's folder
+    #[arg(long, env = "ZONED_WORLD", value_name = "DIR")]
+    world: PathBuf,
+
+    /// Where Redis is, as redis://[:PASSWORD@]HOST:PORT[/DB]
+    #[arg(long, env = "ZONED_REDIS", hide_env_values = true, value_name = "URL")]
+    redis: String,
+
+    #[command(flatten)]
+    keys: Keys,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Keys {
+    /// Keeps this world's keys apart from others in the store [default: the world's name]
+    #[arg(long, env = "ZONED_PREFIX")]
+    prefix: Option<String>,
+}
+
+/// A gateway's two ports.
+#[derive(clap::Args)]
+pub(crate) struct Ports {
+    /// Where players connect, over gRPC or WebSocket
+    #[arg(long, env = "ZONED_LISTEN", default_value = "127.0.0.1:7700", value_name = "ADDRESS", value_parser = address)]
+    listen: String,
+
+    /// Where the admin API is served
+    #[arg(long, env = "ZONED_ADMIN_LISTEN", default_value = "127.0.0.1:7701", value_name = "ADDRESS", value_parser = address)]
+    admin_listen: String,
+}
+
+impl Cluster {
+    pub(crate) fn load_world(&self) -> Result<Arc<World>, Failure> {
+        load_world(&self.world)
+    }
+
+    pub(crate) async fn open_store(&self, world: &World) -> Result<Arc<RedisStore>, Failure> {
+        Ok(Arc::new(RedisStore::open(&self.redis, self.keys.options(world)).await?))
+    }
+}
+
+impl Keys {
+    pub(crate) fn options(&self, world: &World) -> StoreOptions {
+        StoreOptions::new(
+            self.prefix.as_deref().filter(|prefix| !prefix.is_empty()).unwrap_or(&world.name),
+        )
+    }
+}
+
+impl Ports {
+    /// The listeners for players and for the admin API.
+    pub(crate) async fn bind(&self) -> Result<(TcpListener, TcpListener), Failure> {
+        Ok((
+            bind(&self.listen, "--listen").await?,
+            bind(&self.admin_listen, "--admin-listen").await?,
+        ))
+    }
+}
+
+pub(crate) fn load_world(folder: &Path) -> Result<Arc<World>, Failure> {
+    accept_world(zoned_content::check(folder), &folder.display().to_string())
+}
+
+/// Shows a world's problems, and goes on only if none is an error.
+pub(crate) fn accept_world(report: Report, place: &str) -> Result<Arc<World>, Failure> {
+    for problem in &report.problems {
+        let _ = writeln!(io::stderr(), "{problem}");
+    }
+    let fault = if report.is_ok() {
+        "is one zone file; give the world's folder"
+    } else {
+        "is not a valid world"
+    };
+    report.into_world().map(Arc::new).map_err(|_| Failure::Failed(format!("{place} {fault}")))
+}
+
+/// Accepts `HOST:PORT`.
+pub(crate) fn address(text: &str) -> Result<String, &'static str> {
+    match text.rsplit_once(':') {
+        Some((host, port))
+            if !host.is_empty() && !host.contains(['/', ' ']) && port.parse::<u16>().is_ok() =>
+        {
+            Ok(text.to_owned())
+        }
+        _ => Err("expected HOST:PORT, such as 127.0.0.1:7700"),
+    }
+}
+
+pub(crate) async fn bind(address: &str, flag: &str) -> Result<TcpListener, Failure> {
+    let bound = TcpListener::bind(address).await;
+    bound.map_err(|error| Failure::Failed(format!("cannot listen on {address} ({flag}): {error}")))
+}
+
+/// Where a listener is reached from this machine.
+pub(crate) fn local_address(listener: &TcpListener) -> io::Result<SocketAddr> {
+    let mut address = listener.local_addr()?;
+    match address {
+        SocketAddr::V4(it) if it.ip().is_unspecified() => {
+            address.set_ip(std::net::Ipv4Addr::LOCALHOST.into())
+        }
+        SocketAddr::V6(it) if it.ip().is_unspecified() => {
+            address.set_ip(std::net::Ipv6Addr::LOCALHOST.into())
+        }
+        _ => {}
+    }
+    Ok(address)
+}
+
+pub(crate) fn announce_gateway(
+    headline: &str,
+    players: &TcpListener,
+    admins: &TcpListener,
+) -> Result<(), Failure> {
+    let (players, admins) = (local_address(players)?, local_address(admins)?);
+    print(format!(
+        "{headline}\n  players  http://{players} (gRPC), ws://{players} (WebSocket)\n  admin    http://{admins}"
+    ))
+}
+
+/// Resolves on SIGINT or SIGTERM. The handlers are in place as soon as this returns.
+pub(crate) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let (mut interrupt, mut terminate) =
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        Ok(async move {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+        })
+    }
+    #[cfg(not(unix))]
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
