@@ -1,0 +1,43 @@
+//! Starts and stops what the tests run against. Everything stops when it is dropped.
+
+mod deployment;
+mod player;
+mod process;
+mod proxy;
+mod redis;
+
+use std::time::{Duration, Instant};
+
+pub(crate) use self::deployment::{Deployment, Shape, smoke_world};
+pub(crate) use self::player::{Player, Wire};
+pub(crate) use self::process::{Finished, SECRETS, Server, free_address, run, zoned};
+pub(crate) use self::proxy::{Fault, Proxy};
+pub(crate) use self::redis::Redis;
+
+/// Far longer than anything should take: it only turns a hang into a failure.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub(crate) async fn patiently<T>(what: &str, work: impl Future<Output = T>) -> T {
+    tokio::time::timeout(PATIENCE, work)
+        .await
+        .unwrap_or_else(|_| panic!("gave up waiting for {what}"))
+}
+
+/// Asks until the answer satisfies `condition`, and returns that answer.
+pub(crate) async fn eventually<T: std::fmt::Debug>(
+    mut ask: impl AsyncFnMut() -> T,
+    condition: impl Fn(&T) -> bool,
+) -> T {
+    let started = Instant::now();
+    loop {
+        let answer = ask().await;
+        if condition(&answer) {
+            return answer;
+        }
+        assert!(
+            started.elapsed() < PATIENCE,
+            "the condition never held; the last answer was {answer:?}"
+        );
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+}

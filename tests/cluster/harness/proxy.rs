@@ -1,0 +1,96 @@
+use std::sync::Arc;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+
+use super::patiently;
+
+/// Only a commit holds this, in the reply that it asks the store to remember.
+const COMMIT_MARK: &[u8] = b"\"done\":";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Fault {
+    None,
+    /// Every connection is closed.
+    Cut,
+    /// The next commit does not arrive, and the line is cut.
+    LoseCommit,
+    /// The next commit arrives, and the line is cut before its answer.
+    LoseAnswer,
+}
+
+/// A line to Redis that a test can break.
+pub(crate) struct Proxy {
+    pub(crate) address: String,
+    fault: Arc<watch::Sender<Fault>>,
+    _accepting: JoinSet<()>,
+}
+
+impl Proxy {
+    pub(crate) async fn to(target: &str) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap().to_string();
+        let fault = Arc::new(watch::Sender::new(Fault::None));
+        let (target, shared) = (target.to_owned(), fault.clone());
+        let mut accepting = JoinSet::new();
+        accepting.spawn(async move {
+            let mut lines = JoinSet::new();
+            while let Ok((client, _)) = listener.accept().await {
+                lines.spawn(carry(client, target.clone(), shared.clone()));
+            }
+        });
+        Self { address, fault, _accepting: accepting }
+    }
+
+    pub(crate) fn set(&self, fault: Fault) {
+        self.fault.send_replace(fault);
+    }
+
+    /// Waits until the line is cut and every connection on it is closed.
+    pub(crate) async fn until_cut(&self) {
+        patiently("the line to be cut", self.fault.subscribe().wait_for(|it| *it == Fault::Cut))
+            .await
+            .unwrap();
+        self.fault.closed().await;
+    }
+}
+
+async fn carry(
+    mut client: TcpStream,
+    target: String,
+    fault: Arc<watch::Sender<Fault>>,
+) -> std::io::Result<()> {
+    let mut watched = fault.subscribe();
+    let mut server = TcpStream::connect(target).await?;
+    let (mut up, mut down) = (vec![0; 65_536], vec![0; 65_536]);
+    loop {
+        tokio::select! {
+            biased;
+            () = async { drop(watched.wait_for(|it| *it == Fault::Cut).await) } => return Ok(()),
+            read = client.read(&mut up) => {
+                let sent = &up[..read?];
+                let is_commit = sent.windows(COMMIT_MARK.len()).any(|window| window == COMMIT_MARK);
+                let now = if is_commit { *fault.borrow() } else { Fault::None };
+                match now {
+                    _ if sent.is_empty() => return Ok(()),
+                    Fault::None => server.write_all(sent).await?,
+                    Fault::LoseCommit | Fault::Cut => break,
+                    Fault::LoseAnswer => {
+                        server.write_all(sent).await?;
+                        server.shutdown().await?;
+                        server.read_to_end(&mut down).await?;
+                        break;
+                    }
+                }
+            }
+            read = server.read(&mut down) => match read? {
+                0 => return Ok(()),
+                length => client.write_all(&down[..length]).await?,
+            },
+        }
+    }
+    fault.send_replace(Fault::Cut);
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! The gateway as a client written from `docs/protocol.md` meets it.
+
+use futures_util::{SinkExt, StreamExt, stream};
+use serde_json::{Value, json};
+use tokio_tungstenite::tungstenite::Message;
+use zoned_proto::v1::play_service_client::PlayServiceClient;
+
+use crate::harness::{Deployment, Shape, Wire, patiently};
+
+fn hello(name: &str) -> Message {
+    text(&json!({"hello": {"protocolVersion": 1, "name": name}}))
+}
+
+fn text(json: &Value) -> Message {
+    Message::text(json.to_string())
+}
+
+/// Sends `messages`, and returns the text messages up to the first that has the key `last`.
+async fn converse(world: &Deployment, messages: Vec<Message>, last: &str) -> Vec<Value> {
+    let (mut socket, _) =
+        tokio_tungstenite::connect_async(Wire::WebSocket.url(&world.players_address))
+            .await
+            .unwrap();
+    // The gateway may close before it has read them all.
+    let _ = socket.send_all(&mut stream::iter(messages).map(Ok)).await;
+    let mut heard = Vec::<Value>::new();
+    while heard.last().is_none_or(|it| it.get(last).is_none()) {
+        if let Message::Text(text) = patiently("a message", socket.next()).await.unwrap().unwrap() {
+            heard.push(serde_json::from_str(&text).unwrap());
+        }
+    }
+    heard
+}
+
+#[tokio::test]
+async fn json_over_websocket_opens_a_chest_once_under_one_number() {
+    let world = Deployment::start(Shape::Dev).await;
+    let open = || text(&json!({"request": {"number": 1, "interact": {"placement": "cache"}}}));
+    let reply = json!({"reply": {"number": 1, "interacted": {"state": "open", "revision": "1"}}});
+    let heard = converse(&world, vec![hello("ann"), open()], "reply").await;
+    assert_eq!(
+        heard[1..],
+        [
+            json!({"event": {"id": "cache.opened", "placement": "cache", "player": "ann"}}),
+            reply.clone()
+        ]
+    );
+
+    let resume = || {
+        text(
+            &json!({"hello": {"protocolVersion": 1, "name": "ann", "resumeLogin": heard[0]["welcome"]["login"]}}),
+        )
+    };
+    assert_eq!(converse(&world, vec![resume(), open()], "reply").await[1..], [reply]);
+    assert_eq!(
+        converse(&world, vec![hello("ann"), open()], "reply").await[1]["reply"]["refused"],
+        "not_interactable"
+    );
+    assert_eq!(
+        converse(&world, vec![resume()], "closed").await[0]["closed"]["reason"],
+        "taken_over"
+    );
+}
+
+#[tokio::test]
+async fn a_grpc_client_that_has_closed_its_side_still_gets_its_replies() {
+    let world = Deployment::start(Shape::Dev).await;
+    let requests = [
+        json!({"hello": {"protocolVersion": 1, "name": "ann"}}),
+        json!({"request": {"number": 1, "interact": {"placement": "cache"}}}),
+    ];
+    let requests = stream::iter(requests.map(|it| serde_json::from_value(it).unwrap()));
+    let mut client =
+        PlayServiceClient::connect(Wire::Grpc.url(&world.players_address)).await.unwrap();
+    let responses: Vec<_> =
+        patiently("the stream's end", client.play(requests).await.unwrap().into_inner().collect())
+            .await;
+    assert_eq!(
+        json!(responses.last().unwrap().as_ref().unwrap())["reply"]["interacted"]["state"],
+        "open"
+    );
+}
+
+#[tokio::test]
+async fn a_client_that_breaks_the_protocol_is_told_why() {
+    let world = Deployment::start(Shape::Dev).await;
+    let steer = || text(&json!({"steer": {"number": 1, "direction": {"x": "NaN", "z": 1e38}}}));
+    for (messages, reason, message) in [
+        (
+            vec![text(&json!({"hello": {"protocolVersion": 9, "name": "ann"}}))],
+            "protocol_mismatch",
+            "version 9 and this gateway 1",
+        ),
+        (vec![hello("")], "unauthenticated", "name is empty"),
+        (vec![steer()], "bad_message", "must be a hello"),
+        (vec![Message::text("{")], "bad_message", "not a PlayRequest"),
+        (vec![Message::binary(vec![1])], "bad_message", "not binary"),
+        (vec![hello("ann"), hello("ann")], "bad_message", "only one hello"),
+        (
+            vec![hello("ann"), text(&json!({"request": {"reset": {}}}))],
+            "bad_message",
+            "a number of 1 or more",
+        ),
+        (
+            std::iter::once(hello("ann"))
+                .chain(std::iter::repeat_with(steer).take(20_000))
+                .collect(),
+            "rate_limited",
+            "500 messages",
+        ),
+    ] {
+        let closed = &converse(&world, messages, "closed").await.pop().unwrap()["closed"];
+        assert!(
+            closed["reason"] == reason && closed["message"].as_str().unwrap().contains(message),
+            "{closed}"
+        );
+    }
+    assert_eq!(world.join("bob", Wire::Grpc).await.use_("cache").await, "open");
+}
