@@ -11,6 +11,9 @@ pub struct Login {
     pub id: String,
     /// The login has entered before, and must give way if another has since.
     pub resume: bool,
+    /// A zone that no longer exists, which the character may be taken from. Otherwise it enters
+    /// only the zone that it is assigned to.
+    pub rescue_from: Option<String>,
 }
 
 /// The answer to a [`Login`].
@@ -20,6 +23,8 @@ pub enum Entry {
     Entered(Entered),
     /// The player has logged in again since.
     Superseded,
+    /// The character is assigned to another zone.
+    Elsewhere,
     /// The zone has a new owner.
     ZoneFenced,
 }
@@ -31,7 +36,7 @@ pub struct Entered {
     pub fence: Fence,
     /// Its value. At revision 0 that is empty.
     pub character: Cell,
-    /// Its last checkpoint, if that was in this zone.
+    /// Its last checkpoint in this zone, or where its transfer put it.
     pub position: Option<Vec<u8>>,
     /// The replies to its latest commits, oldest first.
     pub replies: Vec<Reply>,

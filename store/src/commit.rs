@@ -1,20 +1,22 @@
 //! The one step that changes records and characters.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Fence, ZoneFence};
 
 /// The cells that one owner has for one map. They are loaded together.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Shelf {
     /// The kind of owner, such as `player`.
     pub kind: String,
     /// The owner's name.
     pub owner: String,
-    /// The map's id.
+    /// The map's id, or empty for what belongs to no map.
     pub map: String,
 }
 
 /// Names one stored value.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct CellKey {
     /// Where it lies.
     pub shelf: Shelf,
@@ -32,36 +34,66 @@ pub struct Cell {
 }
 
 /// A change to be made whole or not at all.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Commit {
-    /// The zone that makes it.
-    pub zone: ZoneFence,
-    /// The request that it carries out.
+    /// The zone that makes it. Cells that no zone owns, such as parties, are written without one.
+    pub zone: Option<ZoneFence>,
+    /// The character that it rests on, and may change.
+    pub character: Option<CharacterWrite>,
+    /// What tells it from a repeat.
     pub request: Request,
     /// What a repeat of the request is answered with.
     pub reply: Vec<u8>,
     /// The cells that it rests on, each with the revision that was read.
     pub reads: Vec<(CellKey, u64)>,
     /// The cells to write, each at most once.
-    pub writes: Vec<(CellKey, Vec<u8>)>,
+    pub writes: Vec<Write>,
     /// Entries to add to the feed.
     pub feed: Vec<Vec<u8>>,
 }
 
-/// Who asked for a commit.
+/// A new value for a cell.
 #[derive(Clone, Debug)]
+pub struct Write {
+    /// Which cell.
+    pub key: CellKey,
+    /// Its value.
+    pub value: Vec<u8>,
+    /// Whether others may hold a copy, and so get a [`Hint`].
+    pub is_shared: bool,
+}
+
+/// A word that a copy may be out of date. It is no more than that: the truth is read again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hint {
+    /// This shared cell has been written.
+    Changed(CellKey),
+    /// Hints may have been lost, so every copy is in doubt.
+    Gap,
+}
+
+/// Who asked for a commit, and so where it is remembered.
+#[derive(Clone, Debug, Default)]
 pub enum Request {
-    /// A player. The reply is remembered with the character.
+    /// A player. It is remembered with the commit's character.
     Player {
         /// The login's id.
         login: String,
         /// The request's number within the login.
         number: u32,
-        /// The character's part in the commit.
-        character: CharacterWrite,
     },
-    /// The server, under this id. The reply is remembered with the zone.
-    Server(String),
+    /// An operator, under this id. It is remembered with the commit's zone.
+    Admin(String),
+    /// The zone itself. It is remembered under the zone's fence for as long as it may be resent.
+    Own {
+        /// Unique under the fence.
+        number: u64,
+        /// The zone has settled every commit below this number.
+        oldest_open: u64,
+    },
+    /// Someone who reads again after a lost answer, and needs no memory.
+    #[default]
+    Unnamed,
 }
 
 /// A character's part in a commit.
@@ -75,6 +107,17 @@ pub struct CharacterWrite {
     pub revision: u64,
     /// Its new value, if it changes.
     pub value: Option<Vec<u8>>,
+    /// Assigns it to another zone, which voids the fence.
+    pub transfer: Option<Transfer>,
+}
+
+/// Where a character goes.
+#[derive(Clone, Debug)]
+pub struct Transfer {
+    /// The only zone that it can then enter.
+    pub zone: String,
+    /// Its position there, if it has one.
+    pub position: Option<Vec<u8>>,
 }
 
 /// The remembered answer to a request.
@@ -102,12 +145,22 @@ pub enum Committed {
     Conflict(Vec<(CellKey, Cell)>),
 }
 
+/// A stretch of the feed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FeedPage {
+    /// Each with its id. Ids count up from 1 without gaps.
+    pub entries: Vec<(u64, Vec<u8>)>,
+    /// The id of the newest entry in the whole feed.
+    pub last_id: u64,
+}
+
 impl Request {
-    /// One line of text.
-    pub(crate) fn id(&self) -> String {
+    /// One line of text, for a request whose reply is remembered.
+    pub(crate) fn id(&self) -> Option<String> {
         match self {
-            Self::Player { login, number, .. } => format!("{}/{number}", login.escape_default()),
-            Self::Server(id) => id.escape_default().to_string(),
+            Self::Player { login, number } => Some(format!("{}/{number}", login.escape_default())),
+            Self::Admin(id) => Some(id.escape_default().to_string()),
+            Self::Own { .. } | Self::Unnamed => None,
         }
     }
 }

@@ -22,6 +22,10 @@ pub async fn run<S: Store>(open: impl AsyncFn(StoreOptions) -> S) {
         a_checkpoint_is_fenced_and_ordered,
         names_cannot_reach_into_other_keys,
         the_feed_keeps_its_newest_entries,
+        a_zones_own_commit_runs_once_under_its_fence,
+        a_transfer_leaves_a_character_in_one_zone,
+        a_shared_write_is_hinted,
+        a_player_is_in_one_party,
     ];
 }
 
@@ -52,7 +56,7 @@ fn lease(name: &str, incarnation: u64) -> Lease {
 }
 
 fn login(id: &str, resume: bool) -> Login {
-    Login { player: "ann".into(), id: id.into(), resume }
+    Login { player: "ann".into(), id: id.into(), resume, rescue_from: None }
 }
 
 fn key(owner: &str, map: &str, name: &str) -> CellKey {
@@ -87,48 +91,52 @@ async fn town_with_ann(store: &dyn Store) -> (ZoneFence, Entered) {
     (zone, ann)
 }
 
+fn write(key: &CellKey, value: &[u8]) -> Write {
+    Write { key: key.clone(), value: value.into(), is_shared: false }
+}
+
 /// A request of ann's first login that changes nothing.
 fn nod(zone: &ZoneFence, ann: &Entered, number: u32) -> Commit {
-    let character = CharacterWrite {
-        player: "ann".into(),
-        fence: ann.fence,
-        revision: ann.character.revision,
-        value: None,
-    };
+    let (fence, revision) = (ann.fence, ann.character.revision);
     Commit {
-        zone: zone.clone(),
-        request: Request::Player { login: "first".into(), number, character },
+        zone: Some(zone.clone()),
+        character: Some(CharacterWrite {
+            player: "ann".into(),
+            fence,
+            revision,
+            value: None,
+            transfer: None,
+        }),
+        request: Request::Player { login: "first".into(), number },
         reply: AWKWARD.into(),
-        reads: Vec::new(),
-        writes: Vec::new(),
-        feed: Vec::new(),
+        ..Commit::default()
     }
 }
 
 /// A request that opens the chest, and writes the character and the feed.
 fn loot(zone: &ZoneFence, ann: &Entered, number: u32) -> Commit {
     let mut commit = nod(zone, ann, number);
-    if let Request::Player { character, .. } = &mut commit.request {
-        character.value = Some(AWKWARD.into());
-    }
+    commit.character.as_mut().unwrap().value = Some(AWKWARD.into());
     Commit {
         reads: vec![(chest(), 0)],
-        writes: vec![(chest(), AWKWARD.into())],
+        writes: vec![write(&chest(), AWKWARD)],
         feed: vec![AWKWARD.into()],
         ..commit
     }
 }
 
-fn by_server(zone: &ZoneFence, id: &str, writes: Vec<(CellKey, Vec<u8>)>) -> Commit {
-    let request = Request::Server(id.into());
-    Commit {
-        zone: zone.clone(),
-        request,
-        reply: id.into(),
-        reads: Vec::new(),
-        writes,
-        feed: Vec::new(),
-    }
+fn by_admin(zone: &ZoneFence, id: &str, writes: Vec<Write>) -> Commit {
+    let request = Request::Admin(id.into());
+    Commit { zone: Some(zone.clone()), request, reply: id.into(), writes, ..Commit::default() }
+}
+
+fn rescue(id: &str, from: &str) -> Login {
+    Login { rescue_from: Some(from.into()), ..login(id, id == "first") }
+}
+
+async fn feed(store: &dyn Store, after: u64, limit: usize) -> (Vec<(u64, Vec<u8>)>, u64) {
+    let FeedPage { entries, last_id } = store.feed(after, limit).await.unwrap();
+    (entries, last_id)
 }
 
 async fn a_name_has_one_live_holder(store: &dyn Store) {
@@ -179,7 +187,7 @@ async fn a_commit_writes_everything_once(store: &dyn Store) {
         store.character("ann").await,
         Ok(Some(StoredCharacter { zone: "town".into(), character: written }))
     );
-    assert_eq!(store.feed(0, 9).await, Ok(vec![(1, AWKWARD.into())]));
+    assert_eq!(feed(store, 0, 9).await, (vec![(1, AWKWARD.into())], 1));
 }
 
 async fn a_refused_commit_writes_nothing(store: &dyn Store) {
@@ -189,7 +197,7 @@ async fn a_refused_commit_writes_nothing(store: &dyn Store) {
         ZoneFence { fence: Fence { token: !zone.fence.token, ..zone.fence }, ..zone.clone() };
     let stale_ann = Entered { character: Cell { revision: 1, value: Vec::new() }, ..ann.clone() };
     let lever = key("ann", "cave", "lever");
-    store.commit(&by_server(&zone, "pull", vec![(lever.clone(), b"on".into())])).await.unwrap();
+    store.commit(&by_admin(&zone, "pull", vec![write(&lever, b"on")])).await.unwrap();
     let reading = |key: &CellKey, revision| Commit {
         reads: vec![(chest(), 0), (key.clone(), revision)],
         ..loot(&zone, &ann, 1)
@@ -210,8 +218,8 @@ async fn a_refused_commit_writes_nothing(store: &dyn Store) {
     }
     assert_eq!(store.enter(&old_zone, &login("second", false)).await, Ok(Entry::ZoneFenced));
     assert_eq!(
-        (store.load(&[chest().shelf]).await, store.feed(0, 9).await),
-        (Ok(vec![]), Ok(vec![]))
+        (store.load(&[chest().shelf]).await, feed(store, 0, 9).await),
+        (Ok(vec![]), (vec![], 0))
     );
     assert_eq!(store.commit(&reading(&lever, 1)).await, Ok(Committed::Applied));
 }
@@ -244,7 +252,7 @@ async fn a_resumed_login_keeps_its_replies_and_yields_to_a_newer_one(store: &dyn
     let (town, ann) = town_with_ann(store).await;
     store.commit(&loot(&town, &ann, 7)).await.unwrap();
     let cave = claim(store, "cave", &lease("b", 2)).await;
-    let resumed = enter(store, &cave, &login("first", true)).await;
+    let resumed = enter(store, &cave, &rescue("first", "town")).await;
     assert_eq!((resumed.fence.epoch, &*resumed.character.value), (2, AWKWARD));
     let [reply] = &*resumed.replies else { panic!("{resumed:?}") };
     assert_eq!(
@@ -252,7 +260,7 @@ async fn a_resumed_login_keeps_its_replies_and_yields_to_a_newer_one(store: &dyn
         (Some(7), None, AWKWARD)
     );
 
-    enter(store, &town, &login("second", false)).await;
+    enter(store, &town, &rescue("second", "cave")).await;
     assert_eq!(store.enter(&cave, &login("first", true)).await, Ok(Entry::Superseded));
 }
 
@@ -274,7 +282,7 @@ async fn a_checkpoint_is_fenced_and_ordered(store: &dyn Store) {
     assert!(save(&new_zone, 1, &ann, "gate").await);
     assert_eq!(enter(store, &new_zone, &login("first", true)).await.position, Some(b"gate".into()));
     let cave = claim(store, "cave", &lease("a", 1)).await;
-    assert_eq!(enter(store, &cave, &login("first", true)).await.position, None);
+    assert_eq!(enter(store, &cave, &rescue("first", "town")).await.position, None);
 }
 
 async fn names_cannot_reach_into_other_keys(store: &dyn Store) {
@@ -286,7 +294,7 @@ async fn names_cannot_reach_into_other_keys(store: &dyn Store) {
         key("a", "b", "é *\n"),
     ];
     for (index, (key, id)) in keys.iter().zip(["1", "1\n", "1\\n", "11"]).enumerate() {
-        let commit = by_server(&zone, id, vec![(key.clone(), vec![index as u8])]);
+        let commit = by_admin(&zone, id, vec![write(key, &[index as u8])]);
         assert_eq!(store.commit(&commit).await, Ok(Committed::Applied));
         assert_eq!(store.commit(&commit).await, Ok(Committed::Repeated(id.into())));
     }
@@ -300,9 +308,82 @@ async fn names_cannot_reach_into_other_keys(store: &dyn Store) {
 async fn the_feed_keeps_its_newest_entries(store: &dyn Store) {
     let zone = claim(store, "town", &lease("a", 1)).await;
     for (id, feed) in [("a", vec![vec![1], vec![2]]), ("b", vec![vec![3], vec![4], vec![5]])] {
-        store.commit(&Commit { feed, ..by_server(&zone, id, Vec::new()) }).await.unwrap();
+        store.commit(&Commit { feed, ..by_admin(&zone, id, Vec::new()) }).await.unwrap();
     }
-    assert_eq!(store.feed(0, 2).await, Ok(vec![(3, vec![3]), (4, vec![4])]));
-    assert_eq!(store.feed(4, 9).await, Ok(vec![(5, vec![5])]));
-    assert_eq!(store.feed(5, 9).await, Ok(vec![]));
+    assert_eq!(feed(store, 0, 2).await, (vec![(3, vec![3]), (4, vec![4])], 5));
+    assert_eq!(feed(store, 4, 9).await, (vec![(5, vec![5])], 5));
+    assert_eq!(feed(store, u64::MAX, 9).await, (vec![], 5));
+}
+
+async fn a_zones_own_commit_runs_once_under_its_fence(store: &dyn Store) {
+    let own = |zone: &ZoneFence, number| Commit {
+        request: Request::Own { number, oldest_open: 1 },
+        ..by_admin(zone, "reply", vec![write(&chest(), b"open")])
+    };
+    let old = claim(store, "town", &lease("a", 1)).await;
+    for number in 1..=40 {
+        assert_eq!(store.commit(&own(&old, number)).await, Ok(Committed::Applied));
+    }
+    assert_eq!(store.commit(&own(&old, 1)).await, Ok(Committed::Repeated(b"reply".into())));
+
+    let new = claim(store, "town", &lease("a", 1)).await;
+    assert_eq!(store.commit(&own(&new, 1)).await, Ok(Committed::Applied));
+    assert_eq!(store.commit(&own(&old, 1)).await, Ok(Committed::ZoneFenced));
+    let cells = store.read(&[key("ann", "town", "other"), chest()]).await.unwrap();
+    assert_eq!(cells, [Cell::default(), Cell { revision: 41, value: b"open".into() }]);
+}
+
+async fn a_transfer_leaves_a_character_in_one_zone(store: &dyn Store) {
+    let (town, ann) = town_with_ann(store).await;
+    let cave = claim(store, "cave", &lease("b", 2)).await;
+    assert_eq!(store.enter(&cave, &login("first", true)).await, Ok(Entry::Elsewhere));
+
+    let mut commit = nod(&town, &ann, 1);
+    commit.character.as_mut().unwrap().transfer =
+        Some(Transfer { zone: "cave".into(), position: Some(b"mouth".into()) });
+    assert_eq!(store.commit(&commit).await, Ok(Committed::Applied));
+    assert_eq!(store.commit(&loot(&town, &ann, 2)).await, Ok(Committed::CharacterFenced));
+    assert_eq!(store.enter(&town, &login("first", true)).await, Ok(Entry::Elsewhere));
+    let late = Position { player: "ann".into(), fence: ann.fence, value: b"well".into() };
+    store.checkpoint(&town, 1, &[late]).await.unwrap();
+    assert_eq!(enter(store, &cave, &login("first", true)).await.position, Some(b"mouth".into()));
+}
+
+async fn a_shared_write_is_hinted(store: &dyn Store) {
+    let mut hints = store.hints().await.unwrap();
+    let shared = |name| Write { is_shared: true, ..write(&key("", "town", name), b"") };
+    let refused =
+        Commit { reads: vec![(chest(), 9)], writes: vec![shared("refused")], ..Commit::default() };
+    let applied =
+        Commit { writes: vec![write(&chest(), b""), shared("relic")], ..Commit::default() };
+    store.commit(&refused).await.unwrap();
+    store.commit(&applied).await.unwrap();
+    assert_eq!(hints.recv().await, Ok(Hint::Changed(shared("relic").key)));
+}
+
+async fn a_player_is_in_one_party(store: &dyn Store) {
+    let set = async |party, members: &str| {
+        parties::set(store, party, &members.chars().map(String::from).collect()).await.unwrap();
+    };
+    let everyone = async || {
+        let mut found = Vec::new();
+        for player in ["a", "b", "c", "d"] {
+            let roster = parties::of(store, player).await.unwrap();
+            found.push(format!(
+                "{}:{}",
+                roster.party.unwrap_or_default(),
+                String::from_iter(roster.members)
+            ));
+        }
+        found
+    };
+    set("red", "abc").await;
+    set("blue", "cd").await;
+    assert_eq!(everyone().await, ["red:ab", "red:ab", "blue:cd", "blue:cd"]);
+    set("red", "bd").await;
+    assert_eq!(everyone().await, [":", "red:bd", "blue:c", "red:bd"]);
+
+    tokio::join!(set("red", "ac"), set("blue", "ac"));
+    let [a, b, c, d] = everyone().await.try_into().unwrap();
+    assert!(a == c && a.ends_with(":ac") && b == ":" && d == ":", "{a} {b} {c} {d}");
 }

@@ -53,6 +53,13 @@ pub struct Fence {
     pub token: u64,
 }
 
+impl Fence {
+    /// The fence of the next claim.
+    pub(crate) fn next(self) -> Self {
+        Self { epoch: self.epoch + 1, token: crate::random_id() }
+    }
+}
+
 impl fmt::Display for Fence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.epoch, self.token)

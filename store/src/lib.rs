@@ -11,12 +11,18 @@ mod directory;
 mod embedded;
 mod error;
 mod options;
+pub mod parties;
 mod redis;
+pub mod value;
 
 use async_trait::async_trait;
+use tokio::sync::broadcast;
 
 pub use self::character::{Entered, Entry, Login, Position, StoredCharacter};
-pub use self::commit::{Cell, CellKey, CharacterWrite, Commit, Committed, Reply, Request, Shelf};
+pub use self::commit::{
+    Cell, CellKey, CharacterWrite, Commit, Committed, FeedPage, Hint, Reply, Request, Shelf,
+    Transfer, Write,
+};
 pub use self::directory::{Claim, Directory, Fence, Lease, Node, Ownership, Renewal, ZoneFence};
 pub use self::embedded::EmbeddedStore;
 pub use self::error::StoreError;
@@ -32,6 +38,9 @@ pub const REQUEST_WINDOW: u32 = 16;
 /// The replies kept for each character and zone. Fewer than this can follow a request that is
 /// still inside the window, so such a request is always found if it ran.
 const REMEMBERED_REPLIES: usize = 2 * REQUEST_WINDOW as usize;
+
+/// Hints that may wait for one listener. Beyond it the listener is told that it has lagged.
+const MAX_UNREAD_HINTS: usize = 4096;
 
 /// The result of a call to the store.
 pub type Result<T> = std::result::Result<T, StoreError>;
@@ -57,6 +66,12 @@ pub trait Store: Send + Sync + 'static {
     /// Reads every cell on each of `shelves`.
     async fn load(&self, shelves: &[Shelf]) -> Result<Vec<(CellKey, Cell)>>;
 
+    /// Reads each of `keys`, in order.
+    async fn read(&self, keys: &[CellKey]) -> Result<Vec<Cell>>;
+
+    /// Listens for writes to shared cells from now on.
+    async fn hints(&self) -> Result<broadcast::Receiver<Hint>>;
+
     /// Checks the request id, then the fences, then the revisions, and writes all or nothing.
     ///
     /// After [`StoreError::InDoubt`], sending the same commit again settles it.
@@ -71,8 +86,8 @@ pub trait Store: Send + Sync + 'static {
         positions: &[Position],
     ) -> Result<bool>;
 
-    /// Up to `limit` feed entries with ids above `after`. Ids count up from 1 without gaps.
-    async fn feed(&self, after: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>>;
+    /// Up to `limit` feed entries with ids above `after`.
+    async fn feed(&self, after: u64, limit: usize) -> Result<FeedPage>;
 }
 
 /// 64 bits that nobody else will draw, for tokens, incarnations and logins.

@@ -8,9 +8,12 @@ pub struct StoreOptions {
 }
 
 impl StoreOptions {
+    /// The default `feed_capacity`.
+    pub const FEED_CAPACITY: u64 = 100_000;
+
     /// The default options under `prefix`.
     pub fn new(prefix: impl Into<String>) -> Self {
-        Self { prefix: prefix.into(), feed_capacity: 100_000 }
+        Self { prefix: prefix.into(), feed_capacity: Self::FEED_CAPACITY }
     }
 
     /// `zoned:PREFIX:PART:…`. No two lists of parts give the same key, whatever they contain.

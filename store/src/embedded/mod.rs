@@ -9,12 +9,14 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use redb::{Database, DatabaseError};
+use tokio::sync::broadcast;
 
 use self::leases::Leases;
 use self::tables::Tables;
 use crate::{
-    Cell, CellKey, Claim, Commit, Committed, Directory, Entry, FORMAT_VERSION, Lease, Login, Node,
-    Position, Renewal, Result, Shelf, Store, StoreError, StoreOptions, StoredCharacter, ZoneFence,
+    Cell, CellKey, Claim, Commit, Committed, Directory, Entry, FORMAT_VERSION, FeedPage, Hint,
+    Lease, Login, MAX_UNREAD_HINTS, Node, Position, Renewal, Result, Shelf, Store, StoreError,
+    StoreOptions, StoredCharacter, ZoneFence,
 };
 
 const FILE_NAME: &str = "zoned.redb";
@@ -26,6 +28,7 @@ struct Inner {
     database: Database,
     options: StoreOptions,
     leases: Leases,
+    hints: broadcast::Sender<Hint>,
 }
 
 impl EmbeddedStore {
@@ -43,7 +46,12 @@ impl EmbeddedStore {
             DatabaseError::DatabaseAlreadyOpen => StoreError::Locked(folder.to_owned()),
             error => failed(&error),
         })?;
-        let inner = Inner { database, options, leases: Leases::default() };
+        let inner = Inner {
+            database,
+            options,
+            leases: Leases::default(),
+            hints: broadcast::Sender::new(MAX_UNREAD_HINTS),
+        };
         match inner.transact(|tables| tables.record_format())? {
             FORMAT_VERSION => Ok(Self(Arc::new(inner))),
             found => Err(StoreError::Format {
@@ -115,9 +123,28 @@ impl Store for EmbeddedStore {
         self.step(move |tables, _| tables.shelves(&shelves)).await
     }
 
+    async fn read(&self, keys: &[CellKey]) -> Result<Vec<Cell>> {
+        let keys = keys.to_vec();
+        self.step(move |tables, _| keys.iter().map(|key| tables.cell(key)).collect()).await
+    }
+
+    async fn hints(&self) -> Result<broadcast::Receiver<Hint>> {
+        Ok(self.0.hints.subscribe())
+    }
+
     async fn commit(&self, commit: &Commit) -> Result<Committed> {
-        let commit = commit.clone();
-        self.step(move |tables, _| steps::commit(tables, commit)).await
+        let (commit, hints) = (commit.clone(), self.0.hints.clone());
+        self.step(move |tables, _| {
+            let answer = steps::commit(tables, &commit)?;
+            // Transactions take turns, so a listener cannot read before this one has ended.
+            for write in
+                commit.writes.into_iter().filter(|it| it.is_shared && answer == Committed::Applied)
+            {
+                drop(hints.send(Hint::Changed(write.key)));
+            }
+            Ok(answer)
+        })
+        .await
     }
 
     async fn checkpoint(
@@ -130,7 +157,7 @@ impl Store for EmbeddedStore {
         self.step(move |tables, _| steps::checkpoint(tables, &zone, number, positions)).await
     }
 
-    async fn feed(&self, after: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>> {
+    async fn feed(&self, after: u64, limit: usize) -> Result<FeedPage> {
         self.step(move |tables, _| tables.feed(after, limit)).await
     }
 }

@@ -1,10 +1,10 @@
 //! The steps that write. Each has a Lua twin, and the conformance suite keeps the two alike.
 
 use super::leases::Leases;
-use super::tables::{ReplyRow, Result, Tables, ZoneRow};
+use super::tables::{CharacterRow, ReplyRow, Result, Tables, ZoneRow};
 use crate::{
-    Claim, Commit, Committed, Entered, Entry, Login, Node, Position, REMEMBERED_REPLIES,
-    REQUEST_WINDOW, Reply, Request, ZoneFence, random_id,
+    CharacterWrite, Claim, Commit, Committed, Entered, Entry, Fence, Login, Node, Position,
+    REMEMBERED_REPLIES, REQUEST_WINDOW, Reply, Request, ZoneFence, random_id,
 };
 
 pub(super) fn claim(
@@ -25,8 +25,8 @@ pub(super) fn claim(
         epoch: epoch + 1,
         token: random_id(),
         incarnation: node.incarnation,
-        checkpoint: 0,
         replies,
+        ..ZoneRow::default()
     };
     tables.set_zone(&zone, &row)?;
     Ok(Claim::Granted(ZoneFence { zone, fence: row.fence() }))
@@ -39,6 +39,10 @@ pub(super) fn enter(tables: &Tables<'_>, zone: &ZoneFence, login: &Login) -> Res
     let found = tables.character(&login.player)?;
     if login.resume && found.as_ref().is_some_and(|row| row.login != login.id) {
         return Ok(Entry::Superseded);
+    }
+    let is_assigned = |it: &String| *it == zone.zone || Some(it) == login.rescue_from.as_ref();
+    if found.as_ref().is_some_and(|row| !is_assigned(&row.zone)) {
+        return Ok(Entry::Elsewhere);
     }
 
     let mut row = found.unwrap_or_default();
@@ -62,65 +66,97 @@ pub(super) fn enter(tables: &Tables<'_>, zone: &ZoneFence, login: &Login) -> Res
     }))
 }
 
-pub(super) fn commit(tables: &Tables<'_>, commit: Commit) -> Result<Committed> {
+pub(super) fn commit(tables: &Tables<'_>, commit: &Commit) -> Result<Committed> {
+    let zone = commit.zone.as_ref().map(|it| tables.zone(&it.zone)).transpose()?;
+    let character = commit.character.as_ref().map(|it| tables.character(&it.player)).transpose()?;
+    let (mut zone, mut character) =
+        (zone.flatten().unwrap_or_default(), character.flatten().unwrap_or_default());
+    if let Some(refusal) = check(tables, commit, &zone, &character)? {
+        return Ok(refusal);
+    }
+
+    commit.writes.iter().try_for_each(|write| tables.write_cell(&write.key, &write.value))?;
+    commit.feed.iter().try_for_each(|entry| tables.append_to_feed(entry))?;
+    match commit.request {
+        Request::Player { number, .. } => {
+            character.last_request = character.last_request.max(number);
+            remember(&mut character.replies, commit);
+        }
+        Request::Admin(_) => remember(&mut zone.replies, commit),
+        Request::Own { number, oldest_open } => {
+            zone.own.push(number);
+            zone.own.retain(|number| *number >= oldest_open);
+        }
+        Request::Unnamed => {}
+    }
+    if let (Some(fence), Request::Admin(_) | Request::Own { .. }) = (&commit.zone, &commit.request)
+    {
+        tables.set_zone(&fence.zone, &zone)?;
+    }
+    if let Some(CharacterWrite { player, fence, value, transfer, .. }) = commit.character.clone() {
+        if let Some(value) = value {
+            (character.revision, character.value) = (character.revision + 1, value);
+        }
+        if let Some(transfer) = transfer {
+            Fence { epoch: character.epoch, token: character.token } = fence.next();
+            (character.zone, character.position) = (transfer.zone, transfer.position);
+        }
+        tables.set_character(&player, &character)?;
+    }
+    Ok(Committed::Applied)
+}
+
+/// The answer to a commit that must not be written.
+fn check(
+    tables: &Tables<'_>,
+    commit: &Commit,
+    zone: &ZoneRow,
+    character: &CharacterRow,
+) -> Result<Option<Committed>> {
     let request_id = commit.request.id();
-    let mut zone = tables.zone(&commit.zone.zone)?.unwrap_or_default();
-    let mut actor = match commit.request {
-        Request::Server(_) => None,
-        Request::Player { login, number, character } => Some((
-            tables.character(&character.player)?.unwrap_or_default(),
-            login,
-            number,
-            character,
-        )),
+    let replies = if matches!(commit.request, Request::Player { .. }) {
+        &character.replies
+    } else {
+        &zone.replies
     };
-
-    let replies = actor.as_ref().map_or(&zone.replies, |(row, ..)| &row.replies);
-    if let Some(reply) = replies.iter().find(|reply| reply.request_id == request_id) {
-        return Ok(Committed::Repeated(reply.value.clone()));
-    }
-    if let Some((row, login, number, _)) = &actor
-        && row.login == *login
-        && row.last_request.saturating_sub(*number) >= REQUEST_WINDOW
+    if let Some(reply) = replies.iter().find(|reply| Some(&reply.request_id) == request_id.as_ref())
     {
-        return Ok(Committed::Expired);
+        return Ok(Some(Committed::Repeated(reply.value.clone())));
+    }
+    if let Request::Player { login, number } = &commit.request
+        && character.login == *login
+        && character.last_request.saturating_sub(*number) >= REQUEST_WINDOW
+    {
+        return Ok(Some(Committed::Expired));
     }
 
-    if zone.fence() != commit.zone.fence {
-        return Ok(Committed::ZoneFenced);
+    if commit.zone.as_ref().is_some_and(|it| it.fence != zone.fence()) {
+        return Ok(Some(Committed::ZoneFenced));
     }
-    if actor
+    if matches!(commit.request, Request::Own { number, .. } if zone.own.contains(&number)) {
+        return Ok(Some(Committed::Repeated(commit.reply.clone())));
+    }
+    if commit
+        .character
         .as_ref()
-        .is_some_and(|(row, .., it)| (row.fence(), row.revision) != (it.fence, it.revision))
+        .is_some_and(|it| (it.fence, it.revision) != (character.fence(), character.revision))
     {
-        return Ok(Committed::CharacterFenced);
+        return Ok(Some(Committed::CharacterFenced));
     }
 
     let mut stale = Vec::new();
-    for (key, revision) in commit.reads {
-        let cell = tables.cell(&key)?;
-        stale.extend((cell.revision != revision).then_some((key, cell)));
+    for (key, revision) in &commit.reads {
+        let cell = tables.cell(key)?;
+        stale.extend((cell.revision != *revision).then(|| (key.clone(), cell)));
     }
-    if !stale.is_empty() {
-        return Ok(Committed::Conflict(stale));
-    }
+    Ok((!stale.is_empty()).then_some(Committed::Conflict(stale)))
+}
 
-    commit.writes.iter().try_for_each(|(key, value)| tables.write_cell(key, value))?;
-    commit.feed.iter().try_for_each(|entry| tables.append_to_feed(entry))?;
-    let replies = actor.as_mut().map_or(&mut zone.replies, |(row, ..)| &mut row.replies);
-    replies.push(ReplyRow { request_id, value: commit.reply });
+fn remember(replies: &mut Vec<ReplyRow>, commit: &Commit) {
+    replies.extend(
+        commit.request.id().map(|request_id| ReplyRow { request_id, value: commit.reply.clone() }),
+    );
     replies.drain(..replies.len().saturating_sub(REMEMBERED_REPLIES));
-    match actor {
-        None => tables.set_zone(&commit.zone.zone, &zone)?,
-        Some((mut row, _, number, character)) => {
-            row.last_request = row.last_request.max(number);
-            if let Some(value) = character.value {
-                (row.revision, row.value) = (row.revision + 1, value);
-            }
-            tables.set_character(&character.player, &row)?;
-        }
-    }
-    Ok(Committed::Applied)
 }
 
 pub(super) fn checkpoint(

@@ -4,7 +4,7 @@ use prost::Message;
 use redb::{Key, ReadableTable, Table, TableDefinition, Value, WriteTransaction};
 
 use crate::directory::HeldClaim;
-use crate::{Cell, CellKey, FORMAT_VERSION, Fence, Shelf, StoreOptions};
+use crate::{Cell, CellKey, FORMAT_VERSION, FeedPage, Fence, Shelf, StoreOptions};
 
 pub(super) type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -26,6 +26,9 @@ pub(super) struct ZoneRow {
     pub(super) checkpoint: u64,
     #[prost(message, repeated, tag = "5")]
     pub(super) replies: Vec<ReplyRow>,
+    /// The zone's own commits that it may still send again.
+    #[prost(uint64, repeated, tag = "6")]
+    pub(super) own: Vec<u64>,
 }
 
 #[derive(Message)]
@@ -160,12 +163,12 @@ impl<'t> Tables<'t> {
         Ok(cells)
     }
 
-    pub(super) fn feed(&self, after: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>> {
+    pub(super) fn feed(&self, after: u64, limit: usize) -> Result<FeedPage> {
         let table = self.open::<u64, Bytes>("feed")?;
         let entries = table.range(after.saturating_add(1)..)?.take(limit);
-        Ok(entries
-            .map(|it| it.map(|(id, value)| (id.value(), value.value().to_vec())))
-            .collect::<redb::Result<_>>()?)
+        let entries = entries.map(|it| it.map(|(id, value)| (id.value(), value.value().to_vec())));
+        let last_id = table.last()?.map_or(0, |(id, _)| id.value());
+        Ok(FeedPage { entries: entries.collect::<redb::Result<_>>()?, last_id })
     }
 
     pub(super) fn append_to_feed(&self, entry: &[u8]) -> Result<()> {

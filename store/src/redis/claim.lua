@@ -1,4 +1,4 @@
-local nodes_key, zones_key, checkpoints_key = unpack(KEYS)
+local nodes_key, zones_key, checkpoints_key, own_key = unpack(KEYS)
 local zone, node, incarnation, token = unpack(ARGV)
 
 local now = now_ms()
@@ -15,5 +15,6 @@ end
 
 local epoch = digits(held and held.epoch + 1 or 1)
 redis.call('HDEL', checkpoints_key, zone)
+redis.call('DEL', own_key)
 redis.call('HSET', zones_key, zone, table.concat({ epoch .. '/' .. token, incarnation, node }, ' '))
 return { epoch, false }

@@ -1,31 +1,39 @@
 local keys_taken, args_taken = 0, 0
 local function key() keys_taken = keys_taken + 1; return KEYS[keys_taken] end
 local function arg() args_taken = args_taken + 1; return ARGV[args_taken] end
+local function is_given() return arg() == '1' end
 
-local zones_key, feed_key, feed_length_key, replies_key = key(), key(), key(), key()
-local zone, zone_fence, request_line, reply = arg(), arg(), arg() .. '\n', arg()
-local remembered_replies, window, feed_capacity = arg(), arg(), arg()
-local actor = arg() == '1' and {
-  key = key(), login = arg(), number = arg(), fence = arg(), revision = arg(), value = arg() == '1' and arg(),
+local zones_key, feed_key, feed_length_key = key(), key(), key()
+local hints_channel, feed_capacity, reply = arg(), arg(), arg()
+local zone = is_given() and { name = arg(), fence = arg() }
+local character = is_given() and {
+  key = key(), fence = arg(), revision = arg(), value = is_given() and arg(),
+  transfer = is_given() and { zone = arg(), fence = arg(), position = is_given() and arg() },
 }
+local named = is_given() and { replies_key = key(), line = arg() .. '\n', kept = tonumber(arg()) }
+local numbered = is_given() and { login = arg(), number = arg(), window = arg() }
+local own = is_given() and { key = key(), number = arg(), oldest_open = arg() }
 
 -- The request id.
-for _, entry in ipairs(redis.call('LRANGE', replies_key, 0, -1)) do
-  if string.sub(entry, 1, #request_line) == request_line then
-    return { 'repeated', string.sub(entry, #request_line + 1) }
+for _, entry in ipairs(named and redis.call('LRANGE', named.replies_key, 0, -1) or {}) do
+  if string.sub(entry, 1, #named.line) == named.line then
+    return { 'repeated', string.sub(entry, #named.line + 1) }
   end
 end
 local login, last_request, fence, revision
-if actor then
+if character then
   login, last_request, fence, revision =
-    unpack(redis.call('HMGET', actor.key, 'login', 'last_request', 'fence', 'revision'))
+    unpack(redis.call('HMGET', character.key, 'login', 'last_request', 'fence', 'revision'))
   last_request = tonumber(last_request or 0)
-  if login == actor.login and actor.number + window <= last_request then return { 'expired', false } end
+end
+if numbered and login == numbered.login and numbered.number + numbered.window <= last_request then
+  return { 'expired', false }
 end
 
--- The fences.
-if not fence_holds(zones_key, zone, zone_fence) then return { 'zone_fenced', false } end
-if actor and (fence ~= actor.fence or (revision or '0') ~= actor.revision) then
+-- The fences. A zone's own numbers mean something only under its fence.
+if zone and not fence_holds(zones_key, zone.name, zone.fence) then return { 'zone_fenced', false } end
+if own and redis.call('ZSCORE', own.key, own.number) then return { 'repeated', reply } end
+if character and (fence ~= character.fence or (revision or '0') ~= character.revision) then
   return { 'character_fenced', false }
 end
 
@@ -43,7 +51,9 @@ if #stale > 0 then return { 'conflict', stale } end
 -- A key of the wrong type fails here, and not between two writes.
 local writes = {}
 for i = 1, arg() do
-  writes[i] = { shelf_key = key(), index_key = key(), map = arg(), name = arg(), value = arg() }
+  writes[i] = {
+    shelf_key = key(), index_key = key(), map = arg(), name = arg(), value = arg(), hint = is_given() and arg(),
+  }
   redis.call('HLEN', writes[i].shelf_key)
   redis.call('SCARD', writes[i].index_key)
 end
@@ -57,20 +67,32 @@ if feed_length then
   end
   redis.call('SET', feed_length_key, digits(feed_length))
 end
-if redis.call('RPUSH', replies_key, request_line .. reply) > tonumber(remembered_replies) then
-  redis.call('LPOP', replies_key)
+if named and redis.call('RPUSH', named.replies_key, named.line .. reply) > named.kept then
+  redis.call('LPOP', named.replies_key)
+end
+if own then
+  redis.call('ZADD', own.key, own.number, own.number)
+  redis.call('ZREMRANGEBYSCORE', own.key, '-inf', '(' .. own.oldest_open)
 end
 for _, write in ipairs(writes) do
   redis.call('HSET', write.shelf_key, 'v:' .. write.name, write.value)
   if redis.call('HINCRBY', write.shelf_key, 'r:' .. write.name, 1) == 1 then
     redis.call('SADD', write.index_key, write.map)
   end
+  -- Access rules may forbid a channel, and a hint is not worth half a commit.
+  if write.hint then redis.pcall('PUBLISH', hints_channel, write.hint) end
 end
-if actor then
-  if tonumber(actor.number) > last_request then redis.call('HSET', actor.key, 'last_request', actor.number) end
-  if actor.value then
-    redis.call('HSET', actor.key, 'value', actor.value)
-    redis.call('HINCRBY', actor.key, 'revision', 1)
-  end
+if numbered and tonumber(numbered.number) > last_request then
+  redis.call('HSET', character.key, 'last_request', numbered.number)
+end
+if character and character.value then
+  redis.call('HSET', character.key, 'value', character.value)
+  redis.call('HINCRBY', character.key, 'revision', 1)
+end
+local transfer = character and character.transfer
+if transfer then
+  redis.call('HSET', character.key, 'zone', transfer.zone, 'fence', transfer.fence)
+  redis.call('HDEL', character.key, 'position')
+  if transfer.position then redis.call('HSET', character.key, 'position', transfer.position) end
 end
 return { 'applied', false }

@@ -10,9 +10,9 @@ use redis::{
     AsyncConnectionConfig, Client, Cmd, FromRedisValue, IntoConnectionInfo, ProtocolVersion,
     PushInfo, PushKind, RedisError, RedisResult, ScriptInvocation,
 };
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, broadcast};
 
-use crate::{FORMAT_VERSION, Result, StoreError};
+use crate::{FORMAT_VERSION, Hint, MAX_UNREAD_HINTS, Result, StoreError};
 
 /// How long Redis may take to accept a connection or to answer.
 const TIMEOUT: Duration = Duration::from_secs(2);
@@ -22,6 +22,8 @@ pub(super) struct Connection {
     /// `Redis at HOST:PORT`, for messages. The URL may hold a password.
     place: String,
     format_key: String,
+    hints_channel: String,
+    hints: broadcast::Sender<Hint>,
     state: Mutex<State>,
 }
 
@@ -38,7 +40,7 @@ struct Socket {
 }
 
 impl Connection {
-    pub(super) async fn open(url: &str, format_key: String) -> Result<Self> {
+    pub(super) async fn open(url: &str, format_key: String, hints_channel: String) -> Result<Self> {
         let invalid = |error| {
             StoreError::Unavailable(format!("invalid Redis URL (try redis://HOST:PORT): {error}"))
         };
@@ -49,10 +51,20 @@ impl Connection {
             place: format!("Redis at {}", info.addr()),
             client: Client::open(info.set_redis_settings(settings)).map_err(invalid)?,
             format_key,
+            hints_channel,
+            hints: broadcast::Sender::new(MAX_UNREAD_HINTS),
             state: Mutex::new(State::New),
         };
         connection.socket().await?;
         Ok(connection)
+    }
+
+    /// From now on each new connection subscribes too, and reports the gap before it.
+    pub(super) async fn hints(&self) -> Result<broadcast::Receiver<Hint>> {
+        let hints = self.hints.subscribe();
+        let mut socket = self.socket().await?;
+        let answer = socket.redis.subscribe(&self.hints_channel).await;
+        self.judge(answer, &socket).map(|()| hints)
     }
 
     pub(super) async fn run<T: FromRedisValue>(&self, call: &ScriptInvocation<'_>) -> Result<T> {
@@ -98,9 +110,14 @@ impl Connection {
     async fn connect(&self) -> Result<Socket> {
         let is_closed = Arc::new(AtomicBool::new(false));
         let watch = {
-            let is_closed = is_closed.clone();
+            let (is_closed, hints) = (is_closed.clone(), self.hints.clone());
             move |push: PushInfo| {
                 is_closed.fetch_or(push.kind == PushKind::Disconnection, Ordering::Relaxed);
+                if let (PushKind::Message, [_, redis::Value::BulkString(key)]) =
+                    (&push.kind, &*push.data)
+                {
+                    drop(hints.send(serde_json::from_slice(key).map_or(Hint::Gap, Hint::Changed)));
+                }
                 Ok::<_, Infallible>(())
             }
         };
@@ -109,7 +126,11 @@ impl Connection {
             .set_response_timeout(Some(TIMEOUT))
             .set_push_sender(watch);
         let failed = |error: RedisError| {
-            StoreError::Unavailable(format!("cannot connect to {}: {error}", self.place))
+            StoreError::Unavailable(format!(
+                "cannot connect to {}: {}",
+                self.place,
+                describe(&error)
+            ))
         };
         let mut redis = self
             .client
@@ -126,6 +147,18 @@ impl Connection {
                 found,
             });
         }
+        if self.hints.receiver_count() > 0 {
+            redis.subscribe(&self.hints_channel).await.map_err(failed)?;
+            drop(self.hints.send(Hint::Gap));
+        }
         Ok(Socket { redis, is_closed })
+    }
+}
+
+/// The parser's own account of a stranger's greeting runs to several lines.
+fn describe(error: &RedisError) -> String {
+    match error.kind() {
+        redis::ErrorKind::Parse => "what answers there is not Redis".to_owned(),
+        _ => error.to_string().replace('\n', " "),
     }
 }

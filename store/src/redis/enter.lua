@@ -1,10 +1,11 @@
 local zones_key, character_key, replies_key = unpack(KEYS)
-local zone, zone_fence, login, resume, token = unpack(ARGV)
+local zone, zone_fence, login, resume, token, rescue_from = unpack(ARGV)
 
 if not fence_holds(zones_key, zone, zone_fence) then return { 'zone_fenced', false } end
 local fence, last_login, last_zone, revision, value, position =
   unpack(redis.call('HMGET', character_key, 'fence', 'login', 'zone', 'revision', 'value', 'position'))
 if resume == '1' and last_login and last_login ~= login then return { 'superseded', false } end
+if last_zone and last_zone ~= zone and last_zone ~= rescue_from then return { 'elsewhere', false } end
 
 local replies = {}
 for i, entry in ipairs(redis.call('LRANGE', replies_key, 0, -1)) do

@@ -1,18 +1,20 @@
 //! The store on Redis. Each step is one Lua script, and `docs/storage.md` lists the keys.
 
+mod commit;
 mod connection;
 
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
 use redis::{Script, Value};
+use tokio::sync::broadcast;
 
 use self::connection::Connection;
 use crate::directory::{HeldClaim, HeldLease};
 use crate::{
-    Cell, CellKey, Claim, Commit, Committed, Directory, Entered, Entry, Fence, Lease, Login, Node,
-    Position, REMEMBERED_REPLIES, REQUEST_WINDOW, Renewal, Reply, Request, Result, Shelf, Store,
-    StoreError, StoreOptions, StoredCharacter, ZoneFence, random_id,
+    Cell, CellKey, Claim, Commit, Committed, Directory, Entered, Entry, FeedPage, Fence, Hint,
+    Lease, Login, Node, Position, Renewal, Reply, Result, Shelf, Store, StoreError, StoreOptions,
+    StoredCharacter, ZoneFence, random_id,
 };
 
 macro_rules! script {
@@ -28,6 +30,8 @@ script!(DIRECTORY, "directory.lua");
 script!(CLAIM, "claim.lua");
 script!(ENTER, "enter.lua");
 script!(LOAD, "load.lua");
+script!(READ, "read.lua");
+script!(FEED, "feed.lua");
 script!(COMMIT, "commit.lua");
 script!(CHECKPOINT, "checkpoint.lua");
 
@@ -43,7 +47,8 @@ impl RedisStore {
     /// # Errors
     /// The URL is malformed, Redis does not answer, or it holds another format under the prefix.
     pub async fn open(url: &str, options: StoreOptions) -> Result<Self> {
-        let connection = Connection::open(url, options.key(&["format"])).await?;
+        let connection =
+            Connection::open(url, options.key(&["format"]), options.key(&["hints"])).await?;
         Ok(Self { connection, options })
     }
 
@@ -91,7 +96,7 @@ impl Store for RedisStore {
     async fn claim(&self, zone: &str, node: &Node) -> Result<Claim> {
         let token = random_id();
         let mut call = CLAIM.key(&["nodes", "zones", "checkpoints"].map(|name| self.key(name)));
-        call.arg((zone, &node.name, node.incarnation, token));
+        call.key(self.options.key(&["own", zone])).arg((zone, &node.name, node.incarnation, token));
         Ok(match self.connection.run(&call).await? {
             (Some(epoch), _) => {
                 Claim::Granted(ZoneFence { zone: zone.to_owned(), fence: Fence { epoch, token } })
@@ -105,10 +110,18 @@ impl Store for RedisStore {
         let token = random_id();
         let replies = self.options.key(&["replies", "character", &login.player]);
         let mut call = ENTER.key((self.key("zones"), self.character_key(&login.player), replies));
-        call.arg((&zone.zone, zone.fence.to_string(), &login.id, login.resume, token));
+        call.arg((
+            &zone.zone,
+            zone.fence.to_string(),
+            &login.id,
+            login.resume,
+            token,
+            &login.rescue_from,
+        ));
         let (status, details): (String, Value) = self.connection.run(&call).await?;
         Ok(match status.as_str() {
             "zone_fenced" => Entry::ZoneFenced,
+            "elsewhere" => Entry::Elsewhere,
             "superseded" => Entry::Superseded,
             _ => {
                 let (epoch, revision, value, position, replies): (_, _, _, _, Vec<_>) =
@@ -144,38 +157,22 @@ impl Store for RedisStore {
         Ok(cells.collect())
     }
 
-    async fn commit(&self, commit: &Commit) -> Result<Committed> {
-        let mut call = COMMIT.key(&["zones", "feed", "feed_length"].map(|name| self.key(name)));
-        call.arg((
-            &commit.zone.zone,
-            commit.zone.fence.to_string(),
-            commit.request.id(),
-            &commit.reply,
-        ));
-        call.arg((REMEMBERED_REPLIES, REQUEST_WINDOW, self.options.feed_capacity));
-        match &commit.request {
-            Request::Server(_) => {
-                call.key(self.options.key(&["replies", "zone", &commit.zone.zone])).arg(false)
-            }
-            Request::Player { login, number, character } => call
-                .key(self.options.key(&["replies", "character", &character.player]))
-                .key(self.character_key(&character.player))
-                .arg((true, login, number, character.fence.to_string(), character.revision))
-                .arg((character.value.is_some(), &character.value)),
-        };
-        call.arg(commit.reads.len());
-        for (key, revision) in &commit.reads {
-            call.key(self.shelf_key(&key.shelf)).arg((&key.name, revision));
+    async fn read(&self, keys: &[CellKey]) -> Result<Vec<Cell>> {
+        let mut call = READ.prepare_invoke();
+        for key in keys {
+            call.key(self.shelf_key(&key.shelf)).arg(&key.name);
         }
-        call.arg(commit.writes.len());
-        for (CellKey { shelf, name }, value) in &commit.writes {
-            let index = self.options.key(&["shelves", &shelf.kind, &shelf.owner]);
-            call.key((self.shelf_key(shelf), index)).arg((&shelf.map, name, value));
-        }
-        for entry in &commit.feed {
-            call.arg(entry);
-        }
+        let cells: Vec<_> = self.connection.run(&call).await?;
+        Ok(cells.into_iter().map(|(revision, value)| Cell { revision, value }).collect())
+    }
 
+    async fn hints(&self) -> Result<broadcast::Receiver<Hint>> {
+        self.connection.hints().await
+    }
+
+    async fn commit(&self, commit: &Commit) -> Result<Committed> {
+        let mut call = COMMIT.prepare_invoke();
+        self.describe_commit(commit, &mut call);
         let (status, details): (String, Value) = self.connection.run(&call).await?;
         Ok(match status.as_str() {
             "applied" => Committed::Applied,
@@ -207,27 +204,11 @@ impl Store for RedisStore {
         self.connection.run(&call).await
     }
 
-    async fn feed(&self, after: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>> {
-        let mut command = redis::cmd("XRANGE");
-        command.arg((
-            self.key("feed"),
-            format!("0-{}", after.saturating_add(1)),
-            "+",
-            "COUNT",
-            limit,
-        ));
-        let entries: Option<Vec<(String, (String, Vec<u8>))>> =
-            self.connection.query(&command).await?;
-        let numbered = entries.into_iter().flatten().map(|(id, (_, value))| {
-            let number = id.strip_prefix("0-").and_then(|number| number.parse().ok());
-            Ok((
-                number.ok_or_else(|| {
-                    StoreError::Unavailable(format!("the feed has a foreign entry {id}"))
-                })?,
-                value,
-            ))
-        });
-        numbered.collect()
+    async fn feed(&self, after: u64, limit: usize) -> Result<FeedPage> {
+        let mut call = FEED.key((self.key("feed"), self.key("feed_length")));
+        call.arg((after.saturating_add(1), limit));
+        let (entries, last_id) = self.connection.run(&call).await?;
+        Ok(FeedPage { entries, last_id })
     }
 }
 

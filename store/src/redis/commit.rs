@@ -1,0 +1,73 @@
+//! A commit as the arguments of `commit.lua`, in the order in which that takes them. What may be
+//! absent follows a flag.
+
+use redis::{ScriptInvocation, ToRedisArgs};
+
+use super::RedisStore;
+use crate::{CharacterWrite, Commit, REMEMBERED_REPLIES, REQUEST_WINDOW, Request, Write};
+
+impl RedisStore {
+    pub(super) fn describe_commit(&self, commit: &Commit, call: &mut ScriptInvocation<'_>) {
+        call.key(&["zones", "feed", "feed_length"].map(|name| self.key(name)));
+        call.arg((self.key("hints"), self.options.feed_capacity, &commit.reply));
+        optional(call, commit.zone.as_ref().map(|it| (&it.zone, it.fence.to_string())));
+        self.describe_character(commit.character.as_ref(), call);
+        self.describe_request(commit, call);
+
+        call.arg(commit.reads.len());
+        for (key, revision) in &commit.reads {
+            call.key(self.shelf_key(&key.shelf)).arg((&key.name, revision));
+        }
+        call.arg(commit.writes.len());
+        for Write { key, value, is_shared } in &commit.writes {
+            let index = self.options.key(&["shelves", &key.shelf.kind, &key.shelf.owner]);
+            call.key((self.shelf_key(&key.shelf), index)).arg((&key.shelf.map, &key.name, value));
+            optional(call, is_shared.then(|| serde_json::json!(key).to_string()));
+        }
+        for entry in &commit.feed {
+            call.arg(entry);
+        }
+    }
+
+    fn describe_character(
+        &self,
+        character: Option<&CharacterWrite>,
+        call: &mut ScriptInvocation<'_>,
+    ) {
+        optional(call, character.map(|it| (it.fence.to_string(), it.revision)));
+        let Some(CharacterWrite { player, fence, value, transfer, .. }) = character else { return };
+        call.key(self.character_key(player));
+        optional(call, value.as_ref());
+        optional(call, transfer.as_ref().map(|it| (&it.zone, fence.next().to_string())));
+        if let Some(transfer) = transfer {
+            optional(call, transfer.position.as_ref());
+        }
+    }
+
+    fn describe_request(&self, commit: &Commit, call: &mut ScriptInvocation<'_>) {
+        let zone = commit.zone.as_ref().map(|it| it.zone.as_str());
+        let (mut numbered, mut own) = (None, None);
+        let key = match (&commit.request, &commit.character, zone) {
+            (Request::Player { login, number }, Some(character), _) => {
+                numbered = Some((login, number, REQUEST_WINDOW));
+                Some(self.options.key(&["replies", "character", &character.player]))
+            }
+            (Request::Admin(_), _, Some(zone)) => {
+                Some(self.options.key(&["replies", "zone", zone]))
+            }
+            (Request::Own { number, oldest_open }, _, Some(zone)) => {
+                own = Some((number, oldest_open));
+                Some(self.options.key(&["own", zone]))
+            }
+            _ => None,
+        };
+        optional(call, key.as_ref().and(commit.request.id()).map(|id| (id, REMEMBERED_REPLIES)));
+        optional(call, numbered);
+        optional(call, own);
+        call.key(key);
+    }
+}
+
+fn optional(call: &mut ScriptInvocation<'_>, args: Option<impl ToRedisArgs>) {
+    call.arg(args.is_some()).arg(args);
+}
