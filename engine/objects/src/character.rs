@@ -1,16 +1,43 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Name, UnknownFields};
+use crate::{Effects, Name, Refusal, UnknownFields};
 
 /// The part of a player that only a commit may change.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Character {
     /// What the player carries.
     pub inventory: Inventory,
+    /// What the player has done or become, such as `met_the_king`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub flags: BTreeSet<Name>,
+    /// The last object that set the player's spawn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spawn: Option<SpawnPoint>,
     #[serde(flatten)]
     unknown: UnknownFields,
+}
+
+/// An object at which a player starts, in place of the map's spawn.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SpawnPoint {
+    /// The running zone's name.
+    pub zone: Name,
+    /// The object's id there.
+    pub placement: Name,
+}
+
+impl Character {
+    /// The character once it has paid, been granted and been flagged.
+    pub(crate) fn after(&self, effects: &Effects) -> Result<Self, Refusal> {
+        let mut after = self.clone();
+        let paid = after.inventory.minus(&effects.costs).ok_or(Refusal::ConditionFailed)?;
+        after.inventory = paid.plus(&effects.grants).ok_or(Refusal::InventoryFull)?;
+        after.flags.retain(|flag| !effects.clear_flags.contains(flag));
+        after.flags.extend(effects.set_flags.iter().cloned());
+        Ok(after)
+    }
 }
 
 /// A number of one item.
@@ -20,6 +47,13 @@ pub struct Stack {
     pub item_id: Name,
     /// How many.
     pub quantity: u32,
+}
+
+impl Stack {
+    /// `quantity` of `item_id`.
+    pub fn new(item_id: &str, quantity: u32) -> Self {
+        Self { item_id: item_id.into(), quantity }
+    }
 }
 
 /// Item counts, in order of item id. An item that runs out is no longer listed.

@@ -1,7 +1,12 @@
-use crate::{Character, Stack};
+use std::ops::RangeInclusive;
 
-/// A test that a transition makes of its actor.
+use crate::{Character, Name, Record, Stack};
+
+/// A test of an actor and the objects around them, for transitions, links, portals and game code.
+///
+/// A test of the actor fails when there is none.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Condition {
     /// Every one holds.
     All(Vec<Self>),
@@ -11,16 +16,72 @@ pub enum Condition {
     Not(Box<Self>),
     /// The actor carries at least this much.
     HasItem(Stack),
+    /// The actor's character has this flag.
+    HasFlag(Name),
+    /// The actor's party has this many members, wherever they are.
+    PartySize(RangeInclusive<u32>),
+    /// The record that the actor meets for an object is as described.
+    Object(ObjectTest),
+}
+
+/// What a condition asks of an object.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ObjectTest {
+    /// The object's placement id. Without one, the object being used.
+    pub id: Option<Name>,
+    /// The state that it must be in.
+    pub state: Option<Name>,
+    /// The values that it may have.
+    pub values: RangeInclusive<i32>,
+}
+
+/// What conditions can ask. The methods that take `&mut self` may note what was read, so that a
+/// commit can check it.
+pub trait Facts {
+    /// The actor's name and character, if there is an actor.
+    fn actor(&self) -> Option<(&str, &Character)>;
+
+    /// The size of the actor's party.
+    fn party_size(&mut self) -> Option<u32>;
+
+    /// The record that the actor meets for a placement.
+    fn record(&mut self, placement: &str) -> Option<&Record>;
 }
 
 impl Condition {
-    /// Whether the condition holds for `actor`.
-    pub fn holds(&self, actor: &Character) -> bool {
+    /// The tests of objects anywhere in this condition.
+    #[doc(hidden)]
+    pub fn object_tests(&self) -> Vec<&ObjectTest> {
         match self {
-            Self::All(each) => each.iter().all(|condition| condition.holds(actor)),
-            Self::Any(each) => each.iter().any(|condition| condition.holds(actor)),
-            Self::Not(condition) => !condition.holds(actor),
-            Self::HasItem(stack) => actor.inventory.count(&stack.item_id) >= stack.quantity.into(),
+            Self::All(each) | Self::Any(each) => each.iter().flat_map(Self::object_tests).collect(),
+            Self::Not(condition) => condition.object_tests(),
+            Self::Object(test) => vec![test],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Whether all of `conditions` hold. `own` is the record of the object being used.
+pub fn all_hold(conditions: &[Condition], facts: &mut dyn Facts, own: Option<&Record>) -> bool {
+    conditions.iter().all(|condition| holds(condition, facts, own))
+}
+
+fn holds(condition: &Condition, facts: &mut dyn Facts, own: Option<&Record>) -> bool {
+    let character = facts.actor().map(|(_, character)| character);
+    match condition {
+        Condition::All(each) => all_hold(each, facts, own),
+        Condition::Any(each) => each.iter().any(|condition| holds(condition, facts, own)),
+        Condition::Not(condition) => !holds(condition, facts, own),
+        Condition::HasItem(stack) => {
+            character.is_some_and(|it| it.inventory.count(&stack.item_id) >= stack.quantity.into())
+        }
+        Condition::HasFlag(flag) => character.is_some_and(|it| it.flags.contains(flag)),
+        Condition::PartySize(sizes) => facts.party_size().is_some_and(|size| sizes.contains(&size)),
+        Condition::Object(ObjectTest { id, state, values }) => {
+            let record = id.as_ref().map_or(own, |id| facts.record(id));
+            record.is_some_and(|it| {
+                values.contains(&it.value) && state.as_ref().is_none_or(|state| *state == it.state)
+            })
         }
     }
 }

@@ -1,6 +1,6 @@
 use std::ops::RangeInclusive;
 
-use crate::{Condition, Name, Record, Scope, Stack};
+use crate::{Condition, CustomRule, Name, Preset, Record, Scope, Stack};
 
 /// The verb of a definition that names none.
 pub const DEFAULT_VERB: &str = "use";
@@ -12,12 +12,18 @@ pub struct Definition {
     pub id: Name,
     /// Its name for people, passed on to clients.
     pub label: String,
-    /// Its family, such as `chest`, passed on to clients.
-    pub kind: String,
+    /// The catalog's `kind`, such as `chest`, passed on to clients.
+    pub family: String,
+    /// Where its transitions come from.
+    pub kind: Kind,
     /// Who shares its records.
     pub scope: Scope,
     /// What a request without a verb means.
     pub verb: Name,
+    /// How far a player reaches for it, before slack. Without one, any distance will do.
+    pub reach: Option<f32>,
+    /// Whether nothing solid may stand between it and the player.
+    pub line_of_sight: bool,
     /// An index into `states`.
     pub initial_state: usize,
     /// The value of a new record.
@@ -26,6 +32,17 @@ pub struct Definition {
     pub states: Vec<State>,
     /// In authored order: the first that matches wins.
     pub transitions: Vec<Transition>,
+}
+
+/// Where a definition's transitions come from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    /// The catalog lists them.
+    Authored,
+    /// A built-in rule stands for them.
+    Preset(Preset),
+    /// Game code decides in their place.
+    Custom(Box<CustomRule>),
 }
 
 /// One object state.
@@ -39,13 +56,26 @@ pub struct State {
     pub prompt: String,
     /// Whether the footprint stops bodies.
     pub collision_enabled: bool,
-    /// Whether the object takes verbs.
+    /// Whether the object takes players' verbs.
     pub interactable: bool,
     /// An absent object is not seen, met or used.
     pub present: bool,
 }
 
 impl State {
+    /// A state that is present and takes verbs, and is not solid.
+    pub fn new(id: Name) -> Self {
+        let (visual_variant, prompt) = Default::default();
+        Self {
+            id,
+            visual_variant,
+            prompt,
+            collision_enabled: false,
+            interactable: true,
+            present: true,
+        }
+    }
+
     /// Whether the object stops bodies.
     pub fn is_solid(&self) -> bool {
         self.present && self.collision_enabled
@@ -59,6 +89,8 @@ pub struct Transition {
     pub id: Name,
     /// What sets it off.
     pub verb: Name,
+    /// Whether a player's touch sets it off too.
+    pub on_touch: bool,
     /// An index into the definition's states.
     pub from: usize,
     /// An index into the definition's states.
@@ -82,6 +114,12 @@ pub struct Effects {
     pub costs: Vec<Stack>,
     /// Given to the actor.
     pub grants: Vec<Stack>,
+    /// Given to the actor's character.
+    pub set_flags: Vec<Name>,
+    /// Taken from the actor's character.
+    pub clear_flags: Vec<Name>,
+    /// Makes the object the place where the actor starts in this zone.
+    pub sets_spawn: bool,
     /// Told to those who see the change.
     pub event_ids: Vec<Name>,
     /// How long the object then takes no verb.
@@ -90,10 +128,37 @@ pub struct Effects {
     pub respawn_after_ms: Option<u64>,
 }
 
+impl Effects {
+    /// These effects with `more` on top.
+    pub(crate) fn and(self, more: Self) -> Self {
+        Self {
+            conditions: [self.conditions, more.conditions].concat(),
+            costs: [self.costs, more.costs].concat(),
+            grants: [self.grants, more.grants].concat(),
+            set_flags: [self.set_flags, more.set_flags].concat(),
+            clear_flags: [self.clear_flags, more.clear_flags].concat(),
+            sets_spawn: self.sets_spawn || more.sets_spawn,
+            event_ids: [self.event_ids, more.event_ids].concat(),
+            cooldown_ms: more.cooldown_ms.or(self.cooldown_ms),
+            respawn_after_ms: more.respawn_after_ms.or(self.respawn_after_ms),
+        }
+    }
+}
+
 impl Transition {
     /// A transition that applies at any value and leaves value and stamp alone.
     pub fn new(id: Name, verb: Name, from: usize, to: usize, effects: Effects) -> Self {
-        Self { id, verb, from, to, values: i32::MIN..=i32::MAX, step: 0, stamps: false, effects }
+        Self {
+            id,
+            verb,
+            on_touch: false,
+            from,
+            to,
+            values: i32::MIN..=i32::MAX,
+            step: 0,
+            stamps: false,
+            effects,
+        }
     }
 }
 
@@ -102,6 +167,13 @@ impl Definition {
     pub fn initial_record(&self) -> Record {
         let state = self.states[self.initial_state].id.clone();
         Record { state, value: self.initial_value, ..Record::default() }
+    }
+
+    /// The effects of everything that a verb can do to the object, as far as content says.
+    pub fn effects(&self) -> impl Iterator<Item = &Effects> {
+        let custom =
+            if let Kind::Custom(custom) = &self.kind { Some(&custom.effects) } else { None };
+        self.transitions.iter().map(|transition| &transition.effects).chain(custom)
     }
 
     /// The state that `record` is in, unless the catalog no longer has it.
@@ -121,12 +193,14 @@ impl Definition {
         let mut current = self.respawned(record, now_ms).unwrap_or_else(|| record.clone());
         current.cooldown_until_ms.take_if(|until_ms| *until_ms <= now_ms);
         let fresh = self.rewound(record);
-        (fresh != current).then(|| Record { revision: record.revision.next(), ..fresh })
+        (Record { cycle: current.cycle, ..fresh.clone() } != current)
+            .then(|| Record { revision: record.revision.next(), ..fresh })
     }
 
     fn rewound(&self, record: &Record) -> Record {
         Record {
             revision: record.revision,
+            cycle: record.cycle + 1,
             unknown: record.unknown.clone(),
             ..self.initial_record()
         }

@@ -9,17 +9,21 @@ mod condition;
 mod decision;
 mod definition;
 mod preset;
+mod receipt;
 mod record;
 mod refusal;
+mod rule;
 mod scope;
 
-pub use character::{Character, Inventory, Stack};
-pub use condition::Condition;
-pub use decision::Decision;
-pub use definition::{DEFAULT_VERB, Definition, Effects, State, Transition};
+pub use character::{Character, Inventory, SpawnPoint, Stack};
+pub use condition::{Condition, Facts, ObjectTest, all_hold};
+pub use decision::{Attempt, Decision, Trigger};
+pub use definition::{DEFAULT_VERB, Definition, Effects, Kind, State, Transition};
 pub use preset::Preset;
+pub use receipt::Receipt;
 pub use record::{Record, Revision};
 pub use refusal::Refusal;
+pub use rule::{Change, CustomRule, Rule, RuleCall};
 pub use scope::{Owner, Scope};
 
 /// An id from content, or the name of a player or zone. Cloning one allocates nothing.

@@ -37,14 +37,7 @@ impl Preset {
             Self::Flag { latch } => ("off", "on", !latch),
             Self::ClockEpoch { once } => ("armed", "running", !once),
         };
-        let state = |id: &str| State {
-            id: id.into(),
-            visual_variant: String::new(),
-            prompt: String::new(),
-            collision_enabled: false,
-            interactable: true,
-            present: true,
-        };
+        let state = |id: &str| State::new(id.into());
         vec![
             State { collision_enabled: self == Self::Durability, ..state(first) },
             State { interactable: reusable, present: self != Self::ClaimOnce, ..state(second) },
@@ -53,8 +46,9 @@ impl Preset {
 
     /// The rule's transitions.
     ///
-    /// Conditions, costs and the cooldown apply to every use. Grants and events come with the uses
-    /// that the rule rewards, and the respawn counts from reaching the second state.
+    /// Conditions, costs and the cooldown apply to every use. The other effects come with the uses
+    /// that the rule rewards, except that a flag raises its events in both directions, for links to
+    /// follow. The respawn counts from reaching the second state.
     pub fn transitions(
         self,
         verb: &Name,
@@ -69,11 +63,12 @@ impl Preset {
             Transition::new(id.into(), verb.clone(), from, FIRST, effects)
         };
         let plain = |id: &str, from| {
-            let mut transition = rewarding(id, from);
-            transition.effects.grants.clear();
-            transition.effects.event_ids.clear();
-            transition
+            let Effects { conditions, costs, cooldown_ms, .. } = effects.clone();
+            let effects = Effects { conditions, costs, cooldown_ms, ..Effects::default() };
+            Transition::new(id.into(), verb.clone(), from, FIRST, effects)
         };
+        let restart = || Transition { stamps: true, ..finishing("restart", SECOND) };
+        let start = || Transition { stamps: true, ..finishing("start", FIRST) };
         match self {
             Self::ClaimOnce => vec![finishing("claim", FIRST)],
             Self::Durability => count(-1, 0, plain("hit", FIRST), finishing("destroy", FIRST)),
@@ -81,10 +76,14 @@ impl Preset {
                 let step = if limit > initial_value { 1 } else { -1 };
                 count(step, limit, rewarding("step", FIRST), finishing("spend", FIRST))
             }
-            Self::Flag { .. } => vec![finishing("turn_on", FIRST), plain("turn_off", SECOND)],
-            Self::ClockEpoch { .. } => [finishing("start", FIRST), finishing("restart", SECOND)]
-                .map(|transition| Transition { stamps: true, ..transition })
-                .into(),
+            Self::Flag { latch: true } => vec![finishing("turn_on", FIRST)],
+            Self::Flag { latch: false } => {
+                let mut turn_off = plain("turn_off", SECOND);
+                turn_off.effects.event_ids.clone_from(&effects.event_ids);
+                vec![finishing("turn_on", FIRST), turn_off]
+            }
+            Self::ClockEpoch { once: true } => vec![start()],
+            Self::ClockEpoch { once: false } => vec![start(), restart()],
         }
     }
 }

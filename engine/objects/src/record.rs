@@ -30,9 +30,16 @@ pub struct Record {
     /// Until when the object takes no verb.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cooldown_until_ms: Option<u64>,
+    /// How often the object has started over, by respawn or reset.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub cycle: u64,
     /// The store keeps it beside the value, not in it.
     #[serde(skip)]
     pub revision: Revision,
     #[serde(flatten)]
     pub(crate) unknown: UnknownFields,
+}
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
 }

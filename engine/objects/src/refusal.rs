@@ -1,11 +1,23 @@
+use crate::Name;
+
 /// Why a request was not carried out. A refusal is an answer, not an error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Refusal {
+    /// The actor is leaving the zone, or has left.
+    NotInWorld,
+    /// The request was meant for another zone.
+    WrongZone,
+    /// The zone's name in the request is too long to be one.
+    NameTooLong,
     /// The zone has no placement of that id.
     UnknownObject,
+    /// The payload is over the cap.
+    PayloadTooLarge,
     /// The actor is too far from the object.
     OutOfReach,
+    /// Something solid is between the actor and the object.
+    Obstructed,
     /// The object's state takes no verbs.
     NotInteractable,
     /// No transition leaves the object's state on that verb.
@@ -14,11 +26,25 @@ pub enum Refusal {
     ConditionFailed,
     /// The object was used too recently.
     Cooldown,
+    /// The game does not let the actor harm the object.
+    HarmRefused,
+    /// The actor has had this `per_party` grant in another party.
+    AlreadyClaimed,
+    /// The object's scope needs a player to say whose record is meant.
+    PlayerRequired,
+    /// The definition has no such state.
+    UnknownState,
+    /// The object's rule has no clock to stamp.
+    NotAClock,
+    /// A party has an unfit name or too many members.
+    InvalidParty,
+    /// A custom rule's own reason.
+    Custom(Name),
     /// A grant would overflow an item's count.
     InventoryFull,
     /// The game does not let this player reset the zone.
     ResetRefused,
-    /// Too many requests are unanswered.
+    /// Too many requests are unanswered, or resets come too fast.
     RateLimited,
     /// The request's number is too far behind to tell whether it ran. It does not run now.
     RequestExpired,
@@ -30,8 +56,20 @@ pub enum Refusal {
 
 impl Refusal {
     /// The reason as clients see it.
-    pub fn reason(self) -> &'static str {
+    pub fn reason(&self) -> &str {
         match self {
+            Self::NotInWorld => "not_in_world",
+            Self::WrongZone => "wrong_zone",
+            Self::NameTooLong => "name_too_long",
+            Self::PayloadTooLarge => "payload_too_large",
+            Self::Obstructed => "obstructed",
+            Self::HarmRefused => "harm_refused",
+            Self::AlreadyClaimed => "already_claimed",
+            Self::PlayerRequired => "player_required",
+            Self::UnknownState => "unknown_state",
+            Self::NotAClock => "not_a_clock",
+            Self::InvalidParty => "invalid_party",
+            Self::Custom(reason) => reason,
             Self::UnknownObject => "unknown_object",
             Self::OutOfReach => "out_of_reach",
             Self::NotInteractable => "not_interactable",

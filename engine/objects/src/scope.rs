@@ -2,6 +2,7 @@ use crate::Name;
 
 /// Who shares an object's record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scope {
     /// Each player has their own.
     PerPlayer,
@@ -22,6 +23,11 @@ impl Scope {
         ("per_instance", Self::PerInstance),
         ("global", Self::Global),
     ];
+
+    /// The scope that content calls `name`.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMED.into_iter().find(|(it, _)| *it == name).map(|(_, scope)| scope)
+    }
 }
 
 /// Whom a record belongs to. The kinds never mix, whatever their names.
@@ -29,6 +35,8 @@ impl Scope {
 pub enum Owner {
     /// The player of this name.
     Player(Name),
+    /// The party of this name.
+    Party(Name),
     /// The party that this player forms alone.
     PartyOfOne(Name),
     /// The running zone of this name.
@@ -38,21 +46,16 @@ pub enum Owner {
 }
 
 impl Owner {
-    /// The owner of the record that `player` meets in `zone` for an object of `scope`.
-    pub fn of(scope: Scope, player: &Name, zone: &Name) -> Self {
-        match scope {
-            Scope::PerPlayer => Self::Player(player.clone()),
-            Scope::PerParty => Self::PartyOfOne(player.clone()),
-            Scope::PerInstance => Self::Instance(zone.clone()),
-            Scope::Global => Self::Global,
-        }
+    /// The party of `player`, who is in `party` or else alone.
+    pub fn party_of(player: &Name, party: Option<&Name>) -> Self {
+        party.map_or_else(|| Self::PartyOfOne(player.clone()), |party| Self::Party(party.clone()))
     }
 
     /// The scope of the records that this owner holds.
     pub fn scope(&self) -> Scope {
         match self {
             Self::Player(_) => Scope::PerPlayer,
-            Self::PartyOfOne(_) => Scope::PerParty,
+            Self::Party(_) | Self::PartyOfOne(_) => Scope::PerParty,
             Self::Instance(_) => Scope::PerInstance,
             Self::Global => Scope::Global,
         }

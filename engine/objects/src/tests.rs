@@ -1,7 +1,21 @@
 use super::*;
 
 fn stack(item_id: &str, quantity: u32) -> Stack {
-    Stack { item_id: item_id.into(), quantity }
+    Stack::new(item_id, quantity)
+}
+
+impl Facts for Option<Character> {
+    fn actor(&self) -> Option<(&str, &Character)> {
+        Some(("ann", self.as_ref()?))
+    }
+
+    fn party_size(&mut self) -> Option<u32> {
+        self.as_ref().map(|_| 1)
+    }
+
+    fn record(&mut self, _: &str) -> Option<&Record> {
+        None
+    }
 }
 
 fn gold() -> Effects {
@@ -21,7 +35,10 @@ impl Scene {
         let definition = Definition {
             id: "thing".into(),
             label: String::new(),
-            kind: String::new(),
+            family: String::new(),
+            kind: Kind::Preset(preset),
+            reach: None,
+            line_of_sight: false,
             scope: Scope::default(),
             initial_state: 0,
             initial_value,
@@ -37,12 +54,23 @@ impl Scene {
         self.actor.inventory = inventory.plus(&[stack(item_id, quantity)]).unwrap();
     }
 
+    fn decide(
+        &self,
+        trigger: Trigger<'_>,
+        has_actor: bool,
+        now_ms: u64,
+    ) -> Result<Decision, Refusal> {
+        let name = &Name::from("here");
+        let attempt = Attempt { trigger, payload: b"", zone: name, placement: name, now_ms };
+        self.definition.decide(&self.record, attempt, &mut has_actor.then(|| self.actor.clone()))
+    }
+
     /// Uses the object, and describes the result as "state value gold" or by its reason.
     fn use_at(&mut self, now_ms: u64) -> String {
-        match self.definition.decide(&self.record, DEFAULT_VERB, &self.actor, now_ms) {
-            Ok(Decision { record, actor, .. }) => {
+        match self.decide(Trigger::Player(None), true, now_ms) {
+            Ok(Decision { record, character, .. }) => {
                 assert_eq!(record.revision, self.record.revision.next());
-                (self.record, self.actor) = (record, actor);
+                (self.record, self.actor) = (record, character.unwrap());
                 let gold = self.actor.inventory.count("gold");
                 format!("{} {} {gold}", self.record.state, self.record.value)
             }
@@ -107,21 +135,66 @@ fn conditions_combine() {
 #[test]
 fn the_first_transition_that_the_actor_qualifies_for_wins() {
     let mut scene = Scene::new(Preset::ClaimOnce, 0, &gold());
-    let mut locked = scene.definition.transitions[0].clone();
+    let mut locked = Transition { id: "unlock".into(), ..scene.definition.transitions[0].clone() };
     locked.effects.costs.push(stack("key", 1));
     scene.definition.transitions.insert(0, locked);
-    let taken = |scene: &Scene| {
-        scene.definition.decide(&scene.record, DEFAULT_VERB, &scene.actor, 0).unwrap().transition
-    };
-    assert_eq!(taken(&scene), 1);
+    let taken = |scene: &Scene| scene.decide(Trigger::Player(None), true, 0).unwrap().transition;
+    assert_eq!(&*taken(&scene), "claim");
     scene.give("key", 1);
-    assert_eq!(taken(&scene), 0);
+    assert_eq!(&*taken(&scene), "unlock");
 }
 
 #[test]
-fn another_verb_has_no_transition() {
-    let Scene { definition, record, actor } = Scene::new(Preset::ClaimOnce, 0, &gold());
-    assert_eq!(definition.decide(&record, "hit", &actor, 0), Err(Refusal::NoTransition));
+fn another_verb_or_a_touch_has_no_transition() {
+    let scene = Scene::new(Preset::ClaimOnce, 0, &gold());
+    for trigger in [Trigger::Player(Some("hit")), Trigger::Touch] {
+        assert_eq!(scene.decide(trigger, true, 0), Err(Refusal::NoTransition));
+    }
+}
+
+#[test]
+fn without_an_actor_nothing_is_granted_and_nothing_can_be_paid() {
+    let free =
+        Scene::new(Preset::ClaimOnce, 0, &gold()).decide(Trigger::Server(None), false, 0).unwrap();
+    assert_eq!(
+        (&*free.record.state, free.effects.grants, free.character),
+        ("claimed", vec![], None)
+    );
+    let priced =
+        Scene::new(Preset::ClaimOnce, 0, &Effects { costs: vec![stack("key", 1)], ..gold() });
+    assert_eq!(priced.decide(Trigger::Server(None), false, 0), Err(Refusal::ConditionFailed));
+}
+
+#[test]
+fn the_server_ignores_cooldowns_but_cannot_unlatch() {
+    let effects = Effects { cooldown_ms: Some(100), ..gold() };
+    for (latch, expected) in [(false, Ok("off".into())), (true, Err(Refusal::NoTransition))] {
+        let mut scene = Scene::new(Preset::Flag { latch }, 0, &effects);
+        scene.use_at(0);
+        assert_eq!(
+            scene.decide(Trigger::Server(None), false, 0).map(|it| it.record.state),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_set_value_brings_the_state_that_goes_with_it() {
+    for (preset, value, expected) in [
+        (Preset::Durability, -4, ("destroyed", 0)),
+        (Preset::Durability, 9, ("intact", 9)),
+        (Preset::Counter { limit: 5 }, 5, ("spent", 5)),
+        (Preset::Counter { limit: 0 }, 5, ("ready", 5)),
+        (Preset::Flag { latch: true }, 1, ("on", 3)),
+    ] {
+        let Scene { definition, record, .. } = Scene::new(preset, 3, &gold());
+        let record = definition.with_value(&record, value);
+        assert_eq!(
+            ((&*record.state, record.value), record.revision),
+            (expected, Revision(1)),
+            "{preset:?}"
+        );
+    }
 }
 
 #[test]
@@ -140,7 +213,7 @@ fn a_reset_raises_the_revision_of_what_has_changed() {
     let mut scene = Scene::new(Preset::ClaimOnce, 0, &effects);
     assert_eq!(scene.definition.reset(&scene.record, 0), None);
     scene.use_at(0);
-    let fresh = Record { revision: Revision(2), ..scene.definition.initial_record() };
+    let fresh = Record { revision: Revision(2), cycle: 1, ..scene.definition.initial_record() };
     assert_eq!(scene.definition.reset(&scene.record, 499), Some(fresh));
     assert_eq!(scene.definition.reset(&scene.record, 500), None);
 }

@@ -1,0 +1,156 @@
+//! Rules in Rust, for objects that states and transitions cannot express.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::{Character, Effects, Name, Record, Refusal, Stack};
+
+/// Decides what a verb does to an object whose definition names this rule.
+///
+/// It runs after the gates and the definition's own conditions, inside the zone's step. It may run
+/// more than once for a request, and its [`Change`] may never be committed, so it must do nothing
+/// but answer.
+pub trait Rule: Send + Sync + 'static {
+    /// # Errors
+    /// Why the verb does nothing, usually a [`Refusal::Custom`].
+    fn apply(&self, call: &RuleCall<'_>) -> Result<Change, Refusal>;
+}
+
+impl<F> Rule for F
+where
+    F: Fn(&RuleCall<'_>) -> Result<Change, Refusal> + Send + Sync + 'static,
+{
+    fn apply(&self, call: &RuleCall<'_>) -> Result<Change, Refusal> {
+        self(call)
+    }
+}
+
+/// What a [`Rule`] is asked.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct RuleCall<'a> {
+    /// The object's id in the map.
+    pub placement: &'a str,
+    /// The definition's `params`, or null.
+    pub params: &'a serde_json::Value,
+    /// The object's record.
+    pub record: &'a Record,
+    /// The verb.
+    pub verb: &'a str,
+    /// What came with the verb. From a client it can be anything.
+    pub payload: &'a [u8],
+    /// Who acts, unless the server does.
+    pub player: Option<&'a str>,
+    /// The cluster's clock, in Unix milliseconds.
+    pub now_ms: u64,
+    pub(crate) character: Option<&'a Character>,
+}
+
+impl RuleCall<'_> {
+    /// How many of an item the actor carries.
+    pub fn item_count(&self, item_id: &str) -> u64 {
+        self.character.map_or(0, |it| it.inventory.count(item_id))
+    }
+
+    /// Whether the actor's character has a flag.
+    pub fn has_flag(&self, flag: &str) -> bool {
+        self.character.is_some_and(|it| it.flags.contains(flag))
+    }
+}
+
+/// What a [`Rule`] decides. Its effects come on top of those that the definition lists.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct Change {
+    pub(crate) state: Option<Name>,
+    pub(crate) value: Option<i32>,
+    pub(crate) stamps: bool,
+    pub(crate) effects: Effects,
+}
+
+impl Change {
+    /// A change that only raises the record's revision.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Moves to one of the definition's states.
+    pub fn state(self, state: &str) -> Self {
+        Self { state: Some(state.into()), ..self }
+    }
+
+    /// Sets the value.
+    pub fn value(self, value: i32) -> Self {
+        Self { value: Some(value), ..self }
+    }
+
+    /// Stamps the time.
+    pub fn stamp(self) -> Self {
+        Self { stamps: true, ..self }
+    }
+
+    /// Gives items to the actor, if there is one.
+    pub fn grant(mut self, item_id: &str, quantity: u32) -> Self {
+        self.effects.grants.extend((quantity > 0).then(|| Stack::new(item_id, quantity)));
+        self
+    }
+
+    /// Takes items from the actor, or refuses the verb as `condition_failed`.
+    pub fn cost(mut self, item_id: &str, quantity: u32) -> Self {
+        self.effects.costs.extend((quantity > 0).then(|| Stack::new(item_id, quantity)));
+        self
+    }
+
+    /// Sets or clears a flag of the actor's character.
+    pub fn flag(mut self, flag: &str, is_set: bool) -> Self {
+        if is_set { &mut self.effects.set_flags } else { &mut self.effects.clear_flags }
+            .push(flag.into());
+        self
+    }
+
+    /// Raises an event, which clients, links and the feed see.
+    pub fn event(mut self, event_id: &str) -> Self {
+        self.effects.event_ids.push(event_id.into());
+        self
+    }
+
+    /// Keeps players off the object for a while.
+    pub fn cooldown_ms(mut self, cooldown_ms: u64) -> Self {
+        self.effects.cooldown_ms = Some(cooldown_ms);
+        self
+    }
+
+    /// Returns the object to its initial state after a while.
+    pub fn respawn_after_ms(mut self, respawn_after_ms: u64) -> Self {
+        self.effects.respawn_after_ms = Some(respawn_after_ms);
+        self
+    }
+}
+
+/// A registered [`Rule`] as one definition uses it.
+#[derive(Clone)]
+pub struct CustomRule {
+    /// The name that it was registered under.
+    pub name: Name,
+    /// The code.
+    pub rule: Arc<dyn Rule>,
+    /// The definition's `params`.
+    pub params: serde_json::Value,
+    /// What the definition lists for every use.
+    pub effects: Effects,
+    /// Whether touching the object applies the definition's verb.
+    pub on_touch: bool,
+}
+
+impl PartialEq for CustomRule {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.params, &self.effects, self.on_touch)
+            == (&other.name, &other.params, &other.effects, other.on_touch)
+    }
+}
+
+impl fmt::Debug for CustomRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CustomRule").field("name", &self.name).finish_non_exhaustive()
+    }
+}
