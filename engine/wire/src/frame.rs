@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::cursor::{Cursor, FrameError, Put};
-use crate::{Footprint, ObjectState, ObjectView, PlayerView, Segment, Space, ZoneView};
+use crate::{Footprint, ObjectState, ObjectView, Path, PlayerView, Segment, Space, ZoneView};
 
 const RESET: u8 = 0;
 const PLAYER: u8 = 1;
@@ -50,7 +50,7 @@ pub fn object(
     out: &mut Vec<u8>,
     entity: u32,
     names: [&str; 4],
-    (at, footprint): (Vec3, Footprint),
+    (at, footprint, path): (Vec3, Footprint, Option<&Path>),
     state: &ObjectState<&str>,
 ) {
     out.push(OBJECT);
@@ -69,6 +69,7 @@ pub fn object(
             out.put_floats(&[radius]);
         }
     }
+    Path::put(path, out);
     put_state(out, state);
 }
 
@@ -179,6 +180,7 @@ fn take_object(cursor: &mut Cursor<'_>) -> Result<ObjectView, FrameError> {
             CIRCLE => Footprint::Circle(cursor.floats::<1>()?[0]),
             _ => return Err(FrameError::Invalid("footprint")),
         },
+        path: Path::take(cursor)?,
         state: take_state(cursor)?,
     })
 }

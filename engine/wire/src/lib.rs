@@ -6,12 +6,14 @@
 mod codec;
 mod cursor;
 pub mod frame;
+mod path;
 mod replica;
 mod segment;
 mod view;
 
 pub use codec::Space;
 pub use cursor::FrameError;
+pub use path::{Path, PathMode};
 pub use replica::Replica;
 pub use segment::{Motion, Segment};
 pub use view::{Footprint, ObjectState, ObjectView, PlayerView, ZoneView};

@@ -20,13 +20,49 @@ fn chest() -> ObjectState<&'static str> {
     }
 }
 
+/// Three units along X and four up, at one unit a second.
+fn path(mode: PathMode) -> Path {
+    Path {
+        points: vec![Vec3::ZERO, Vec3::ZERO, vec3(3.0, 0.0, 0.0), vec3(3.0, 4.0, 0.0)],
+        speed: 1.0,
+        mode,
+    }
+}
+
+#[test]
+fn a_path_is_followed_from_its_stamp() {
+    for (mode, expected) in [
+        (PathMode::Once, vec3(3.0, 4.0, 0.0)),
+        (PathMode::Loop, vec3(1.5, 2.0, 0.0)),
+        (PathMode::PingPong, vec3(3.0, 1.5, 0.0)),
+    ] {
+        let at = |stamp_ms, now_ms| path(mode).position(stamp_ms, now_ms);
+        assert_eq!(
+            [at(None, 9000), at(Some(1000), 0), at(Some(1000), 3000)],
+            [Vec3::ZERO, Vec3::ZERO, Vec3::X * 2.0]
+        );
+        // Whole laps of both repeating modes, for over two years.
+        assert_eq!(
+            [9500, 84_000_000_000 + 9500].map(|now_ms| at(Some(0), now_ms)),
+            [expected; 2],
+            "{mode:?}"
+        );
+    }
+}
+
 fn first_frame() -> Vec<u8> {
     let mut out = Vec::new();
     frame::begin(&mut out, 70_000);
     frame::reset(&mut out, "town", &SPACE, 1234, 7);
     frame::player(&mut out, 7, "zoë", Motion::at_rest(&SPACE, vec3(5.0, 0.0, 10.0), 1).segment());
     let names = ["cache", "chest.cache", "Cache", "chest"];
-    frame::object(&mut out, 0, names, (Vec3::ONE, Footprint::Circle(0.5)), &chest());
+    frame::object(
+        &mut out,
+        0,
+        names,
+        (Vec3::ONE, Footprint::Circle(0.5), Some(&path(PathMode::Loop))),
+        &chest(),
+    );
     frame::inventory(&mut out, [("gold", u64::MAX)].into_iter());
     out
 }
@@ -39,6 +75,7 @@ fn a_replica_holds_what_the_frames_said() {
     assert_eq!((&*avatar.name, replica.position(avatar, 70_000.0)), ("zoë", vec3(5.0, 0.0, 10.0)));
     let state = &replica.object("cache").unwrap().state;
     assert_eq!((&*state.id, state.value, state.revision), ("open", i32::MIN, u64::MAX));
+    assert_eq!(replica.object("cache").unwrap().path, Some(path(PathMode::Loop)));
     assert_eq!(replica.inventory()["gold"], u64::MAX);
 
     let mut next = Vec::new();

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use crate::{Segment, Space};
+use crate::{Path, Segment, Space};
 
 /// The zone that a player is in.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,12 +40,21 @@ pub struct ObjectView {
     pub label: String,
     /// The definition's family, such as `chest`.
     pub kind: String,
-    /// Its centre.
+    /// Its centre as placed. See [`ObjectView::position`].
     pub at: Vec3,
+    /// The way that it moves once its clock is stamped.
+    pub path: Option<Path>,
     /// The ground that it covers.
     pub footprint: Footprint,
     /// How it stands for this player.
     pub state: ObjectState<String>,
+}
+
+impl ObjectView {
+    /// Its centre at `now_ms` on the server's clock.
+    pub fn position(&self, now_ms: u64) -> Vec3 {
+        self.path.as_ref().map_or(self.at, |path| path.position(self.state.stamp_ms, now_ms))
+    }
 }
 
 /// The ground that an object covers, around its centre.
