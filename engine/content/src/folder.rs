@@ -7,26 +7,26 @@ use std::path::{Path, PathBuf};
 use crate::reader::Document;
 use crate::suggestion::nearest;
 use crate::world::{CATALOG_FILE, Documents, SETTINGS_FILE, ZONES_FOLDER};
-use crate::{Problem, Report, Severity};
+use crate::{Extensions, Problem, Report, Severity};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// How deeply zone files may lie under `zones/`. It also ends a loop of symbolic links.
 const MAX_FOLDER_DEPTH: usize = 8;
 
-/// Checks a world, given its folder or its `world.toml`, or else one zone file by itself.
-pub fn check(path: &Path) -> Report {
+/// Checks a world, given its folder, its `world.toml` or its catalog, or else one zone file by itself.
+pub fn check(path: &Path, extensions: &Extensions) -> Report {
     let mut documents = Documents::default();
     if path.is_dir() {
         documents.find(path);
-    } else if path.file_name().is_some_and(|name| name == SETTINGS_FILE) {
+    } else if path.file_name().is_some_and(|name| name == SETTINGS_FILE || name == CATALOG_FILE) {
         documents.find(path.parent().unwrap_or(path));
     } else if path.exists() && !is_json(path) {
         documents.note(Severity::Error, path, "neither a world's folder nor a .json zone file");
     } else if let Some(document) = documents.read(path) {
         return Documents::check_lone_map(&document);
     }
-    documents.check()
+    documents.check(extensions)
 }
 
 impl Documents {

@@ -4,7 +4,7 @@
 //! let report = zoned_content::check_files([
 //!     ("world.toml", "name = 'tiny'\nstart_zone = 'twon'"),
 //!     ("zones/town.json", r#"{"id": "town", "bounds": {"min": [0, 0], "max": [9, 9]}, "spawn": [4, 4]}"#),
-//! ]);
+//! ], &Default::default());
 //! assert_eq!(
 //!     report.problems[0].to_string(),
 //!     r#"world.toml:2:14: error: unknown zone "twon"; did you mean "town"?"#
@@ -13,7 +13,9 @@
 //! ```
 
 mod catalog;
+mod condition;
 mod effects;
+mod extensions;
 mod folder;
 mod geometry;
 mod map;
@@ -23,11 +25,14 @@ mod settings;
 mod suggestion;
 mod world;
 
+pub use catalog::BUILT_IN_RULES;
+pub use condition::parse_condition;
+pub use extensions::{Extensions, ObjectSource, SourceError};
 pub use folder::check;
 pub use geometry::{MAX_HEIGHT, union_area};
-pub use map::{Map, Placement, Portal};
+pub use map::{Link, Map, Placement, Portal};
 pub use problem::{Problem, Severity};
-pub use settings::Settings;
+pub use settings::{ObjectSettings, Settings};
 pub use suggestion::unknown;
 pub use world::{Report, World, check_files};
 

@@ -19,7 +19,11 @@ fn smoke() -> [String; 4] {
 }
 
 fn check_texts(texts: &[String; 4]) -> Report {
-    check_files(FILES.into_iter().zip(texts.iter().map(String::as_str)))
+    check_files(FILES.into_iter().zip(texts.iter().map(String::as_str)), &Extensions::default())
+}
+
+fn check(path: &Path) -> Report {
+    super::check(path, &Extensions::default())
 }
 
 /// The smoke world with the first `from` in each file replaced.
@@ -134,11 +138,13 @@ fn a_fault_in_the_catalog_is_one_problem() {
         ("{\"id\": \"shut\", \"from", "{\"id\": \"open\", \"from", 48, "duplicate id"),
         ("has_item", "has_itme", 63, "did you mean \"has_item\"?"),
         ("claim_once", "claim-once", 81, "did you mean \"claim_once\"?"),
-        ("\"claim_once\"", "\"claim_once\", \"states\": []", 81, "cannot stand beside"),
+        ("\"claim_once\"", "\"claim_once\", \"transitions\": []", 81, "cannot stand beside"),
         ("\"claim_once\"", "\"claim_once\", \"latch\": true", 81, "unknown key \"latch\""),
         ("\"claim_once\"", "\"counter\"", 81, "are both 0"),
         ("\"initial_value\": 3", "\"initial_value\": 0", 83, "1 or more"),
         ("\"chest\",", "\"chest\"", 6, "invalid JSON"),
+        ("\"chest\"", "\u{201c}chest\u{201d}", 6, "U+201C"),
+        ("\"claim_once\"", "\"flag\", \"states\": [{\"id\": \"of\"}]", 81, "did you mean \"off\"?"),
     ] {
         assert_one_problem(CATALOG, from, to, line, message);
     }
@@ -167,6 +173,109 @@ fn a_fault_in_a_zone_is_one_problem() {
     ] {
         assert_one_problem(file, from, to, line, message);
     }
+}
+
+#[test]
+fn a_fault_in_a_link_path_or_condition_is_one_problem() {
+    let link = |text: &str| format!(r#""links": [{{{text}}}], "portals""#);
+    let opened = |text: &str| link(&format!(r#""on": "cache.opened", {text}"#));
+    let path = |text: &str| format!(r#""path": {{"speed": 1, "points": {text}}}, "radius""#);
+    let guarded = |text: &str| format!(r#""conditions": [{text}], "to""#);
+    for (from, to, line, message) in [
+        ("\"portals\"", opened(r#""target": "gaet""#), 19, "did you mean \"gate\"?"),
+        ("\"portals\"", opened(r#""target": "crate", "verb": "hti""#), 19, "did you mean \"hit\"?"),
+        ("\"portals\"", opened(r#""target": "gate", "from": "vein""#), 19, "unknown event"),
+        ("\"portals\"", link(r#""on": "cache.open", "target": "gate""#), 19, "\"cache.opened\"?"),
+        ("\"radius\"", path("[[1, 1]]"), 14, "needs a definition with a clock"),
+        ("\"radius\"", path("[[11, 8.5]]"), 14, "never leaves"),
+        ("\"radius\"", path("[]"), 14, "1 to 256 points"),
+        ("\"to\"", guarded(r#"{"object": {"id": "gate", "state": "opne"}}"#), 20, "\"open\"?"),
+        ("\"to\"", guarded(r#"{"object": {"state": "open"}}"#), 20, "needs an \"id\""),
+        ("\"to\"", guarded(r#"{"party_size": {"min": 3, "max": 2}}"#), 20, "is above"),
+        ("\"to\"", guarded(&[r#"{"has_flag": "a"}"#; 99].join(",")), 20, "more than 64"),
+    ] {
+        assert_one_problem(TOWN, from, &to, line, message);
+    }
+}
+
+#[test]
+fn a_definitions_conditions_are_checked_in_each_map_that_places_it() {
+    let has_key = r#"{"has_item": {"item_id": "brass_key"}}"#;
+    let report = check_texts(&edited(&[(CATALOG, has_key, r#"{"object": {"id": "hoard"}}"#)]));
+    let [line] = &*lines(&report) else { panic!("{report:?}") };
+    assert!(
+        line.starts_with("zones/town.json:17:5: error: object \"vault_door\": in its definition"),
+        "{line}"
+    );
+}
+
+#[test]
+fn likely_slips_are_warnings() {
+    let report = check_texts(&edited(&[
+        (CATALOG, r#""shut", "from_state_id": "open""#, r#""shut", "from_state_id": "shut""#),
+        (CATALOG, r#""costs": [{"item_id": "brass_key""#, r#""costs": [{"item_id": "brass_kye""#),
+        (TOWN, "[5, 17]", "[500, 17]"),
+    ]));
+    let found = lines(&report);
+    for (line, part) in
+        found.iter().zip(["never taken", "did you mean \"brass_key\"?", "outside the zone"])
+    {
+        assert!(line.contains(": warning: ") && line.contains(part), "{line}");
+    }
+    assert_eq!((found.len(), report.is_ok()), (3, true));
+}
+
+#[test]
+fn a_zone_without_an_id_still_reports_the_rest_and_blames_no_other_file() {
+    let report =
+        check_texts(&edited(&[(TOWN, "\"id\": \"town\",", ""), (TOWN, "[5, 10]", "[20, 10]")]));
+    let found: Vec<_> = report.problems.iter().map(|it| (&*it.file, &it.message[..12])).collect();
+    assert_eq!(found, [("zones/town.json", "missing key "), ("zones/town.json", "\"spawn\" puts")]);
+}
+
+#[test]
+fn a_prefix_can_stand_for_a_template() {
+    let section = |text| format!("[instances.templates]\n{text}\n[objects]");
+    let texts = edited(&[
+        (SETTINGS, "[objects]", &section("dungeon = 'crypt'")),
+        (TOWN, "\"crypt\"", "\"dungeon\""),
+    ]);
+    let world = check_texts(&texts).into_world().unwrap();
+    let found = ["dungeon:17", "crypt:17", "town:17", "crypt:"]
+        .map(|it| world.map_of(it).ok().map(|map| &*map.id));
+    assert_eq!(found, [Some("crypt"), Some("crypt"), None, None]);
+    assert_one_problem(SETTINGS, "[objects]", &section("den = 'town'"), 10, "is not a template");
+    assert_one_problem(SETTINGS, "[objects]", &section("town = 'crypt'"), 10, "that no zone has");
+}
+
+#[test]
+fn a_source_replaces_the_object_table_and_is_checked_like_a_file() {
+    struct Bakery(&'static str);
+    impl ObjectSource for Bakery {
+        fn catalog(&self) -> Result<Option<String>, SourceError> {
+            Ok(Some(r#"{"definitions": [{"id": "bun", "rule": "Claim_Once"}]}"#.into()))
+        }
+        fn placements(&self, zone: &str) -> Result<Option<String>, SourceError> {
+            let definition = Some(self.0).filter(|it| !it.is_empty()).ok_or("the oven is off")?;
+            Ok(Some(format!(
+                r#"[{{"id": "{zone}", "definition": "{definition}", "at": [1, 1], "radius": 1}}]"#
+            )))
+        }
+    }
+    let texts = smoke();
+    let baked = |definition| {
+        let extensions = Extensions {
+            source: Some(std::sync::Arc::new(Bakery(definition))),
+            ..Extensions::default()
+        };
+        check_files(FILES.into_iter().zip(texts.iter().map(String::as_str)), &extensions)
+    };
+    assert_eq!(&*baked("bun").into_world().unwrap().maps["town"].objects[0].id, "town");
+    assert!(
+        lines(&baked("bin"))[1]
+            .starts_with("object source for town:1:31: error: object \"town\": unknown definition")
+    );
+    assert!(lines(&baked(""))[0].ends_with("the object source failed: the oven is off"));
 }
 
 #[test]

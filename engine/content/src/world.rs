@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use zoned_objects::{Definition, Name};
+use zoned_objects::{Definition, Name, check_name};
 
 use crate::catalog::Catalog;
-use crate::map::References;
-use crate::reader::{Document, Value};
-use crate::{Map, Problem, Settings, Severity, unknown};
+use crate::map::{References, Surroundings};
+use crate::reader::{Document, Table, Value};
+use crate::{Extensions, Map, Problem, Settings, Severity, unknown};
 
 pub(crate) const SETTINGS_FILE: &str = "world.toml";
 pub(crate) const CATALOG_FILE: &str = "world_object_catalog.json";
@@ -28,6 +28,8 @@ pub struct World {
     pub definitions: BTreeMap<Name, Arc<Definition>>,
     /// The zones and templates, by id.
     pub maps: BTreeMap<Name, Map>,
+    /// The template for each prefix of instance names that is not a template's own id.
+    pub instance_templates: BTreeMap<Name, Name>,
 }
 
 impl World {
@@ -36,6 +38,12 @@ impl World {
     /// # Errors
     /// Says why no zone can have that name.
     pub fn map_of(&self, name: &str) -> Result<&Map, String> {
+        if let Some((prefix, id)) = name.split_once(':') {
+            check_name(id).map_err(|fault| format!("the id of the instance {name:?} {fault}"))?;
+            let templates = self.maps.values().filter(|map| map.template).map(|map| &map.id);
+            let prefixes = templates.chain(self.instance_templates.keys()).map(|it| &**it);
+            return self.template_of(prefix).ok_or_else(|| unknown("template", prefix, prefixes));
+        }
         match self.maps.get(name) {
             Some(map) if map.template => Err(format!("{name:?} is a template, not a zone")),
             Some(map) => Ok(map),
@@ -44,6 +52,12 @@ impl World {
                 Err(unknown("zone", name, zones.map(|map| &*map.id)))
             }
         }
+    }
+
+    /// The template of the instances whose names start with `prefix`, if there are any.
+    pub fn template_of(&self, prefix: &str) -> Option<&Map> {
+        let id = self.instance_templates.get(prefix).map_or(prefix, |id| id);
+        self.maps.get(id).filter(|map| map.template)
     }
 }
 
@@ -74,7 +88,10 @@ impl Report {
 }
 
 /// Checks a world held in memory, given each file's path within the world and its text.
-pub fn check_files<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Report {
+pub fn check_files<'a>(
+    files: impl IntoIterator<Item = (&'a str, &'a str)>,
+    extensions: &Extensions,
+) -> Report {
     let mut documents = Documents::default();
     for (path, text) in files {
         let document = Document::parse(path, text.as_bytes());
@@ -88,7 +105,7 @@ pub fn check_files<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> R
         let problem = Problem::with_file(Severity::Error, SETTINGS_FILE, "the file is missing");
         documents.problems.push(problem);
     }
-    documents.check()
+    documents.check(extensions)
 }
 
 /// The parsed files of one world.
@@ -102,9 +119,17 @@ pub(crate) struct Documents {
 }
 
 impl Documents {
-    pub(crate) fn check(mut self) -> Report {
+    pub(crate) fn check(mut self, extensions: &Extensions) -> Report {
+        const SOURCE: &str = "object source";
+        match extensions.source.as_ref().map_or(Ok(None), |source| source.catalog()) {
+            Ok(None) => {}
+            Ok(Some(json)) => self.catalog = Some(Document::parse(SOURCE, json.as_bytes())),
+            Err(error) => {
+                self.problems.push(Problem::with_file(Severity::Error, SOURCE, error.to_string()))
+            }
+        }
         let mut maps = Vec::new();
-        let world = self.read_world(&mut maps);
+        let world = self.read_world(&mut maps, extensions);
         let documents = self.settings.iter().chain(&self.catalog).chain(&self.zones);
         self.problems.extend(documents.flat_map(Document::take_problems));
         Report { maps, problems: self.problems, world }
@@ -112,40 +137,31 @@ impl Documents {
 
     /// A lone map names definitions and zones that only its world could vouch for.
     pub(crate) fn check_lone_map(document: &Document) -> Report {
-        let maps = Map::read(document, None, 0.0, &mut References::default()).into_iter().collect();
-        Report { maps, problems: document.take_problems(), world: None }
+        let map = Map::read(document, Surroundings::default(), &mut References::default());
+        Report { maps: map.into_iter().collect(), problems: document.take_problems(), world: None }
     }
 
-    fn read_world(&self, maps: &mut Vec<Map>) -> Option<World> {
+    fn read_world(&self, maps: &mut Vec<Map>, extensions: &Extensions) -> Option<World> {
         let file = self.settings.as_ref().and_then(|document| document.root()?.table());
         let name = file.as_ref().and_then(|file| file.require("name", Value::name));
         let start = file.as_ref().and_then(|file| file.required("start_zone"));
-        let settings = file.as_ref().map(Settings::read);
-        let radius = settings.as_ref().map_or(0.0, |settings| settings.player_radius);
+        let settings = Settings::read(file.as_ref());
 
-        let catalog = self.catalog.as_ref().map_or_else(|| Some(Catalog::default()), Catalog::read);
-        let definitions = catalog.as_ref().map(|catalog| &catalog.ids);
+        let read_catalog = |document| Catalog::read(document, &settings, extensions);
+        let catalog = self.catalog.as_ref().map_or_else(|| Some(Catalog::default()), read_catalog);
+        let (player_radius, source) = (settings.player_radius, extensions.source.as_deref());
+        let surroundings = Surroundings { catalog: catalog.as_ref(), player_radius, source };
         let mut references = References::default();
         maps.extend(
-            self.zones.iter().filter_map(|it| Map::read(it, definitions, radius, &mut references)),
+            self.zones.iter().filter_map(|it| Map::read(it, surroundings, &mut references)),
         );
 
-        let find_map = |value: &Value<'_>| {
-            let id = value.name()?;
-            if !references.zone_ids.contains(&id) && !self.has_unparsed_zone(&id) {
-                return value.error(unknown("zone", &id, references.zone_ids.names()));
-            }
-            maps.iter().find(|map| map.id == id)
-        };
-        for (to, arrival) in &references.portals {
-            if let (Some(map), Some((value, at))) = (find_map(to), arrival)
-                && let Some(obstruction) = map.obstruction(*at, radius)
-            {
-                value.error::<()>(format!("in zone {:?}, \"arrive\" {obstruction}", map.id));
-            }
-        }
+        let atlas = Atlas { maps, references };
+        let instance_templates =
+            file.as_ref().map(|file| atlas.read_templates(file)).unwrap_or_default();
+        atlas.check_portals(&instance_templates, player_radius);
         let start = start?;
-        let start_map = find_map(&start)?;
+        let start_map = atlas.find(&start)?;
         if start_map.template {
             return start.error(format!("the start zone {:?} is a template", start_map.id));
         }
@@ -153,16 +169,67 @@ impl Documents {
         Some(World {
             name: name?,
             start_zone: start_map.id.clone(),
-            settings: settings?,
+            settings,
             definitions: catalog?.definitions,
             maps: maps.iter().map(|map| (map.id.clone(), map.clone())).collect(),
+            instance_templates: instance_templates
+                .into_iter()
+                .map(|(it, map)| Some((it, map?.id.clone())))
+                .collect::<Option<_>>()?,
         })
     }
+}
 
-    /// Whether `id` is probably the zone of a file with a syntax error, which is problem enough.
-    fn has_unparsed_zone(&self, id: &str) -> bool {
+/// A world's maps, for checking what names them.
+struct Atlas<'a> {
+    maps: &'a [Map],
+    references: References<'a>,
+}
+
+impl Atlas<'_> {
+    /// A zone whose file is broken is not reported as unknown too.
+    fn find(&self, value: &Value<'_>) -> Option<&Map> {
+        let References { zone_ids, nameless, .. } = &self.references;
+        let id = value.name()?;
         let is_named =
-            |it: &Document| Path::new(it.file()).file_stem().is_some_and(|stem| stem == id);
-        self.zones.iter().any(|document| document.root().is_none() && is_named(document))
+            |it: &&Document| Path::new(it.file()).file_stem().is_some_and(|stem| stem == &*id);
+        if !zone_ids.contains(&id) && !nameless.iter().any(is_named) {
+            return value.error(unknown("zone", &id, zone_ids.names()));
+        }
+        self.maps.iter().find(|map| map.id == id)
+    }
+
+    /// `[instances.templates]`, with each prefix's template if that is sound.
+    fn read_templates(&self, file: &Table<'_>) -> BTreeMap<Name, Option<&Map>> {
+        let entries = file.read("instances", |it| it.table()?.read("templates", Value::entries));
+        let template = |prefix: &str, value: &Value<'_>| match self.find(value)? {
+            _ if check_name(prefix).is_err()
+                || prefix.contains(':')
+                || self.references.zone_ids.contains(prefix) =>
+            {
+                value.error(format!(
+                    "the prefix {prefix:?} must be a name without \":\" that no zone has"
+                ))
+            }
+            map if map.template => Some(map),
+            map => value.error(format!("zone {:?} is not a template", map.id)),
+        };
+        entries
+            .iter()
+            .flatten()
+            .map(|(prefix, value)| ((*prefix).into(), template(prefix, value)))
+            .collect()
+    }
+
+    fn check_portals(&self, templates: &BTreeMap<Name, Option<&Map>>, player_radius: f32) {
+        for (to, arrival) in &self.references.portals {
+            let by_prefix = to.text().and_then(|prefix| templates.get(prefix));
+            if let (Some(map), Some((value, at))) =
+                (by_prefix.copied().unwrap_or_else(|| self.find(to)), arrival)
+                && let Some(obstruction) = map.obstruction(*at, player_radius)
+            {
+                value.error::<()>(format!("in zone {:?}, \"arrive\" {obstruction}", map.id));
+            }
+        }
     }
 }

@@ -37,8 +37,10 @@ impl Document {
                 unreadable(0, "the file is UTF-16")
             }
             (_, Err(error)) => unreadable(error.valid_up_to(), "the file is not UTF-8"),
-            (_, Ok(text)) if file.ends_with(".toml") => syntax::parse_toml(text),
-            (_, Ok(text)) => syntax::parse_json(text),
+            (_, Ok(text)) if file.ends_with(".toml") => {
+                syntax::parse_toml(text).map_err(|it| it.quoting(text))
+            }
+            (_, Ok(text)) => syntax::parse_json(text).map_err(|it| it.quoting(text)),
         };
         match parsed {
             Ok(root) => document.root = Some(root),
@@ -59,8 +61,13 @@ impl Document {
     /// The problems from the top of the file down.
     pub(crate) fn take_problems(&self) -> Vec<Problem> {
         let mut problems = self.problems.take();
-        problems.sort_by_key(|problem| problem.position);
+        problems.sort_by_key(|problem| (problem.file != self.file, problem.position));
         problems
+    }
+
+    /// Takes over the problems of a document that stands in for a part of this one.
+    pub(crate) fn adopt_problems(&self, other: &Self) {
+        self.problems.borrow_mut().extend(other.take_problems());
     }
 
     pub(super) fn line(&self, offset: usize) -> usize {

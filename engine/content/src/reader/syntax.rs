@@ -31,6 +31,21 @@ pub(super) struct SyntaxError {
     pub(super) message: String,
 }
 
+impl SyntaxError {
+    /// Adds what stands at the error. A curly quote or a no-break space is hard to see otherwise.
+    pub(super) fn quoting(mut self, text: &str) -> Self {
+        let rest = text.get(self.offset..).and_then(|rest| rest.lines().next()).unwrap_or_default();
+        let shown: String = rest.chars().take(16).collect();
+        if let Some(odd) = shown.chars().find(|it| !it.is_ascii() && !it.is_alphanumeric()) {
+            self.message +=
+                &format!(", at {shown:?}, which has the character U+{:04X}", u32::from(odd));
+        } else if !shown.is_empty() {
+            self.message += &format!(", at {shown:?}");
+        }
+        self
+    }
+}
+
 /// Comments and trailing commas are accepted: they are common and cannot change a meaning.
 pub(super) fn parse_json(text: &str) -> Result<Node, SyntaxError> {
     let options = ParseOptions {

@@ -115,7 +115,7 @@ impl<'a> Table<'a> {
         key: &'static str,
         mut read: impl FnMut(&Value<'a>) -> Option<T>,
     ) -> Vec<T> {
-        self.each(key, |item| read(&Value { subject: Rc::default(), ..item.clone() }))
+        self.each(key, |item| read(&item.apart()))
     }
 
     /// Accepts `keys` unread, where an earlier error leaves their meaning open.

@@ -130,6 +130,41 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The keys and values of a table whose keys are the author's own.
+    pub(crate) fn entries(&self) -> Option<Vec<(&'a str, Self)>> {
+        let Data::Table(fields) = &self.node.data else {
+            return self.expected("a table of keys and values");
+        };
+        Some(
+            fields
+                .iter()
+                .map(|it| (&*it.key, Self { node: &it.value, key: &it.key, ..self.clone() }))
+                .collect(),
+        )
+    }
+
+    /// Whatever is here, for game code to make sense of.
+    pub(crate) fn json(&self) -> Option<serde_json::Value> {
+        Some(match self.node.data {
+            Data::Null => serde_json::Value::Null,
+            Data::Boolean(boolean) => boolean.into(),
+            Data::Number(number) if number.fract() == 0.0 && number.abs() < 9e15 => {
+                (number as i64).into()
+            }
+            Data::Number(number) => number.into(),
+            Data::Text(ref text) => text.as_str().into(),
+            Data::List(_) => self.list()?.iter().filter_map(Self::json).collect(),
+            Data::Table(_) => {
+                self.entries()?.iter().filter_map(|(key, it)| Some((*key, it.json()?))).collect()
+            }
+        })
+    }
+
+    /// The same place, for things whose own id is enough to find them by.
+    pub(crate) fn apart(&self) -> Self {
+        Self { subject: Rc::default(), ..self.clone() }
+    }
+
     pub(crate) fn table(&self) -> Option<Table<'a>> {
         match &self.node.data {
             Data::Table(fields) => Some(Table::new(self.clone(), fields)),

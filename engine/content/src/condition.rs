@@ -1,0 +1,82 @@
+//! The condition language.
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use zoned_objects::{Condition, ObjectTest};
+
+use crate::effects::stack;
+use crate::reader::{Document, Table, Value};
+
+/// How deeply `all`, `any` and `not` may nest.
+const MAX_DEPTH: usize = 8;
+
+/// How many conditions one list may hold, nested ones included.
+const MAX_TERMS: usize = 64;
+
+/// Reads one condition from JSON, as content writes it.
+///
+/// # Errors
+/// The first thing that is wrong with it.
+pub fn parse_condition(json: &str) -> Result<Condition, String> {
+    let document = Document::parse("condition", json.as_bytes());
+    let parsed = document.root().and_then(|root| condition(&root, 1, &Cell::new(0)));
+    match document.take_problems().into_iter().next() {
+        Some(problem) => Err(problem.message),
+        None => parsed.ok_or_else(|| "not a condition".to_owned()),
+    }
+}
+
+/// The list under `conditions`.
+pub(crate) fn read(table: &Table<'_>) -> Vec<Condition> {
+    let terms = Cell::new(0);
+    table.each("conditions", |it| condition(it, 1, &terms))
+}
+
+fn condition(value: &Value<'_>, depth: usize, terms: &Cell<usize>) -> Option<Condition> {
+    const KINDS: [&str; 7] = ["all", "any", "not", "has_item", "has_flag", "party_size", "object"];
+    terms.update(|terms| terms + 1);
+    if depth > MAX_DEPTH {
+        return value.error(format!("conditions nest more than {MAX_DEPTH} deep"));
+    } else if terms.get() == MAX_TERMS + 1 {
+        return value.error(format!("more than {MAX_TERMS} conditions in one list"));
+    }
+    let (kind, argument) = value.table()?.exactly_one(&KINDS)?;
+    let inner = |value: &Value<'_>| condition(value, depth + 1, terms);
+    let list = || Some(argument.list()?.iter().filter_map(inner).collect());
+    Some(match KINDS[kind] {
+        "all" => Condition::All(list()?),
+        "any" => Condition::Any(list()?),
+        "not" => Condition::Not(Box::new(inner(&argument)?)),
+        "has_item" => Condition::HasItem(stack(&argument, Some(1))?),
+        "has_flag" => Condition::HasFlag(argument.name()?),
+        "party_size" => {
+            Condition::PartySize(range(&argument.table()?, ["min", "max"], 1..=u32::MAX)?)
+        }
+        _ => {
+            let table = argument.table()?;
+            let [id, state] = ["id", "state"].map(|key| table.read(key, Value::name));
+            let values = range(&table, ["min_value", "max_value"], i32::MIN..=i32::MAX)?;
+            Condition::Object(ObjectTest { id, state, values })
+        }
+    })
+}
+
+/// The part of `whole` between two optional keys.
+fn range<T>(
+    table: &Table<'_>,
+    keys: [&'static str; 2],
+    whole: RangeInclusive<T>,
+) -> Option<RangeInclusive<T>>
+where
+    T: TryFrom<i64> + PartialOrd + Display + Copy,
+{
+    let [min, max] = keys.map(|key| table.read(key, |it| it.integer(whole.clone())));
+    let range = min.unwrap_or(*whole.start())..=max.unwrap_or(*whole.end());
+    if range.is_empty() {
+        table.whole().error(format!("{:?} is above {:?}", keys[0], keys[1]))
+    } else {
+        Some(range)
+    }
+}

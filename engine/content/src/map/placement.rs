@@ -1,0 +1,165 @@
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use zoned_contact::{Rect, Shape};
+use zoned_objects::{Condition, Definition, Kind, Name, State};
+use zoned_wire::{Path, PathMode};
+
+use super::warn_if_outside;
+use crate::catalog::{Catalog, unknown_state};
+use crate::geometry::{footprint, point};
+use crate::reader::{Ids, Value};
+use crate::unknown;
+
+const MAX_PATH_POINTS: usize = 256;
+
+/// An object in a map.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Placement {
+    /// Unique in the map. Records are stored under it.
+    pub id: Name,
+    /// The id of its definition.
+    pub definition: Name,
+    /// Its centre.
+    pub at: Vec3,
+    /// The ground that it covers.
+    pub footprint: Shape,
+    /// The way that it moves once its clock is stamped.
+    pub path: Option<Path>,
+}
+
+/// A map's placements, for checking what refers to them.
+pub(super) struct Placements<'c> {
+    list: Vec<Placement>,
+    /// Broken placements are listed too, so that what refers to them is not blamed.
+    ids: Ids,
+    /// For the placements whose definition is sound.
+    definitions: BTreeMap<Name, &'c Definition>,
+}
+
+impl<'c> Placements<'c> {
+    pub(super) fn read(
+        listed: Option<Value<'_>>,
+        catalog: Option<&'c Catalog>,
+        bounds: Option<Rect>,
+    ) -> Self {
+        let mut ids = Ids::default();
+        let items = listed.and_then(|listed| listed.apart().list()).unwrap_or_default();
+        let (list, places): (Vec<_>, Vec<_>) =
+            items.iter().filter_map(|it| placement(it, &mut ids, catalog, bounds)).unzip();
+        let definition =
+            |it: &Placement| Some((it.id.clone(), &**catalog?.definitions.get(&it.definition)?));
+        let placements =
+            Self { definitions: list.iter().filter_map(definition).collect(), list, ids };
+
+        for (placement, place) in placements.list.iter().zip(places) {
+            let Some(definition) = placements.definitions.get(&placement.id) else { continue };
+            let conditions = definition.effects().flat_map(|effects| &effects.conditions);
+            let mut faults: Vec<_> = conditions.flat_map(|it| placements.faults_of(it)).collect();
+            faults.dedup();
+            for fault in faults {
+                place.error::<()>(format!("in its definition, {fault}"));
+            }
+            if placement.path.is_some() {
+                check_mover(definition, &place);
+            }
+        }
+        placements
+    }
+
+    pub(super) fn into_list(self) -> Vec<Placement> {
+        self.list
+    }
+
+    /// The placement that `value` names, with its definition if that is known.
+    pub(super) fn find(&self, value: &Value<'_>) -> Option<(Name, Option<&'c Definition>)> {
+        let id = value.name()?;
+        if !self.ids.contains(&id) {
+            return value.error(unknown("object", &id, self.ids.names()));
+        }
+        Some((id.clone(), self.definitions.get(&id).copied()))
+    }
+
+    /// The definition of every placement, unless one is unknown.
+    pub(super) fn definitions(&self) -> Option<Vec<&'c Definition>> {
+        (self.definitions.len() == self.ids.names().count())
+            .then(|| self.definitions.values().copied().collect())
+    }
+
+    /// Reports the tests in `conditions` that no object of this map could pass.
+    pub(super) fn check(&self, conditions: &[Condition], place: &Value<'_>) {
+        for fault in conditions.iter().flat_map(|it| self.faults_of(it)) {
+            place.error::<()>(fault);
+        }
+    }
+
+    fn faults_of(&self, condition: &Condition) -> Vec<String> {
+        let faults = condition.object_tests().into_iter().filter_map(|test| {
+            let id = test.id.as_ref()?;
+            if !self.ids.contains(id) {
+                return Some(format!(
+                    "a condition tests the {}",
+                    unknown("object", id, self.ids.names())
+                ));
+            }
+            let fault = unknown_state(self.definitions.get(id)?, test.state.as_ref()?)?;
+            Some(format!("a condition tests {id:?} for the {fault}"))
+        });
+        faults.collect()
+    }
+}
+
+fn placement<'a>(
+    value: &Value<'a>,
+    ids: &mut Ids,
+    catalog: Option<&Catalog>,
+    bounds: Option<Rect>,
+) -> Option<(Placement, Value<'a>)> {
+    let mut table = value.table()?;
+    let id = table.identify("object", ids);
+    let definition = table.require("definition", |value| match (value.name()?, catalog) {
+        (name, Some(known)) if !known.ids.contains(&name) => {
+            value.error(unknown("definition", &name, known.ids.names()))
+        }
+        (name, _) => Some(name),
+    });
+    let footprint = footprint(&table);
+    let path =
+        table.read("path", |it| path(it, footprint.as_ref().map_or(Vec3::NAN, |(at, _)| *at)));
+    let (at, footprint) = footprint?;
+    warn_if_outside(table.whole(), footprint.bounds(), bounds);
+    Some((
+        Placement { id: id?, definition: definition?, at, footprint, path },
+        table.whole().clone(),
+    ))
+}
+
+fn path(value: &Value<'_>, start: Vec3) -> Option<Path> {
+    let table = value.table()?;
+    let speed = table.require("speed", |it| it.number(0.001..=1000.0));
+    let mode =
+        table.read("mode", |it| it.one_of("mode", PathMode::NAMED)).unwrap_or(PathMode::PingPong);
+    let points = table.require("points", |it| match it.list()? {
+        points if (1..=MAX_PATH_POINTS).contains(&points.len()) => {
+            Some(points.iter().map(point).collect::<Vec<_>>())
+        }
+        _ => it.expected(format!("a list of 1 to {MAX_PATH_POINTS} points")),
+    });
+    let points: Vec<_> = std::iter::once(Some(start)).chain(points?).collect::<Option<_>>()?;
+    if points.iter().all(|point| *point == start) {
+        return value.error("the path never leaves \"at\"");
+    }
+    Some(Path { points, speed: speed?, mode })
+}
+
+fn check_mover(definition: &Definition, place: &Value<'_>) {
+    if definition.states.iter().any(State::is_solid) {
+        place.error::<()>("an object with a \"path\" cannot be solid in any state");
+    } else if matches!(definition.kind, Kind::Preset(_))
+        && !definition.transitions.iter().any(|it| it.stamps)
+    {
+        place.error::<()>(
+            "a \"path\" needs a definition with a clock, such as the rule \"clock_epoch\"",
+        );
+    }
+}
