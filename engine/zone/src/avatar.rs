@@ -1,10 +1,11 @@
 use std::collections::VecDeque;
 
 use glam::Vec3;
-use zoned_objects::{Character, Name, Revision};
+use zoned_objects::{Character, Name, Owner, Revision};
 
-use crate::records::Viewpoint;
-use crate::{CharacterFence, Done, Intent, SessionId};
+use crate::gates::ResetAllowance;
+use crate::records::{OverlayId, Viewpoint};
+use crate::{Arrival, CharacterFence, Done, Intent, Party, SessionId};
 
 /// As many committed requests as the store remembers.
 const MAX_ANSWERS: usize = 32;
@@ -22,6 +23,14 @@ pub struct Avatar {
     pub(crate) intent: Intent,
     pub(crate) steered: u32,
     pub(crate) viewpoint: Viewpoint,
+    pub(crate) party: Option<Party>,
+    pub(crate) membership: Revision,
+    /// The records of a new party, while they load. Requests wait meanwhile.
+    pub(crate) next_party: Option<OverlayId>,
+    pub(crate) passage: Passage,
+    /// Whether the player came back to where they had been standing.
+    pub(crate) is_returning: bool,
+    pub(crate) resets: ResetAllowance,
     pub(crate) session: SessionId,
     pub(crate) login: Name,
     pub(crate) fence: CharacterFence,
@@ -30,6 +39,14 @@ pub struct Avatar {
     pub(crate) answers: VecDeque<(u32, Done)>,
     /// What the last checkpoint saved.
     pub(crate) saved_position: Option<Vec3>,
+}
+
+/// How far a player is on the way through a portal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Passage {
+    None,
+    Asked,
+    Committing,
 }
 
 impl Avatar {
@@ -46,6 +63,53 @@ impl Avatar {
     /// How many of an item the player carries.
     pub fn item_count(&self, item_id: &str) -> u64 {
         self.character.inventory.count(item_id)
+    }
+
+    /// Whether the player's character has a flag.
+    pub fn has_flag(&self, flag: &str) -> bool {
+        self.character.flags.contains(flag)
+    }
+
+    /// The player's party, unless they are alone.
+    pub fn party(&self) -> Option<&Party> {
+        self.party.as_ref()
+    }
+
+    pub(crate) fn new(
+        arrival: Arrival,
+        viewpoint: Viewpoint,
+        position: Option<Vec3>,
+        spawn: Vec3,
+    ) -> Self {
+        Self {
+            name: arrival.player,
+            position: position.unwrap_or(spawn),
+            intent: Intent::Stop,
+            steered: 0,
+            viewpoint,
+            party: arrival.party,
+            membership: arrival.membership,
+            next_party: None,
+            passage: Passage::None,
+            is_returning: position.is_some(),
+            resets: ResetAllowance::default(),
+            session: arrival.session,
+            login: arrival.login,
+            fence: arrival.fence,
+            character: arrival.character,
+            revision: arrival.revision,
+            answers: arrival.answers.into(),
+            saved_position: None,
+        }
+    }
+
+    pub(crate) fn party_owner(&self) -> Owner {
+        Owner::party_of(&self.name, self.party.as_ref().map(|party| &party.name))
+    }
+
+    /// The overlays that this avatar holds.
+    pub(crate) fn overlays(&self) -> impl Iterator<Item = OverlayId> {
+        [self.viewpoint.player, self.viewpoint.party].into_iter().chain(self.next_party)
     }
 
     pub(crate) fn answer_to(&self, number: u32) -> Option<&Done> {

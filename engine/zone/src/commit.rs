@@ -1,7 +1,8 @@
+use glam::Vec3;
 use serde::Serialize;
-use zoned_objects::{Character, Name, Owner, Record, Revision, Stack};
+use zoned_objects::{Character, Name, Revision, Stack};
 
-use crate::{CharacterFence, Done};
+use crate::{CharacterFence, Done, Fact, Key, Value};
 
 /// A change that must be stored whole before it takes effect.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,10 +13,12 @@ pub struct Commit {
     pub request: RequestId,
     /// What a retry of that request is told.
     pub done: Done,
-    /// Every record that the decision rests on, as the zone knew it.
-    pub reads: Vec<(RecordKey, Revision)>,
-    /// The records to write.
-    pub writes: Vec<(RecordKey, Record)>,
+    /// The player who acts, if one does.
+    pub actor: Option<Actor>,
+    /// Everything that the decision rests on, as the zone knew or assumed it.
+    pub reads: Vec<(Key, Revision)>,
+    /// What to write.
+    pub writes: Vec<(Key, Value)>,
     /// What to tell the studio's backend.
     pub feed: Vec<FeedEntry>,
 }
@@ -25,19 +28,17 @@ pub struct Commit {
 pub struct CommitId(pub u64);
 
 /// What tells a retry from a new request.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RequestId {
-    /// A player's request.
-    Player {
-        /// The login that made it.
-        login: Name,
-        /// Its number in that login.
-        number: u32,
-        /// The character, with which the request is remembered.
-        actor: Actor,
-    },
+    /// The actor's request of this number, in this login.
+    Player(Name, u32),
     /// An id that an operator chose.
     Admin(Name),
+    /// The commit's own id, for what the zone does unasked.
+    Own {
+        /// Every commit before this one is settled.
+        oldest_open: CommitId,
+    },
 }
 
 /// A character's part in a commit.
@@ -51,15 +52,17 @@ pub struct Actor {
     pub revision: Revision,
     /// The character afterwards, if it changes.
     pub character: Option<Character>,
+    /// Where it goes, if it leaves the zone.
+    pub destination: Option<Destination>,
 }
 
-/// Names a record within one map.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct RecordKey {
-    /// Whose it is.
-    pub owner: Owner,
-    /// Which object's.
-    pub placement: Name,
+/// Where a portal takes a player.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Destination {
+    /// A running zone's name.
+    pub zone: Name,
+    /// Where to arrive, if not at the spawn.
+    pub position: Option<Vec3>,
 }
 
 /// The grants, costs and events of one transition.
@@ -69,11 +72,12 @@ pub struct FeedEntry {
     pub at_ms: u64,
     /// Where.
     pub zone: Name,
-    /// Who acted.
-    pub player: Name,
+    /// Who acted, unless the server did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub player: Option<Name>,
     /// On which object.
     pub placement: Name,
-    /// The transition's id.
+    /// The transition's id, or the custom rule's name.
     pub transition: Name,
     /// What the player got.
     pub grants: Vec<Stack>,
@@ -90,8 +94,8 @@ pub enum Settlement {
     Applied,
     /// An earlier commit carried out the same request, with this result.
     Repeated(Done),
-    /// These records had moved on, and nothing was written.
-    Conflict(Vec<(RecordKey, Record)>),
+    /// These had moved on, and nothing was written.
+    Conflict(Vec<Fact>),
     /// The request is too old to tell from a retry, and nothing was written.
     Expired,
     /// The actor's character has been claimed since, and nothing was written.

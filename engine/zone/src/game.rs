@@ -1,6 +1,6 @@
-use zoned_objects::{Name, Record};
+use zoned_objects::{Name, Record, Refusal};
 
-use crate::{Avatar, PlayerId, Scene};
+use crate::{Avatar, CallId, PlayerId, Scene};
 
 /// A game's own rules. Each running zone has one value of it, and every method has a default.
 ///
@@ -17,8 +17,23 @@ pub trait Game: Send + 'static {
     /// A player is about to leave, and is still in the scene.
     fn leaving(&mut self, scene: &mut Scene, player: PlayerId) {}
 
-    /// A change to an object has been stored.
+    /// A change to an object has been stored, by this zone or by another that shares the record.
+    /// A respawn stores nothing, and is not reported.
     fn object_changed(&mut self, scene: &mut Scene, change: &ObjectChange) {}
+
+    /// A call that game code made on the [`Scene`] has been stored, or refused.
+    fn call_finished(&mut self, scene: &mut Scene, call: CallId, result: Result<(), Refusal>) {}
+
+    /// Whether `player` may hit a `durability` object. It is asked before anything changes.
+    fn may_harm(&mut self, scene: &Scene, player: PlayerId, placement: &str) -> bool {
+        true
+    }
+
+    /// A player's hit on a `durability` object has been stored. The record's value is what is left.
+    fn harmed(&mut self, scene: &mut Scene, hit: &ObjectChange) {}
+
+    /// Follows [`Game::harmed`] for the hit that took the value to 0.
+    fn destroyed(&mut self, scene: &mut Scene, hit: &ObjectChange) {}
 
     /// Whether `player` may reset the zone. By default nobody may, since a reset refills loot.
     fn may_reset(&mut self, scene: &Scene, player: PlayerId) -> bool {
@@ -40,7 +55,7 @@ impl Game for () {}
 pub struct ObjectChange {
     /// The object's id in the map.
     pub placement: Name,
-    /// Who changed it, unless the server did.
+    /// Who changed it, if a player in this zone did.
     pub player: Option<Name>,
     /// Its record now.
     pub record: Record,

@@ -1,7 +1,7 @@
 use glam::{Vec2, Vec3};
-use zoned_objects::{Character, Name, Record, Revision};
+use zoned_objects::{Character, Name, Record, Refusal, Revision, Scope};
 
-use crate::{CommitId, Done, RecordKey, Settlement};
+use crate::{CallId, CommitId, Done, Fact, Party, RecordKey, Settlement, Topic};
 
 /// Something that a zone is told between two steps.
 #[derive(Debug)]
@@ -25,13 +25,24 @@ pub enum Input {
         session: SessionId,
         /// Unique within the player's login.
         number: u32,
+        /// The zone that the client meant, or empty for any.
+        zone: String,
         /// What for.
         action: Action,
     },
-    /// An operator resets the zone.
-    AdminReset(AdminCall),
+    /// An operator resets the zone's objects of these scopes.
+    AdminReset(AdminCall, Vec<Scope>),
     /// The store has answered a commit.
     Settled(CommitId, Settlement),
+    /// The store has been read for something that the zone watches.
+    Learned {
+        /// What was found.
+        facts: Vec<Fact>,
+        /// The topics that were read whole.
+        loaded: Vec<Topic>,
+    },
+    /// A party that game code asked for has been stored, or has not.
+    PartySet(CallId, Result<(), Refusal>),
 }
 
 /// One connection of one player to this zone.
@@ -73,7 +84,11 @@ pub struct Arrival {
     pub revision: Revision,
     /// Where the player last stood in this zone.
     pub position: Option<Vec3>,
-    /// The player's own records for this map.
+    /// The player's party, unless they are alone.
+    pub party: Option<Party>,
+    /// The revision of that membership.
+    pub membership: Revision,
+    /// The records of the player and of their party, for this map.
     pub records: Vec<(RecordKey, Record)>,
     /// The login's latest committed requests by number, oldest first.
     pub answers: Vec<(u32, Done)>,
@@ -100,6 +115,8 @@ pub enum Action {
         placement: String,
         /// Without one, the definition's own.
         verb: Option<String>,
+        /// For a custom rule.
+        payload: Vec<u8>,
     },
     /// Return the zone's objects to their initial state.
     Reset,

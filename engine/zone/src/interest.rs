@@ -22,12 +22,12 @@ pub(crate) struct Interest {
 impl Interest {
     pub(crate) fn rebuild(&mut self, scene: &Scene) {
         let positions = scene.avatars.values().map(|avatar| avatar.position.xz());
-        self.players.rebuild(scene.settings.view_radius, positions);
+        self.players.rebuild(scene.world.settings.view_radius, positions);
     }
 
     pub(crate) fn look(&mut self, scene: &Scene, observer: &Avatar, visible: &mut Visible) {
         let (eye, radius, level) =
-            (observer.position.xz(), scene.settings.view_radius, &scene.level);
+            (observer.position.xz(), scene.world.settings.view_radius, &scene.level);
 
         let (ids, avatars) = scene.avatars.as_slices();
         let players =
@@ -36,14 +36,16 @@ impl Interest {
         visible.players.extend(players.map(|index| ids[index]));
         visible.players.sort_unstable();
 
-        let objects = (level
-            .obstacles
-            .within(Rect::around(eye, Vec2::splat(radius)), &mut self.stack))
-        .filter(|(index, shape)| {
-            *index < level.objects.len() && shape.separation(eye).distance <= radius
-        })
-        .map(|(index, _)| index)
-        .filter(|&index| scene.records.state(level, observer.viewpoint.slot(level, index)).present);
+        let is_seen = |&index: &usize| {
+            let (object, slot) =
+                (&level.objects[index], scene.records.slot(observer.viewpoint, index));
+            let centre = object.centre(scene.records.get(slot), scene.now_ms);
+            scene.records.state(slot).present && object.separation(centre, eye).distance <= radius
+        };
+        let nearby =
+            level.obstacles.within(Rect::around(eye, Vec2::splat(radius)), &mut self.stack);
+        let objects =
+            nearby.map(|(index, _)| index).filter(|index| *index < scene.realised).filter(is_seen);
         visible.objects.clear();
         visible.objects.extend(objects);
         visible.objects.sort_unstable();

@@ -2,22 +2,33 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use zoned_contact::{Obstacles, Shape};
-use zoned_content::{MAX_HEIGHT, Map, Placement, World};
+use zoned_contact::{Obstacles, Rect, Separation, Shape};
+use zoned_content::{Link, MAX_HEIGHT, Map, Placement, World};
 use zoned_objects::{Definition, Name, Record};
 use zoned_wire::Space;
 
 /// Pushes can move a player faster than it walks.
 const MAX_SPEED_FACTOR: f32 = 2.0;
 
+/// A world's maps, prepared once for all the zones that run them.
+pub struct Levels {
+    pub(crate) world: Arc<World>,
+    by_map: BTreeMap<Name, Arc<Level>>,
+}
+
 /// The part of a zone that never changes. An object is known by its index in the map.
 pub(crate) struct Level {
     pub(crate) map: Map,
     pub(crate) objects: Vec<Object>,
-    /// The objects in order, then the walls and the bounds.
+    /// The objects in order, then the walls and the bounds. A moving object stands there with all
+    /// the ground that it ever covers.
     pub(crate) obstacles: Obstacles,
+    pub(crate) portals: Obstacles,
+    /// The objects that have a path.
+    pub(crate) movers: Vec<usize>,
     pub(crate) space: Space,
     indices: BTreeMap<Name, usize>,
+    links_by_event: BTreeMap<Name, Vec<usize>>,
 }
 
 pub(crate) struct Object {
@@ -27,48 +38,107 @@ pub(crate) struct Object {
     pub(crate) initial: Record,
 }
 
+impl Levels {
+    /// Indexes every map of `world`.
+    pub fn new(world: Arc<World>) -> Self {
+        let by_map = world
+            .maps
+            .iter()
+            .map(|(id, map)| (id.clone(), Arc::new(Level::new(&world, map.clone()))));
+        Self { by_map: by_map.collect(), world }
+    }
+
+    /// The content that they came from.
+    pub fn world(&self) -> &Arc<World> {
+        &self.world
+    }
+
+    pub(crate) fn of(&self, zone: &str) -> Result<Arc<Level>, String> {
+        Ok(self.by_map[&self.world.map_of(zone)?.id].clone())
+    }
+}
+
 impl Level {
-    pub(crate) fn new(world: &World, map: &Map) -> Self {
-        let objects = map.objects.iter().map(|placement| {
-            let definition = world.definitions[&placement.definition].clone();
-            Object {
-                placement: placement.clone(),
-                initial: definition.initial_record(),
-                definition,
-            }
+    fn new(world: &World, mut map: Map) -> Self {
+        let settings = &world.settings;
+        let mut placements = std::mem::take(&mut map.objects);
+        placements.retain(|_| {
+            settings.objects.enabled && (settings.objects.in_instances || !map.template)
         });
-        let shapes = (map.objects.iter().map(|placement| placement.footprint))
+        let objects: Vec<_> =
+            placements.into_iter().map(|placement| Object::new(world, placement)).collect();
+        let shapes = (objects.iter().map(Object::range))
             .chain(map.walls.iter().copied().map(Shape::Box))
             .chain(map.bounds.enclosure());
+        let mut links_by_event = BTreeMap::<_, Vec<_>>::new();
+        for (index, link) in map.links.iter().enumerate() {
+            links_by_event.entry(link.on.clone()).or_default().push(index);
+        }
         let corner = |ground: Vec2, height| Vec3::new(ground.x, height, ground.y);
         Self {
-            objects: objects.collect(),
             obstacles: Obstacles::new(shapes.collect()),
+            portals: Obstacles::new(map.portals.iter().map(|portal| portal.footprint).collect()),
+            movers: (0..objects.len()).filter(|&it| objects[it].placement.path.is_some()).collect(),
             space: Space {
                 min: corner(map.bounds.min, -MAX_HEIGHT),
                 max: corner(map.bounds.max, MAX_HEIGHT),
-                max_speed: world.settings.player_speed * MAX_SPEED_FACTOR,
-                tick_ms: world.settings.tick_ms,
+                max_speed: settings.player_speed * MAX_SPEED_FACTOR,
+                tick_ms: settings.tick_ms,
             },
-            indices: map
-                .objects
+            indices: objects
                 .iter()
                 .enumerate()
-                .map(|(index, it)| (it.id.clone(), index))
+                .map(|(index, it)| (it.placement.id.clone(), index))
                 .collect(),
-            map: map.clone(),
+            links_by_event,
+            objects,
+            map,
         }
     }
 
     pub(crate) fn find(&self, placement: &str) -> Option<usize> {
         self.indices.get(placement).copied()
     }
+
+    /// The links that `event` of `object` sets off, each with its index.
+    pub(crate) fn links(&self, object: usize, event: &str) -> impl Iterator<Item = (usize, &Link)> {
+        let source = &self.objects[object].placement.id;
+        let links = self
+            .links_by_event
+            .get(event)
+            .into_iter()
+            .flatten()
+            .map(|&it| (it, &self.map.links[it]));
+        links.filter(move |(_, link)| link.from.as_ref().is_none_or(|from| from == source))
+    }
 }
 
 impl Object {
-    /// The distance from `point` to the footprint, which lies at the placement's height.
-    pub(crate) fn distance(&self, point: Vec3) -> f32 {
-        let along_ground = self.placement.footprint.separation(point.xz()).distance.max(0.0);
-        Vec2::new(along_ground, point.y - self.placement.at.y).length()
+    fn new(world: &World, placement: Placement) -> Self {
+        let definition = world.definitions[&placement.definition].clone();
+        Self { placement, initial: definition.initial_record(), definition }
+    }
+
+    /// Its centre at `now_ms`, for the owner of `record`.
+    pub(crate) fn centre(&self, record: &Record, now_ms: u64) -> Vec3 {
+        self.placement
+            .path
+            .as_ref()
+            .map_or(self.placement.at, |path| path.position(record.stamp_ms, now_ms))
+    }
+
+    /// How `point` lies to the footprint, when the object's centre is at `centre`.
+    pub(crate) fn separation(&self, centre: Vec3, point: Vec2) -> Separation {
+        self.placement.footprint.separation(point - (centre - self.placement.at).xz())
+    }
+
+    fn range(&self) -> Shape {
+        let Placement { footprint, at, path, .. } = &self.placement;
+        let Some(path) = path else { return *footprint };
+        let Rect { min, max } = footprint.bounds();
+        let shifts = path.points.iter().map(|point| (*point - *at).xz());
+        let (low, high) =
+            shifts.fold((Vec2::ZERO, Vec2::ZERO), |(low, high), it| (low.min(it), high.max(it)));
+        Shape::Box(Rect { min: min + low, max: max + high })
     }
 }

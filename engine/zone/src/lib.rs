@@ -4,9 +4,13 @@
 //! and takes effect only when the answer comes back as an [`Input::Settled`].
 
 mod avatar;
+mod calls;
 mod checkpoint;
 mod commit;
+mod draft;
+mod fact;
 mod game;
+mod gates;
 mod input;
 mod interest;
 mod level;
@@ -16,14 +20,19 @@ mod records;
 mod replication;
 mod requests;
 mod scene;
+mod task;
 mod transaction;
+mod triggers;
 mod zone;
 
 pub use avatar::{Avatar, PlayerId};
+pub use calls::{CallId, ObjectId};
 pub use checkpoint::SavedPosition;
-pub use commit::{Actor, Commit, CommitId, FeedEntry, RecordKey, RequestId, Settlement};
+pub use commit::{Actor, Commit, CommitId, Destination, FeedEntry, RequestId, Settlement};
+pub use fact::{Fact, Key, Party, RecordKey, Topic, Value, Watch};
 pub use game::{Game, ObjectChange};
 pub use input::{Action, AdminCall, Arrival, CharacterFence, Input, Intent, SessionId};
+pub use level::Levels;
 pub use output::{Dismissal, Done, Event, Message, Outcome, Outputs};
 pub use scene::Scene;
 pub use zone::Zone;

@@ -1,6 +1,7 @@
 use glam::{Vec2, Vec3Swizzles};
 use zoned_contact::{Body, ContactPass, Sweep};
 
+use crate::avatar::Passage;
 use crate::{Game, Intent, Scene};
 
 /// A player this near to its target has arrived, in world units.
@@ -9,6 +10,9 @@ const ARRIVED: f32 = 1e-3;
 /// Coordinates of intents are cut to this, so that their lengths stay finite.
 const MAX_INTENT: f32 = 1e9;
 
+/// A player whose feet are within this of a moving object's height can ride it.
+const RIDE_HEIGHT: f32 = 1.0;
+
 /// Walks the avatars and keeps them apart.
 #[derive(Default)]
 pub(crate) struct Movement {
@@ -16,18 +20,20 @@ pub(crate) struct Movement {
     contact: ContactPass,
     /// In the order of the scene's avatars.
     bodies: Vec<Body>,
+    last_run_ms: Option<u64>,
 }
 
 impl Movement {
     pub(crate) fn run(&mut self, scene: &mut Scene, game: &dyn Game) {
-        let radius = scene.settings.player_radius;
+        self.carry(scene);
+        let radius = scene.world.settings.player_radius;
         self.bodies.clear();
         self.bodies
             .extend(scene.avatars.values().map(|it| Body { position: it.position.xz(), radius }));
 
-        let strides = scene.settings.strides();
+        let strides = scene.world.settings.strides();
         for _ in 0..strides {
-            self.walk(scene, scene.settings.step_length() / strides as f32);
+            self.walk(scene, scene.world.settings.step_length() / strides as f32);
             self.separate(scene, game);
         }
 
@@ -39,6 +45,35 @@ impl Movement {
         }
     }
 
+    /// Moves each player who stands on a moving object along with it, as far as walls allow.
+    fn carry(&mut self, scene: &mut Scene) {
+        let since_ms = self.last_run_ms.replace(scene.now_ms).unwrap_or(scene.now_ms);
+        for index in 0..scene.avatars.len() {
+            let (level, avatar) = (&scene.level, &scene.avatars.values_as_slice()[index]);
+            let ride = level.movers.iter().find_map(|&mover| {
+                let (object, slot) =
+                    (&level.objects[mover], scene.records.slot(avatar.viewpoint, mover));
+                let [from, to] = [since_ms, scene.now_ms]
+                    .map(|at_ms| object.centre(scene.records.get(slot), at_ms));
+                let is_aboard = object.separation(from, avatar.position.xz()).distance <= 0.0
+                    && (avatar.position.y - from.y).abs() <= RIDE_HEIGHT;
+                (is_aboard && scene.records.state(slot).present).then_some(to - from)
+            });
+            let Some(ride) = ride else { continue };
+            let body =
+                Body { position: avatar.position.xz(), radius: scene.world.settings.player_radius };
+            let end = self.sweep.slide(
+                &level.obstacles,
+                |it| scene.is_solid(avatar.viewpoint, it),
+                body,
+                ride.xz(),
+            );
+            let position =
+                (avatar.position + ride).with_xz(end).clamp(level.space.min, level.space.max);
+            scene.avatars.values_as_mut_slice()[index].position = position;
+        }
+    }
+
     fn walk(&mut self, scene: &Scene, stride: f32) {
         let obstacles = &scene.level.obstacles;
         for (avatar, body) in scene.avatars.values().zip(&mut self.bodies) {
@@ -46,6 +81,7 @@ impl Movement {
             let wish = match (self.sweep.way_out(obstacles, solid, *body), avatar.intent) {
                 (Some(way_out), _) => way_out,
                 (None, Intent::Stop) => continue,
+                (None, _) if avatar.passage != Passage::None => continue,
                 (None, Intent::Direction(direction)) => finite(direction) * stride,
                 (None, Intent::Target(target)) => finite(target) - body.position,
             };

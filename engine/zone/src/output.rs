@@ -3,7 +3,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use zoned_objects::{Name, Refusal, Revision};
 
-use crate::{Commit, SavedPosition, SessionId};
+use crate::{CallId, Commit, Party, SavedPosition, SessionId, Watch};
 
 /// What one step produced. The caller empties it before the next.
 #[derive(Debug, Default)]
@@ -16,6 +16,10 @@ pub struct Outputs {
     pub commits: Vec<Commit>,
     /// The answers to admin calls, by number.
     pub admin_answers: Vec<(u64, Outcome)>,
+    /// Changes in what the zone needs to hear about, in order.
+    pub watches: Vec<Watch>,
+    /// Parties to store, in order. Each must be answered.
+    pub party_calls: Vec<(CallId, Party)>,
     /// Positions to save. An empty checkpoint still tests the zone's fence.
     pub checkpoint: Option<Vec<SavedPosition>>,
 }
@@ -42,6 +46,8 @@ pub struct Event {
     pub placement: Option<Name>,
     /// Who caused it.
     pub player: Option<Name>,
+    /// Why, for an event that reports a refusal.
+    pub reason: Option<Name>,
 }
 
 /// Why a zone stops serving a session.
@@ -49,6 +55,8 @@ pub struct Event {
 pub enum Dismissal {
     /// A newer session controls the player.
     TakenOver,
+    /// A portal has assigned the character to another zone.
+    Moved,
     /// The character has been claimed since. Joining again settles who has it.
     Fenced,
 }
@@ -71,4 +79,6 @@ pub enum Done {
     },
     /// A reset changed this many objects.
     Reset(u32),
+    /// A portal took the actor.
+    Travelled,
 }

@@ -1,18 +1,22 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use slotmap::DenseSlotMap;
-use zoned_objects::{Name, Owner, Record, Scope, State};
+use zoned_objects::{Owner, Record, Scope, State};
 
-use crate::RecordKey;
 use crate::level::Level;
+use crate::{RecordKey, Topic, Watch};
 
 slotmap::new_key_type! {
     pub(crate) struct OverlayId;
 }
 
-/// The overlay that one player meets for each scope.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Viewpoint([OverlayId; 4]);
+/// The overlays of the two scopes that differ between players.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Viewpoint {
+    pub(crate) player: OverlayId,
+    pub(crate) party: OverlayId,
+}
 
 /// Where one record lives in this zone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,108 +26,145 @@ pub(crate) struct Slot {
 }
 
 /// The zone's copy of the stored records: a sparse overlay for each owner who is here.
-#[derive(Default)]
 pub(crate) struct Records {
+    level: Arc<Level>,
     overlays: DenseSlotMap<OverlayId, Overlay>,
     by_owner: BTreeMap<Owner, OverlayId>,
+    instance: OverlayId,
+    global: OverlayId,
     /// What has changed during this step.
     changed: Vec<Slot>,
+    pub(crate) watches: Vec<Watch>,
 }
 
 struct Overlay {
     owner: Owner,
     holders: usize,
+    is_loaded: bool,
     records: BTreeMap<usize, Record>,
     /// No respawn is due before this.
     next_respawn_ms: u64,
 }
 
-impl Viewpoint {
-    pub(crate) fn slot(&self, level: &Level, object: usize) -> Slot {
-        Slot { overlay: self.0[level.objects[object].definition.scope as usize], object }
-    }
-}
-
 impl Records {
-    /// Keeps `owner`'s overlay until it is released as often.
-    pub(crate) fn hold(&mut self, owner: Owner) -> OverlayId {
+    pub(crate) fn new(level: Arc<Level>, instance: Owner) -> Self {
+        let (overlays, by_owner, changed, watches, none) = Default::default();
+        let mut records =
+            Self { level, overlays, by_owner, instance: none, global: none, changed, watches };
+        records.instance = records.hold(instance, true);
+        records.global = records.hold(Owner::Global, true);
+        records
+    }
+
+    /// Keeps `owner`'s overlay until it is released as often. Unless the caller has its records at
+    /// hand, it is loaded when they come in answer to a watch.
+    pub(crate) fn hold(&mut self, owner: Owner, is_loaded: bool) -> OverlayId {
         let id = *self.by_owner.entry(owner.clone()).or_insert_with(|| {
+            self.watches.extend(topic(&owner).map(Watch::Start));
             let records = BTreeMap::new();
-            self.overlays.insert(Overlay { owner, holders: 0, records, next_respawn_ms: u64::MAX })
+            self.overlays.insert(Overlay {
+                owner,
+                holders: 0,
+                is_loaded,
+                records,
+                next_respawn_ms: u64::MAX,
+            })
         });
         self.overlays[id].holders += 1;
+        self.overlays[id].is_loaded |= is_loaded;
         id
     }
 
-    pub(crate) fn hold_viewpoint(&mut self, player: &Name, zone: &Name) -> Viewpoint {
-        let mut overlays = [OverlayId::default(); 4];
-        for (_, scope) in Scope::NAMED {
-            overlays[scope as usize] = self.hold(Owner::of(scope, player, zone));
-        }
-        Viewpoint(overlays)
-    }
-
-    pub(crate) fn release_viewpoint(&mut self, viewpoint: Viewpoint) {
-        for id in viewpoint.0 {
-            let overlay = &mut self.overlays[id];
-            overlay.holders -= 1;
-            if overlay.holders == 0 {
-                self.by_owner.remove(&overlay.owner);
-                self.overlays.remove(id);
-            }
+    pub(crate) fn release(&mut self, id: OverlayId) {
+        let overlay = &mut self.overlays[id];
+        overlay.holders -= 1;
+        if overlay.holders == 0 {
+            self.watches.extend(topic(&overlay.owner).map(Watch::Stop));
+            self.by_owner.remove(&overlay.owner);
+            self.overlays.remove(id);
         }
     }
 
-    pub(crate) fn get<'a>(&'a self, level: &'a Level, slot: Slot) -> &'a Record {
+    pub(crate) fn mark_loaded(&mut self, owner: &Owner) {
+        if let Some(&id) = self.by_owner.get(owner) {
+            self.overlays[id].is_loaded = true;
+        }
+    }
+
+    pub(crate) fn is_loaded(&self, id: OverlayId) -> bool {
+        self.overlays[id].is_loaded
+    }
+
+    pub(crate) fn owner(&self, id: OverlayId) -> &Owner {
+        &self.overlays[id].owner
+    }
+
+    /// The record of `object` that a player with `viewpoint` meets.
+    pub(crate) fn slot(&self, viewpoint: Viewpoint, object: usize) -> Slot {
+        self.shared_slot(object).unwrap_or(match self.level.objects[object].definition.scope {
+            Scope::PerParty => Slot { overlay: viewpoint.party, object },
+            _ => Slot { overlay: viewpoint.player, object },
+        })
+    }
+
+    /// The record of `object`, if everyone here meets the same one.
+    pub(crate) fn shared_slot(&self, object: usize) -> Option<Slot> {
+        match self.level.objects[object].definition.scope {
+            Scope::PerInstance => Some(Slot { overlay: self.instance, object }),
+            Scope::Global => Some(Slot { overlay: self.global, object }),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn get(&self, slot: Slot) -> &Record {
         let own = self.overlays[slot.overlay].records.get(&slot.object);
-        own.unwrap_or(&level.objects[slot.object].initial)
+        own.unwrap_or(&self.level.objects[slot.object].initial)
     }
 
     /// How a record looks and blocks. One in a state that the catalog has lost looks new.
-    pub(crate) fn state<'a>(&'a self, level: &'a Level, slot: Slot) -> &'a State {
-        let definition = &level.objects[slot.object].definition;
-        let known = definition.state_of(self.get(level, slot));
-        known.unwrap_or(&definition.states[definition.initial_state])
+    pub(crate) fn state(&self, slot: Slot) -> &State {
+        let definition = &self.level.objects[slot.object].definition;
+        definition.state_of(self.get(slot)).unwrap_or(&definition.states[definition.initial_state])
     }
 
-    pub(crate) fn key(&self, level: &Level, slot: Slot) -> RecordKey {
-        let placement = level.objects[slot.object].placement.id.clone();
-        RecordKey { owner: self.overlays[slot.overlay].owner.clone(), placement }
+    pub(crate) fn key(&self, slot: Slot) -> RecordKey {
+        let placement = self.level.objects[slot.object].placement.id.clone();
+        RecordKey { owner: self.owner(slot.overlay).clone(), placement }
     }
 
     /// The slot of `key`, if its owner is here and its placement still has that scope.
-    pub(crate) fn find(&self, level: &Level, key: &RecordKey) -> Option<Slot> {
-        let object = level.find(&key.placement)?;
+    pub(crate) fn find(&self, key: &RecordKey) -> Option<Slot> {
+        let object = self.level.find(&key.placement)?;
         let overlay = *self.by_owner.get(&key.owner)?;
-        (level.objects[object].definition.scope == key.owner.scope())
+        (self.level.objects[object].definition.scope == key.owner.scope())
             .then_some(Slot { overlay, object })
     }
 
-    /// Takes in a stored record unless a newer one is already here, and says whether it did.
-    pub(crate) fn learn(&mut self, level: &Level, key: &RecordKey, record: Record) -> bool {
-        let slot =
-            self.find(level, key).filter(|slot| self.get(level, *slot).revision < record.revision);
-        let Some(slot) = slot else { return false };
+    /// Takes in a stored record unless a newer one is already here, and says where it went.
+    pub(crate) fn learn(&mut self, key: &RecordKey, record: Record) -> Option<Slot> {
+        let slot = self.find(key).filter(|slot| self.get(*slot).revision < record.revision)?;
         let overlay = &mut self.overlays[slot.overlay];
         overlay.next_respawn_ms =
             overlay.next_respawn_ms.min(record.respawn_at_ms.unwrap_or(u64::MAX));
         overlay.records.insert(slot.object, record);
         self.changed.push(slot);
-        true
+        Some(slot)
     }
 
-    /// The slots in which `owner` has a record.
-    pub(crate) fn slots_of(&self, owner: &Owner) -> impl Iterator<Item = Slot> {
-        self.by_owner.get(owner).into_iter().flat_map(|&overlay| {
-            self.overlays[overlay].records.keys().map(move |&object| Slot { overlay, object })
+    /// The slots that hold a record of one of `scopes`.
+    pub(crate) fn slots_in(&self, scopes: &[Scope]) -> impl Iterator<Item = Slot> {
+        let overlays = self.overlays.iter().filter(|(_, it)| scopes.contains(&it.owner.scope()));
+        overlays.flat_map(|(overlay, it)| {
+            it.records.keys().map(move |&object| Slot { overlay, object })
         })
     }
 
-    pub(crate) fn respawn(&mut self, level: &Level, now_ms: u64) {
+    pub(crate) fn respawn(&mut self, now_ms: u64) {
         for (id, overlay) in self.overlays.iter_mut().filter(|(_, it)| it.next_respawn_ms <= now_ms)
         {
             for (&object, record) in &mut overlay.records {
-                if let Some(respawned) = level.objects[object].definition.respawned(record, now_ms)
+                if let Some(respawned) =
+                    self.level.objects[object].definition.respawned(record, now_ms)
                 {
                     *record = respawned;
                     self.changed.push(Slot { overlay: id, object });
@@ -140,4 +181,9 @@ impl Records {
         sorted.append(&mut self.changed);
         sorted.sort_unstable();
     }
+}
+
+/// Nobody but this zone writes the records of its own instance, or of a player who is in it.
+fn topic(owner: &Owner) -> Option<Topic> {
+    matches!(owner.scope(), Scope::PerParty | Scope::Global).then(|| Topic::Records(owner.clone()))
 }

@@ -5,8 +5,9 @@ use zoned_contact::Shape;
 use zoned_objects::Revision;
 use zoned_wire::{Footprint, Motion, ObjectState, frame};
 
+use crate::avatar::Passage;
 use crate::interest::{Interest, Sighting, Visible, compare};
-use crate::records::Slot;
+use crate::records::{OverlayId, Slot};
 use crate::{Avatar, Event, Message, Outputs, PlayerId, Scene, SessionId};
 
 /// Tells each session what changed in its view.
@@ -25,6 +26,7 @@ struct View {
     visible: Visible,
     steered: u32,
     character: Revision,
+    party: OverlayId,
 }
 
 /// What changed in this step, for whoever sees it.
@@ -74,6 +76,7 @@ impl Replication {
             self.changes.write_objects(
                 scene,
                 observer,
+                view.party,
                 compare(&before.objects, &now.objects),
                 &mut out.frames,
             );
@@ -95,7 +98,11 @@ impl Replication {
 
 impl View {
     fn write_own_state(&mut self, avatar: &Avatar, out: &mut Vec<u8>) {
-        if std::mem::replace(&mut self.steered, avatar.steered) != avatar.steered {
+        self.party = avatar.viewpoint.party;
+        // On the way through a portal, it is for the next zone to apply the steer.
+        if avatar.passage == Passage::None
+            && std::mem::replace(&mut self.steered, avatar.steered) != avatar.steered
+        {
             frame::steered(out, avatar.steered);
         }
         if std::mem::replace(&mut self.character, avatar.revision) != avatar.revision {
@@ -144,14 +151,17 @@ impl Changes {
         &self,
         scene: &Scene,
         observer: &Avatar,
+        party_before: OverlayId,
         objects: impl Iterator<Item = (usize, Sighting)>,
         out: &mut Vec<u8>,
     ) {
         for (index, sighting) in objects {
-            let slot = observer.viewpoint.slot(&scene.level, index);
+            let slot = scene.records.slot(observer.viewpoint, index);
+            let is_swapped =
+                slot.overlay == observer.viewpoint.party && slot.overlay != party_before;
             match sighting {
                 Sighting::Entered => write_object(scene, slot, out),
-                Sighting::Stayed if self.slots.binary_search(&slot).is_ok() => {
+                Sighting::Stayed if is_swapped || self.slots.binary_search(&slot).is_ok() => {
                     frame::state(out, index as u32, &object_state(scene, slot));
                 }
                 Sighting::Stayed => {}
@@ -174,19 +184,18 @@ fn write_object(scene: &Scene, slot: Slot, out: &mut Vec<u8>) {
         Shape::Box(rect) => Footprint::Box(rect.max - rect.min),
         Shape::Circle { radius, .. } => Footprint::Circle(radius),
     };
-    let names = [&*placement.id, &definition.id, &definition.label, &definition.kind];
+    let names = [&*placement.id, &definition.id, &definition.label, &definition.family];
     frame::object(
         out,
         slot.object as u32,
         names,
-        (placement.at, footprint),
+        (placement.at, footprint, placement.path.as_ref()),
         &object_state(scene, slot),
     );
 }
 
 fn object_state(scene: &Scene, slot: Slot) -> ObjectState<&str> {
-    let (record, state) =
-        (scene.records.get(&scene.level, slot), scene.records.state(&scene.level, slot));
+    let (record, state) = (scene.records.get(slot), scene.records.state(slot));
     ObjectState {
         id: &record.state,
         visual_variant: &state.visual_variant,
@@ -205,7 +214,7 @@ fn tell_events(scene: &Scene, observer: &Avatar, visible: &Visible, out: &mut Ou
     for (event, slot) in &scene.events {
         let is_cause = event.player.as_ref() == Some(&observer.name);
         let sees = |slot: Slot| {
-            observer.viewpoint.slot(&scene.level, slot.object) == slot
+            scene.records.slot(observer.viewpoint, slot.object) == slot
                 && visible.objects.binary_search(&slot.object).is_ok()
         };
         if is_cause || slot.is_none_or(sees) {

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use zoned_objects::{Name, Refusal};
 
+use crate::avatar::Passage;
+use crate::task::{Asker, Request, Task, Traffic, Turn};
 use crate::transaction::Transaction;
 use crate::{
-    Action, Actor, AdminCall, Commit, CommitId, Game, Message, Outcome, Outputs, RecordKey,
+    Actor, Commit, CommitId, Dismissal, Event, Fact, Game, Key, Message, Outcome, Outputs,
     RequestId, Scene, SessionId, Settlement,
 };
 
@@ -16,17 +18,8 @@ const PATIENCE_MS: u64 = 5000;
 /// The length of the line. A request beyond it is refused as `rate_limited`.
 const MAX_WAITING: usize = 16_384;
 
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Asker {
-    Player { session: SessionId, number: u32 },
-    Admin(AdminCall),
-}
-
-struct Request {
-    asker: Asker,
-    action: Action,
-    deadline_ms: u64,
-}
+/// The event that tells a player why a portal did not take them.
+const PORTAL_REFUSED: &str = "zoned.portal_refused";
 
 struct InFlight {
     request: Request,
@@ -36,40 +29,16 @@ struct InFlight {
     is_answered: bool,
 }
 
-/// What became of a request at the head of its asker's line.
-enum Turn {
-    Wait,
-    Answer(Outcome),
-    Commit(Transaction),
-}
-
-/// A session has one commit in flight at most, and so has a record. The rest wait in order.
+/// An actor has one commit in flight at most, and so has a stored value. The rest wait in order.
 #[derive(Default)]
 pub(crate) struct Requests {
     waiting: VecDeque<Request>,
     in_flight: BTreeMap<CommitId, InFlight>,
-    busy_records: BTreeSet<RecordKey>,
-    /// With the number of the request in flight.
-    busy_sessions: BTreeMap<SessionId, u32>,
+    /// What the commits in flight have read, each with any news of it that has come meanwhile.
+    busy: BTreeMap<Key, Option<Fact>>,
+    /// With the asker of the request in flight.
+    busy_sessions: BTreeMap<SessionId, Asker>,
     last_commit: CommitId,
-}
-
-impl Asker {
-    fn session(&self) -> Option<SessionId> {
-        match self {
-            Self::Player { session, .. } => Some(*session),
-            Self::Admin(_) => None,
-        }
-    }
-
-    fn answer(&self, outcome: Outcome, scene: &mut Scene, out: &mut Outputs) {
-        match self {
-            Self::Player { session, number } => {
-                scene.after_frames.push((*session, Message::Reply(*number, outcome)));
-            }
-            Self::Admin(call) => out.admin_answers.push((call.number, outcome)),
-        }
-    }
 }
 
 impl Requests {
@@ -77,70 +46,76 @@ impl Requests {
         self.waiting.is_empty() && self.in_flight.is_empty()
     }
 
-    pub(crate) fn push(
-        &mut self,
-        asker: Asker,
-        action: Action,
-        scene: &mut Scene,
-        out: &mut Outputs,
-    ) {
-        if self.waiting.len() < MAX_WAITING {
-            self.waiting.push_back(Request {
-                asker,
-                action,
-                deadline_ms: scene.now_ms + PATIENCE_MS,
-            });
-        } else {
-            asker.answer(Err(Refusal::RateLimited), scene, out);
+    /// Takes in news from the store. News of a commit in flight waits for its settlement, so that
+    /// the commit's events still come before its changes.
+    pub(crate) fn learn(&mut self, fact: Fact, scene: &mut Scene, game: &mut dyn Game) {
+        match self.busy.get_mut(&fact.key) {
+            Some(held) if held.as_ref().is_none_or(|held| held.revision < fact.revision) => {
+                *held = Some(fact)
+            }
+            Some(_) => {}
+            None => scene.learn(fact, game),
         }
     }
 
-    /// Gives every waiting request its turn.
+    /// Gives every waiting request its turn, the scene's new ones last.
     pub(crate) fn run(&mut self, scene: &mut Scene, game: &mut dyn Game, out: &mut Outputs) {
-        for it in self.in_flight.values_mut() {
-            if it.request.deadline_ms <= scene.now_ms
-                && !std::mem::replace(&mut it.is_answered, true)
-            {
-                it.request.asker.answer(Err(Refusal::OutcomeUnknown), scene, out);
+        for request in std::mem::take(&mut scene.requests) {
+            if self.waiting.len() < MAX_WAITING {
+                self.waiting.push_back(request);
+            } else {
+                answer(&request, Err(Refusal::RateLimited), scene, game, out);
+            }
+        }
+        let now_ms = scene.now_ms;
+        let is_overdue = |request: &Request| request.asked_ms + PATIENCE_MS <= now_ms;
+        for it in self
+            .in_flight
+            .values_mut()
+            .filter(|it| matches!(it.request.asker, Asker::Client(_) | Asker::Admin(_)))
+        {
+            if is_overdue(&it.request) && !std::mem::replace(&mut it.is_answered, true) {
+                answer(&it.request, Err(Refusal::OutcomeUnknown), scene, game, out);
             }
         }
 
         let mut held_up = BTreeSet::new();
-        let mut is_behind_reset = false;
+        let mut is_all_held_up = false;
         for _ in 0..self.waiting.len() {
             let Some(request) = self.waiting.pop_front() else { break };
-            let session = request.asker.session();
-            if session.is_some_and(|session| !scene.by_session.contains_key(&session)) {
-                continue;
-            }
-            let is_busy = session.is_some_and(|session| self.busy_sessions.contains_key(&session));
-            let turn = if is_busy || is_behind_reset || held_up.contains(&session) {
-                Turn::Wait
-            } else {
-                let turn = self
-                    .take_turn(&request, scene, game)
-                    .unwrap_or_else(|why| Turn::Answer(Err(why)));
-                is_behind_reset = request.action == Action::Reset && matches!(turn, Turn::Wait);
-                turn
+            let turn = match request.session {
+                Some(session) if !scene.by_session.contains_key(&session) => {
+                    Turn::Answer(Err(Refusal::NotInWorld))
+                }
+                Some(session) if self.busy_sessions.contains_key(&session) => Turn::Wait,
+                session if is_all_held_up || held_up.contains(&session) => Turn::Wait,
+                _ => {
+                    let is_busy = &|key: &Key| self.busy.contains_key(key);
+                    request.take_turn(
+                        scene,
+                        game,
+                        &Traffic { is_clear: self.in_flight.is_empty(), is_busy },
+                    )
+                }
             };
             match turn {
-                Turn::Answer(outcome) => request.asker.answer(outcome, scene, out),
+                Turn::Answer(outcome) => answer(&request, outcome, scene, game, out),
                 Turn::Commit(transaction) => {
-                    out.commits.push(self.launch(request, transaction, scene))
+                    out.commits.push(self.launch(request, *transaction, scene))
                 }
-                Turn::Wait if request.deadline_ms <= scene.now_ms => {
-                    let outcome = self.overdue_outcome(&request.asker, scene);
-                    request.asker.answer(outcome, scene, out);
+                _ if is_overdue(&request) => {
+                    answer(&request, self.overdue_outcome(&request, scene), scene, game, out)
                 }
-                Turn::Wait => {
-                    held_up.insert(session);
+                waiting => {
+                    is_all_held_up |= matches!(waiting, Turn::WaitForAll);
+                    held_up.insert(request.session);
                     self.waiting.push_back(request);
                 }
             }
         }
     }
 
-    /// Acts on the store's answer. Returns the session that has lost its character, if one has.
+    /// Acts on the store's answer. Returns a session that no longer has its character, and why.
     pub(crate) fn settle(
         &mut self,
         id: CommitId,
@@ -148,137 +123,143 @@ impl Requests {
         scene: &mut Scene,
         game: &mut dyn Game,
         out: &mut Outputs,
-    ) -> Option<SessionId> {
-        let InFlight { request, player, mut transaction, is_answered } =
+    ) -> Option<(SessionId, Dismissal)> {
+        let InFlight { mut request, player, transaction, is_answered } =
             self.in_flight.remove(&id)?;
-        for (key, _) in &transaction.reads {
-            self.busy_records.remove(key);
-        }
-        let session = request.asker.session();
-        session.and_then(|session| self.busy_sessions.remove(&session));
+        let mut news: Vec<_> =
+            transaction.reads.iter().filter_map(|(key, _)| self.busy.remove(key)?).collect();
+        let session = request.session.inspect(|session| drop(self.busy_sessions.remove(session)));
+        let mut dismissal = None;
 
         let outcome = match settlement {
             Settlement::Applied => {
-                let done = transaction.done.clone();
-                // A later session of the same player loaded this commit's character when it entered.
-                if let Asker::Player { session, number } = request.asker
-                    && let Some(avatar) = scene.avatar_of(session)
-                {
-                    avatar.remember(number, done.clone());
-                    if let Some(character) = transaction.character.take() {
-                        (avatar.character, avatar.revision) = (character, avatar.revision.next());
-                    }
-                }
-                transaction.apply_records(scene, game, player.as_ref());
-                Ok(done)
+                dismissal = transaction.destination.is_some().then_some(Dismissal::Moved);
+                Some(Ok(apply(transaction, &request, player.as_ref(), scene, game)))
             }
-            Settlement::Conflict(records) => {
-                for (key, record) in records {
-                    scene.records.learn(&scene.level, &key, record);
-                }
-                if !is_answered {
-                    self.waiting.push_front(request);
-                }
-                return None;
+            Settlement::Conflict(facts) => {
+                request.notes.extend(facts.iter().map(|fact| (fact.key.clone(), fact.clone())));
+                news.extend(facts);
+                None
             }
-            Settlement::ActorFenced => return session,
-            Settlement::Repeated(done) => Ok(done),
-            Settlement::Expired => Err(Refusal::RequestExpired),
-            Settlement::Unavailable => Err(Refusal::StoreUnavailable),
-        };
-        if !is_answered {
-            request.asker.answer(outcome, scene, out);
-        }
-        None
-    }
-
-    fn take_turn(
-        &self,
-        request: &Request,
-        scene: &Scene,
-        game: &mut dyn Game,
-    ) -> Result<Turn, Refusal> {
-        let reset = || {
-            if self.in_flight.is_empty() {
-                Turn::Commit(Transaction::reset(scene))
-            } else {
-                Turn::Wait
+            Settlement::ActorFenced => {
+                dismissal = Some(Dismissal::Fenced);
+                // A client asks again wherever it lands.
+                Some(Err(Refusal::NotInWorld)).filter(|_| matches!(request.asker, Asker::Game(_)))
             }
+            Settlement::Repeated(done) => Some(Ok(done)),
+            Settlement::Expired => Some(Err(Refusal::RequestExpired)),
+            Settlement::Unavailable => Some(Err(Refusal::StoreUnavailable)),
         };
-        let Asker::Player { session, number } = request.asker else { return Ok(reset()) };
-        let player = scene.by_session[&session];
-        let actor = &scene.avatars[player];
-        if let Some(done) = actor.answer_to(number) {
-            return Ok(Turn::Answer(Ok(done.clone())));
+        news.into_iter().for_each(|fact| scene.learn(fact, game));
+        match outcome {
+            _ if is_answered => {}
+            Some(outcome) => answer(&request, outcome, scene, game, out),
+            None if dismissal.is_none() => self.waiting.push_front(request),
+            None => {}
         }
-        let Action::Interact { placement, verb } = &request.action else {
-            return game.may_reset(scene, player).then(reset).ok_or(Refusal::ResetRefused);
-        };
-
-        let object = scene.level.find(placement).ok_or(Refusal::UnknownObject)?;
-        if scene.level.objects[object].distance(actor.position)
-            > scene.settings.reach + scene.settings.reach_slack
-        {
-            return Err(Refusal::OutOfReach);
-        }
-        let key = scene.records.key(&scene.level, actor.viewpoint.slot(&scene.level, object));
-        if self.busy_records.contains(&key) {
-            return Ok(Turn::Wait);
-        }
-        Transaction::interact(scene, actor, object, verb.as_deref()).map(Turn::Commit)
+        session.zip(dismissal)
     }
 
     /// `store_unavailable` promises that nothing was sent, which is untrue of a retry whose first
     /// attempt was.
-    fn overdue_outcome(&self, asker: &Asker, scene: &mut Scene) -> Outcome {
-        let is_retry = match asker {
-            Asker::Player { session, number } => {
-                if let Some(done) = scene.avatar_of(*session).and_then(|it| it.answer_to(*number)) {
-                    return Ok(done.clone());
-                }
-                self.busy_sessions.get(session) == Some(number)
-            }
+    fn overdue_outcome(&self, request: &Request, scene: &Scene) -> Outcome {
+        let is_retry = match &request.asker {
+            Asker::Client(_) => request.session.and_then(|it| self.busy_sessions.get(&it)) == Some(&request.asker),
             Asker::Admin(call) => self.in_flight.values().any(
                 |it| matches!(&it.request.asker, Asker::Admin(first) if first.request_id == call.request_id),
             ),
+            _ => false,
         };
-        Err(if is_retry { Refusal::OutcomeUnknown } else { Refusal::StoreUnavailable })
+        request.earlier_answer(scene).ok_or(if is_retry {
+            Refusal::OutcomeUnknown
+        } else {
+            Refusal::StoreUnavailable
+        })
     }
 
-    fn launch(&mut self, request: Request, transaction: Transaction, scene: &Scene) -> Commit {
-        let (request_id, player) = match &request.asker {
-            Asker::Admin(call) => (RequestId::Admin(call.request_id.clone()), None),
-            Asker::Player { session, number } => {
-                self.busy_sessions.insert(*session, *number);
-                let avatar = &scene.avatars[scene.by_session[session]];
-                let actor = Actor {
-                    player: avatar.name.clone(),
-                    fence: avatar.fence,
-                    revision: avatar.revision,
-                    character: transaction.character.clone(),
-                };
-                (
-                    RequestId::Player { login: avatar.login.clone(), number: *number, actor },
-                    Some(avatar.name.clone()),
-                )
-            }
-        };
+    fn launch(&mut self, request: Request, transaction: Transaction, scene: &mut Scene) -> Commit {
         self.last_commit.0 += 1;
-        self.busy_records.extend(transaction.reads.iter().map(|(key, _)| key.clone()));
+        self.busy.extend(transaction.reads.iter().map(|(key, _)| (key.clone(), None)));
+        self.busy_sessions.extend(request.session.map(|session| (session, request.asker.clone())));
+        let mut avatar = request.session.and_then(|session| scene.avatar_of_mut(session));
+        if let Some(avatar) = avatar.as_mut().filter(|_| transaction.destination.is_some()) {
+            avatar.passage = Passage::Committing;
+        }
         let commit = Commit {
             id: self.last_commit,
-            request: request_id,
+            request: match (&request.asker, &avatar) {
+                (Asker::Client(number), Some(avatar)) => {
+                    RequestId::Player(avatar.login.clone(), *number)
+                }
+                (Asker::Admin(call), _) => RequestId::Admin(call.request_id.clone()),
+                _ => RequestId::Own {
+                    oldest_open: self.in_flight.keys().next().copied().unwrap_or(self.last_commit),
+                },
+            },
             done: transaction.done.clone(),
+            actor: avatar.map(|avatar| Actor {
+                player: avatar.name.clone(),
+                fence: avatar.fence,
+                revision: avatar.revision,
+                character: transaction.character.clone(),
+                destination: transaction.destination.clone(),
+            }),
             reads: transaction.reads.clone(),
-            writes: transaction
-                .writes
-                .iter()
-                .map(|it| (it.key.clone(), it.record.clone()))
-                .collect(),
+            writes: transaction.writes.clone(),
             feed: transaction.feed.clone(),
         };
+        let player = commit.actor.as_ref().map(|actor| actor.player.clone());
         self.in_flight
             .insert(commit.id, InFlight { request, player, transaction, is_answered: false });
         commit
+    }
+}
+
+fn apply(
+    mut transaction: Transaction,
+    request: &Request,
+    player: Option<&Name>,
+    scene: &mut Scene,
+    game: &mut dyn Game,
+) -> crate::Done {
+    let done = transaction.done.clone();
+    // A later session of the same player loaded this commit's character when it entered.
+    if let Some(avatar) = request.session.and_then(|session| scene.avatar_of_mut(session)) {
+        if let Asker::Client(number) = request.asker {
+            avatar.remember(number, done.clone());
+        }
+        if let Some(character) = transaction.character.take() {
+            (avatar.character, avatar.revision) = (character, avatar.revision.next());
+        }
+    }
+    transaction.apply_records(scene, game, player);
+    done
+}
+
+/// A session that has gone is told nothing: its gateway asks again wherever the player is now.
+fn answer(
+    request: &Request,
+    outcome: Outcome,
+    scene: &mut Scene,
+    game: &mut dyn Game,
+    out: &mut Outputs,
+) {
+    let session = request.session.filter(|session| scene.by_session.contains_key(session));
+    match (&request.asker, session, &request.task, outcome) {
+        (Asker::Client(number), Some(session), _, outcome) => {
+            scene.after_frames.push((session, Message::Reply(*number, outcome)))
+        }
+        (Asker::Admin(call), .., outcome) => out.admin_answers.push((call.number, outcome)),
+        (Asker::Game(call), .., outcome) => game.call_finished(scene, *call, outcome.map(drop)),
+        (Asker::Body, Some(session), Task::Portal(portal), Err(refusal)) => {
+            if let Some(avatar) = scene.avatar_of_mut(session) {
+                avatar.passage = Passage::None;
+            }
+            let (placement, reason) =
+                (Some(scene.level.map.portals[*portal].id.clone()), Some(refusal.reason().into()));
+            let event = Event { id: PORTAL_REFUSED.into(), placement, player: None, reason };
+            scene.after_frames.push((session, Message::Event(event)));
+        }
+        _ => {}
     }
 }

@@ -1,25 +1,36 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use glam::Vec3;
 use slotmap::DenseSlotMap;
-use zoned_content::{Map, Settings, World};
-use zoned_objects::{Name, Owner, Record};
+use zoned_content::World;
+use zoned_objects::{Character, Name, Owner, Revision};
 
 use crate::level::Level;
 use crate::records::{Records, Slot, Viewpoint};
-use crate::{Avatar, Dismissal, Event, Message, PlayerId, SessionId};
+use crate::task::Request;
+use crate::{
+    Avatar, CallId, Dismissal, Event, Fact, Game, Key, Message, ObjectChange, Party, PlayerId,
+    SessionId, Value,
+};
 
-/// A zone's entities, as [`Game`](crate::Game) hooks see and change them.
+/// A zone's entities, as [`Game`] hooks see and change them.
 pub struct Scene {
     pub(crate) name: Name,
-    pub(crate) settings: Settings,
-    pub(crate) level: Level,
+    pub(crate) world: Arc<World>,
+    pub(crate) level: Arc<Level>,
+    /// How many of the level's objects have appeared. The rest are solid, but unseen and unused.
+    pub(crate) realised: usize,
     pub(crate) records: Records,
     pub(crate) avatars: DenseSlotMap<PlayerId, Avatar>,
     pub(crate) by_session: BTreeMap<SessionId, PlayerId>,
     pub(crate) by_name: BTreeMap<Name, PlayerId>,
     pub(crate) tick: u64,
     pub(crate) now_ms: u64,
+    /// Requests that have yet to join the line.
+    pub(crate) requests: Vec<Request>,
+    pub(crate) party_calls: Vec<(CallId, Party)>,
+    pub(crate) last_call: CallId,
     /// This step's events, each for those who see a record, or else for everyone.
     pub(crate) events: Vec<(Event, Option<Slot>)>,
     /// This step's messages that must follow its frames.
@@ -57,11 +68,12 @@ impl Scene {
         self.by_name.get(name).copied()
     }
 
-    /// The record that `player` meets for an object.
-    pub fn record(&self, player: PlayerId, placement: &str) -> Option<&Record> {
-        let slot =
-            self.avatars.get(player)?.viewpoint.slot(&self.level, self.level.find(placement)?);
-        Some(self.records.get(&self.level, slot))
+    /// Where a player starts in this zone: at the last object that set their spawn, or else at the
+    /// map's.
+    pub fn spawn_of(&self, player: PlayerId) -> Vec3 {
+        self.avatars
+            .get(player)
+            .map_or(self.level.map.spawn, |avatar| self.spawn_for(&avatar.character))
     }
 
     /// Puts a player at `to`, unless that is in a wall or out of bounds. Says whether it did.
@@ -71,42 +83,110 @@ impl Scene {
         avatar.map(|avatar| avatar.position = to).is_some()
     }
 
-    /// Sends an event to everyone in the zone. It is not stored.
+    /// Sends an event to everyone in the zone. It is not stored, and sets off no link.
     pub fn announce(&mut self, event_id: &str) {
-        self.events.push((Event { id: event_id.into(), placement: None, player: None }, None));
+        self.events.push((
+            Event { id: event_id.into(), placement: None, player: None, reason: None },
+            None,
+        ));
     }
 
-    pub(crate) fn new(world: &World, map: &Map, name: Name) -> Self {
-        let mut records = Records::default();
-        records.hold(Owner::Instance(name.clone()));
-        records.hold(Owner::Global);
+    pub(crate) fn new(world: Arc<World>, level: Arc<Level>, name: Name) -> Self {
         Self {
+            records: Records::new(level.clone(), Owner::Instance(name.clone())),
             name,
-            settings: world.settings.clone(),
-            level: Level::new(world, map),
-            records,
+            world,
+            level,
+            realised: 0,
             avatars: DenseSlotMap::default(),
             by_session: BTreeMap::new(),
             by_name: BTreeMap::new(),
             tick: 0,
             now_ms: 0,
+            requests: Vec::new(),
+            party_calls: Vec::new(),
+            last_call: CallId::default(),
             events: Vec::new(),
             after_frames: Vec::new(),
         }
     }
 
+    /// Lets the next objects appear, within the budget.
+    pub(crate) fn realise(&mut self) {
+        let budget = Some(self.world.settings.objects.max_spawns_per_tick).filter(|it| *it > 0);
+        self.realised = self
+            .realised
+            .saturating_add(budget.unwrap_or(usize::MAX))
+            .min(self.level.objects.len());
+    }
+
+    /// Takes in what somebody else has written.
+    pub(crate) fn learn(&mut self, Fact { key, revision, value }: Fact, game: &mut dyn Game) {
+        match (key, value) {
+            (Key::Record(key), Value::Record(record)) => {
+                let slot = self.records.learn(&key, record.clone());
+                if slot.is_some_and(|slot| self.records.is_loaded(slot.overlay)) {
+                    let change = ObjectChange {
+                        placement: key.placement,
+                        player: None,
+                        record,
+                        event_ids: Vec::new(),
+                    };
+                    game.object_changed(self, &change);
+                }
+            }
+            (Key::Membership(player), Value::Membership(party)) => {
+                self.learn_party(&player, revision, party)
+            }
+            _ => {}
+        }
+    }
+
+    /// Gives each player who has changed party its records, once they are loaded.
+    pub(crate) fn swap_parties(&mut self) {
+        for avatar in self.avatars.values_mut() {
+            if let Some(next) = avatar.next_party.take_if(|next| self.records.is_loaded(*next)) {
+                self.records.release(std::mem::replace(&mut avatar.viewpoint.party, next));
+            }
+        }
+    }
+
+    fn learn_party(&mut self, player: &str, revision: Revision, party: Option<Party>) {
+        let avatar = self.by_name.get(player).map(|id| &mut self.avatars[*id]);
+        let Some(avatar) = avatar.filter(|avatar| avatar.membership < revision) else { return };
+        (avatar.membership, avatar.party) = (revision, party);
+        let next = self.records.hold(avatar.party_owner(), false);
+        if let Some(skipped) = avatar.next_party.replace(next) {
+            self.records.release(skipped);
+        }
+    }
+
+    pub(crate) fn spawn_for(&self, character: &Character) -> Vec3 {
+        let object = character
+            .spawn
+            .as_ref()
+            .filter(|it| it.zone == self.name)
+            .and_then(|it| self.level.find(&it.placement));
+        let at = object.map(|object| self.level.objects[object].placement.at);
+        at.filter(|at| self.has_room(*at)).unwrap_or(self.level.map.spawn)
+    }
+
     pub(crate) fn has_room(&self, at: Vec3) -> bool {
         let heights = self.level.space.min.y..=self.level.space.max.y;
-        heights.contains(&at.y) && self.level.map.has_room(at, self.settings.player_radius)
+        heights.contains(&at.y) && self.level.map.has_room(at, self.world.settings.player_radius)
     }
 
     /// Whether an obstacle of the level stops a mover who has `viewpoint`.
     pub(crate) fn is_solid(&self, viewpoint: Viewpoint, obstacle: usize) -> bool {
         obstacle >= self.level.objects.len()
-            || self.records.state(&self.level, viewpoint.slot(&self.level, obstacle)).is_solid()
+            || self.records.state(self.records.slot(viewpoint, obstacle)).is_solid()
     }
 
-    pub(crate) fn avatar_of(&mut self, session: SessionId) -> Option<&mut Avatar> {
+    pub(crate) fn avatar_of(&self, session: SessionId) -> Option<&Avatar> {
+        self.avatars.get(*self.by_session.get(&session)?)
+    }
+
+    pub(crate) fn avatar_of_mut(&mut self, session: SessionId) -> Option<&mut Avatar> {
         self.avatars.get_mut(*self.by_session.get(&session)?)
     }
 

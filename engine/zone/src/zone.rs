@@ -1,13 +1,16 @@
-use zoned_content::{Map, World};
-use zoned_objects::{Name, Record};
+use zoned_objects::{Name, Owner, Refusal};
 
+use crate::avatar::Passage;
 use crate::checkpoint::Checkpoints;
 use crate::movement::Movement;
+use crate::records::Viewpoint;
 use crate::replication::Replication;
-use crate::requests::{Asker, Requests};
+use crate::requests::Requests;
+use crate::task::{Asker, Request, Task};
+use crate::triggers::Triggers;
 use crate::{
-    Action, Arrival, Avatar, Dismissal, Game, Input, Intent, Outputs, RecordKey, SavedPosition,
-    Scene, SessionId,
+    Action, Arrival, Avatar, Dismissal, Game, Input, Levels, Message, Outputs, RecordKey,
+    SavedPosition, Scene, SessionId, Topic, Watch, gates,
 };
 
 /// A running town or instance.
@@ -16,31 +19,28 @@ pub struct Zone {
     game: Box<dyn Game>,
     requests: Requests,
     movement: Movement,
+    triggers: Triggers,
     replication: Replication,
     checkpoints: Checkpoints,
 }
 
 impl Zone {
-    /// Starts the zone `name` from a map of `world` and its stored shared `records`.
+    /// Starts the zone `name` with its stored `per_instance` and `global` records.
+    ///
+    /// # Errors
+    /// The world has no map for that name.
     pub fn new(
-        world: &World,
-        map: &Map,
+        levels: &Levels,
         name: Name,
-        records: Vec<(RecordKey, Record)>,
+        records: Vec<(RecordKey, zoned_objects::Record)>,
         game: Box<dyn Game>,
-    ) -> Self {
-        let mut scene = Scene::new(world, map, name);
+    ) -> Result<Self, String> {
+        let mut scene = Scene::new(levels.world.clone(), levels.of(&name)?, name);
         for (key, record) in records {
-            scene.records.learn(&scene.level, &key, record);
+            scene.records.learn(&key, record);
         }
-        Self {
-            scene,
-            game,
-            requests: Requests::default(),
-            movement: Movement::default(),
-            replication: Replication::default(),
-            checkpoints: Checkpoints::default(),
-        }
+        let (requests, movement, triggers, replication, checkpoints) = Default::default();
+        Ok(Self { scene, game, requests, movement, triggers, replication, checkpoints })
     }
 
     /// Takes one tick at `now_ms`. Equal inputs at equal times give equal outputs.
@@ -56,19 +56,25 @@ impl Zone {
             self.take(input, out);
         }
 
-        let Self { scene, game, requests, movement, replication, checkpoints } = self;
-        scene.records.respawn(&scene.level, scene.now_ms);
+        let Self { scene, game, requests, movement, triggers, replication, checkpoints } = self;
+        scene.realise();
+        scene.swap_parties();
+        scene.records.respawn(scene.now_ms);
         requests.run(scene, game.as_mut(), out);
         game.tick(scene);
         movement.run(scene, game.as_ref());
+        triggers.run(scene);
         replication.run(scene, out);
+
         out.messages.append(&mut scene.after_frames);
+        out.watches.append(&mut scene.records.watches);
+        out.party_calls.append(&mut scene.party_calls);
         out.checkpoint = checkpoints.run(scene, false);
     }
 
     /// Whether a step without inputs would have nothing to do, so that the zone can sleep.
     pub fn is_idle(&self) -> bool {
-        self.scene.avatars.is_empty() && self.requests.is_empty()
+        self.scene.avatars.is_empty() && self.scene.requests.is_empty() && self.requests.is_empty()
     }
 
     /// How many players are here.
@@ -87,62 +93,97 @@ impl Zone {
             Input::Join(arrival) => self.join(*arrival),
             Input::Leave(session) => self.leave(session),
             Input::Steer { session, number, intent } => {
-                if let Some(avatar) = scene.avatar_of(session) {
+                if let Some(avatar) = scene.avatar_of_mut(session) {
                     (avatar.steered, avatar.intent) = (number, intent);
                 }
             }
-            Input::Request { session, number, action } => {
-                requests.push(Asker::Player { session, number }, action, scene, out);
+            Input::Request { session, number, zone, action } => {
+                self.request(session, number, zone, action)
             }
-            Input::AdminReset(call) => requests.push(Asker::Admin(call), Action::Reset, scene, out),
+            Input::AdminReset(call, scopes) => {
+                scene.requests.push(Request::new(
+                    Asker::Admin(call),
+                    None,
+                    Task::Reset(scopes),
+                    scene.now_ms,
+                ));
+            }
             Input::Settled(id, settlement) => {
-                if let Some(session) = requests.settle(id, settlement, scene, game.as_mut(), out) {
-                    scene.dismiss(session, Dismissal::Fenced);
+                if let Some((session, why)) =
+                    requests.settle(id, settlement, scene, game.as_mut(), out)
+                {
+                    scene.dismiss(session, why);
                     self.leave(session);
                 }
             }
+            Input::Learned { facts, loaded } => {
+                facts.into_iter().for_each(|fact| requests.learn(fact, scene, game.as_mut()));
+                for topic in loaded {
+                    if let Topic::Records(owner) = topic {
+                        scene.records.mark_loaded(&owner);
+                    }
+                }
+            }
+            Input::PartySet(call, result) => game.call_finished(scene, call, result),
         }
     }
 
-    /// A player who is already here keeps their avatar, and the later claim controls it.
-    fn join(&mut self, arrival: Arrival) {
+    /// The gates that count arrivals. The others are passed when the request's turn comes.
+    fn request(&mut self, session: SessionId, number: u32, zone: String, action: Action) {
         let scene = &mut self.scene;
-        let present = scene.find_player(&arrival.player);
+        let Some(&id) = scene.by_session.get(&session) else { return };
+        let is_new = scene.avatars[id].answer_to(number).is_none();
+        if is_new && scene.avatars[id].passage == Passage::Committing {
+            return scene
+                .after_frames
+                .push((session, Message::Reply(number, Err(Refusal::NotInWorld))));
+        }
+        let settings = &scene.world.settings.objects;
+        let admitted = match action {
+            Action::Reset if zone.len() > settings.max_zone_name_bytes => Err(Refusal::NameTooLong),
+            Action::Reset if is_new => gates::same_zone(scene, &zone)
+                .and_then(|()| scene.avatars[id].resets.spend(settings, scene.now_ms)),
+            _ => Ok(()),
+        };
+        let task = admitted.map_or_else(Task::Refused, |()| Task::Action(zone, action));
+        scene.requests.push(Request::new(Asker::Client(number), Some(session), task, scene.now_ms));
+    }
+
+    /// A player who is already here keeps their avatar, and the later claim controls it.
+    fn join(&mut self, mut arrival: Arrival) {
+        let scene = &mut self.scene;
+        let (session, player) = (arrival.session, arrival.player.clone());
+        let present = scene.find_player(&player);
         if present.is_some_and(|id| scene.avatars[id].fence.epoch >= arrival.fence.epoch) {
-            return scene.dismiss(arrival.session, Dismissal::Fenced);
+            return scene.dismiss(session, Dismissal::Fenced);
         }
 
         let position = (present.map(|id| scene.avatars[id].position))
-            .or_else(|| self.checkpoints.take_departure(&arrival.player, arrival.fence))
+            .or_else(|| self.checkpoints.take_departure(&player, arrival.fence))
             .or(arrival.position.filter(|at| scene.has_room(*at)));
-        let avatar = Avatar {
-            viewpoint: scene.records.hold_viewpoint(&arrival.player, &scene.name),
-            name: arrival.player.clone(),
-            position: position.unwrap_or(scene.level.map.spawn),
-            intent: Intent::Stop,
-            steered: 0,
-            session: arrival.session,
-            login: arrival.login,
-            fence: arrival.fence,
-            character: arrival.character,
-            revision: arrival.revision,
-            answers: arrival.answers.into(),
-            saved_position: None,
+        let party = Owner::party_of(&player, arrival.party.as_ref().map(|party| &party.name));
+        let viewpoint = Viewpoint {
+            player: scene.records.hold(Owner::Player(player.clone()), true),
+            party: scene.records.hold(party, true),
         };
-        for (key, record) in arrival.records {
-            scene.records.learn(&scene.level, &key, record);
+        for (key, record) in std::mem::take(&mut arrival.records) {
+            scene.records.learn(&key, record);
         }
+        let spawn = scene.spawn_for(&arrival.character);
+        let avatar = Avatar::new(arrival, viewpoint, position, spawn);
+        // Started anew on a takeover too, since the arrival may be older than the last news.
+        scene.records.watches.push(Watch::Start(Topic::Membership(player.clone())));
 
         if let Some(id) = present {
             let earlier = std::mem::replace(&mut scene.avatars[id], avatar);
-            scene.records.release_viewpoint(earlier.viewpoint);
+            earlier.overlays().for_each(|overlay| scene.records.release(overlay));
             scene.by_session.remove(&earlier.session);
-            scene.by_session.insert(arrival.session, id);
+            scene.by_session.insert(session, id);
             scene.dismiss(earlier.session, Dismissal::TakenOver);
         } else {
             let id = scene.avatars.insert(avatar);
-            scene.by_session.insert(arrival.session, id);
-            scene.by_name.insert(arrival.player, id);
+            scene.by_session.insert(session, id);
+            scene.by_name.insert(player, id);
             self.game.joined(scene, id);
         }
     }
@@ -153,7 +194,8 @@ impl Zone {
         self.game.leaving(scene, id);
         if let Some(avatar) = scene.avatars.remove(id) {
             scene.by_name.remove(&avatar.name);
-            scene.records.release_viewpoint(avatar.viewpoint);
+            avatar.overlays().for_each(|overlay| scene.records.release(overlay));
+            scene.records.watches.push(Watch::Stop(Topic::Membership(avatar.name.clone())));
             self.checkpoints.note_departure(&avatar, scene.now_ms);
         }
     }

@@ -1,14 +1,17 @@
 use std::sync::Arc;
 
-use zoned_objects::{Owner, Revision};
+use zoned_objects::{Owner, Scope};
 
-use super::table::{Table, smoke};
+use super::table::{Table, interact, smoke};
 use crate::*;
 
 const LOOT: [(&str, u64); 2] = [("brass_key", 1), ("gold", 10)];
 
 fn admin_reset(number: u64) -> Input {
-    Input::AdminReset(AdminCall { number, request_id: number.to_string().into() })
+    Input::AdminReset(
+        AdminCall { number, request_id: number.to_string().into() },
+        vec![Scope::PerInstance],
+    )
 }
 
 #[test]
@@ -31,7 +34,7 @@ fn each_gate_has_its_own_reason() {
     assert_eq!(town.use_(ann, "dragon"), "unknown_object");
     assert_eq!(town.use_(ann, "cache"), "out_of_reach");
     assert_eq!(town.use_(ann, "vault_door"), "condition_failed");
-    town.ask(ann, Action::Interact { placement: "vault_door".into(), verb: Some("hit".into()) });
+    town.ask(ann, interact("vault_door", Some("hit"), b""));
     town.ask(ann, Action::Reset);
     town.run(1);
     assert_eq!(town.replies(ann)[3..], ["no_transition", "reset_refused"]);
@@ -100,8 +103,8 @@ fn a_retry_gets_the_first_answer_and_does_nothing() {
     let mut town = Table::town();
     let ann = town.join_at("ann", 14.0, 9.0);
     for _ in 0..3 {
-        let action = Action::Interact { placement: "crate".into(), verb: None };
-        town.inputs.push(Input::Request { session: ann, number: 1, action });
+        let action = interact("crate", None, b"");
+        town.inputs.push(Input::Request { session: ann, number: 1, zone: String::new(), action });
     }
     town.run(5);
     assert_eq!(town.replies(ann), ["intact@1"; 3]);
@@ -114,7 +117,8 @@ fn a_silent_store_leaves_one_outcome_unknown_and_refuses_the_rest() {
     let use_cache = || Input::Request {
         session: ann,
         number: 7,
-        action: Action::Interact { placement: "cache".into(), verb: None },
+        zone: String::new(),
+        action: interact("cache", None, b""),
     };
     town.store_is_slow = true;
     town.inputs.push(use_cache());
@@ -137,12 +141,12 @@ fn a_conflict_is_decided_again_on_the_stored_record() {
     let mut town = Table::town();
     let ann = town.join_at("ann", 14.0, 9.0);
     let mut record = smoke().definitions["prop.crate"].initial_record();
-    (record.value, record.revision) = (1, Revision(2));
+    record.value = 1;
     let key = RecordKey { owner: Owner::Instance("town".into()), placement: "crate".into() };
-    town.stored.records.insert(key, record);
+    town.stored.write(Key::Record(key), Value::Record(record));
     town.ask_to_use(ann, "crate");
     town.run(3);
-    assert_eq!(town.replies(ann), ["destroyed@3"]);
+    assert_eq!(town.replies(ann), ["destroyed@2"]);
 }
 
 #[test]
@@ -182,7 +186,8 @@ fn an_event_does_not_name_a_player_who_is_out_of_view() {
     let [ann, bob, far] =
         [("ann", 9.0), ("bob", 13.0), ("far", 3.0)].map(|(name, x)| town.join_at(name, x, 9.0));
     town.use_(ann, "coin");
-    let event = Event { id: "clink".into(), placement: Some("coin".into()), player: None };
+    let event =
+        Event { id: "clink".into(), placement: Some("coin".into()), player: None, reason: None };
     assert!(town.clients[&bob].heard.contains(&Message::Event(event)));
     assert_eq!(town.events(far), [""; 0]);
 }

@@ -2,17 +2,56 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use zoned_content::World;
-use zoned_objects::{Character, Name, Record, Revision};
+use zoned_content::{Extensions, World};
+use zoned_objects::{Character, Name, Revision};
 use zoned_wire::Replica;
 
 use crate::*;
 
 pub(super) fn smoke() -> World {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../services/zoned/worlds/smoke");
-    zoned_content::check(&folder).into_world().unwrap()
+    zoned_content::check(&folder, &Extensions::default()).into_world().unwrap()
+}
+
+/// A world whose town is an empty square, with `settings` in its `[objects]`, these `definitions`,
+/// and `contents` as further keys of its zone file. Its other map is the template `cave`.
+pub(super) fn yard(
+    settings: &str,
+    definitions: &str,
+    contents: &str,
+    extensions: &Extensions,
+) -> World {
+    let map = |id| {
+        format!(r#""id": "{id}", "bounds": {{"min": [0, 0], "max": [40, 40]}}, "spawn": [5, 5]"#)
+    };
+    let files = [
+        ("world.toml", format!("name = 'yard'\nstart_zone = 'town'\n[objects]\n{settings}")),
+        ("world_object_catalog.json", format!(r#"{{"definitions": [{definitions}]}}"#)),
+        ("zones/town.json", format!("{{{}, {contents}}}", map("town"))),
+        ("zones/cave.json", format!(r#"{{{}, "template": true}}"#, map("cave"))),
+    ];
+    zoned_content::check_files(files.iter().map(|(path, text)| (*path, &**text)), extensions)
+        .into_world()
+        .unwrap()
+}
+
+/// `"objects": […]` with a unit square for each id, definition and centre.
+pub(super) fn placed(objects: &[(&str, &str, [f32; 2])]) -> String {
+    let each = objects.iter().map(|(id, it, at)| {
+        format!(r#"{{"id": "{id}", "definition": "{it}", "at": {at:?}, "size": [1, 1]}}"#)
+    });
+    format!(r#""objects": [{}]"#, each.collect::<Vec<_>>().join(","))
+}
+
+pub(super) fn interact(placement: &str, verb: Option<&str>, payload: &[u8]) -> Action {
+    Action::Interact {
+        placement: placement.into(),
+        verb: verb.map(Into::into),
+        payload: payload.into(),
+    }
 }
 
 #[derive(Default)]
@@ -25,7 +64,9 @@ pub(super) struct Client {
 
 #[derive(Default)]
 pub(super) struct Stored {
-    pub(super) records: BTreeMap<RecordKey, Record>,
+    facts: BTreeMap<Key, Fact>,
+    pub(super) destinations: Vec<Destination>,
+    pub(super) feed: Vec<FeedEntry>,
     pub(super) positions: BTreeMap<Name, Vec3>,
     characters: BTreeMap<Name, (Character, Revision)>,
     epochs: BTreeMap<Name, u64>,
@@ -41,7 +82,7 @@ pub(super) struct Table {
     pub(super) store_is_slow: bool,
     pub(super) unsettled: Vec<Commit>,
     pub(super) now_ms: u64,
-    ticks: u64,
+    pub(super) ticks: u64,
 }
 
 impl Table {
@@ -51,7 +92,13 @@ impl Table {
 
     pub(super) fn new(world: &World, game: impl Game) -> Self {
         Self {
-            zone: Zone::new(world, &world.maps["town"], "town".into(), Vec::new(), Box::new(game)),
+            zone: Zone::new(
+                &Levels::new(Arc::new(world.clone())),
+                "town".into(),
+                Vec::new(),
+                Box::new(game),
+            )
+            .unwrap(),
             stored: Stored::default(),
             clients: BTreeMap::new(),
             inputs: Vec::new(),
@@ -70,15 +117,28 @@ impl Table {
         let epoch = self.stored.epochs.entry(player.into()).or_default();
         *epoch += 1;
         let (character, revision) = self.stored.characters.get(player).cloned().unwrap_or_default();
+        let (membership, party) = match self.stored.facts.get(&Key::Membership(player.into())) {
+            Some(Fact { revision, value: Value::Membership(party), .. }) => {
+                (*revision, party.clone())
+            }
+            _ => Default::default(),
+        };
+        let records =
+            self.stored.facts.values().filter_map(|fact| match (&fact.key, &fact.value) {
+                (Key::Record(key), Value::Record(record)) => Some((key.clone(), record.clone())),
+                _ => None,
+            });
         Box::new(Arrival {
+            party,
+            membership,
             session,
             player: player.into(),
             login: "login".into(),
-            fence: CharacterFence { epoch: *epoch, token: 0 },
+            fence: CharacterFence { epoch: *epoch, token: session.0 },
             character,
             revision,
             position: self.stored.positions.get(player).copied(),
-            records: self.stored.records.clone().into_iter().collect(),
+            records: records.collect(),
             answers: Vec::new(),
         })
     }
@@ -119,8 +179,32 @@ impl Table {
             }
             self.unsettled.extend(out.commits);
             self.admin_answers.extend(out.admin_answers);
+            for watch in out.watches {
+                if let Watch::Start(topic) = watch {
+                    self.inputs.push(self.stored.load(topic));
+                }
+            }
+            for (call, party) in out.party_calls {
+                self.set_party(
+                    &party.name,
+                    &party.members.iter().map(|it| &**it).collect::<Vec<_>>(),
+                );
+                self.inputs.push(Input::PartySet(call, Ok(())));
+            }
             let saved = out.checkpoint.into_iter().flatten();
             self.stored.positions.extend(saved.map(|it| (it.player, it.position)));
+        }
+    }
+
+    /// Stores a party, and tells the zone. An empty name leaves each of `members` alone.
+    pub(super) fn set_party(&mut self, name: &str, members: &[&str]) {
+        let party = Party::new(name.into(), members.iter().copied().map(Name::from).collect());
+        for &member in members {
+            self.stored.write(
+                Key::Membership(member.into()),
+                Value::Membership(Some(party.clone()).filter(|_| !name.is_empty())),
+            );
+            self.inputs.push(self.stored.load(Topic::Membership(member.into())));
         }
     }
 
@@ -152,19 +236,34 @@ impl Table {
     pub(super) fn ask(&mut self, session: SessionId, action: Action) -> u32 {
         let client = self.clients.get_mut(&session).unwrap();
         client.requests += 1;
-        self.inputs.push(Input::Request { session, number: client.requests, action });
+        self.inputs.push(Input::Request {
+            session,
+            number: client.requests,
+            zone: String::new(),
+            action,
+        });
         client.requests
     }
 
     pub(super) fn ask_to_use(&mut self, session: SessionId, placement: &str) -> u32 {
-        self.ask(session, Action::Interact { placement: placement.into(), verb: None })
+        self.ask(session, interact(placement, None, b""))
     }
 
     /// Uses an object, and describes the reply.
     pub(super) fn use_(&mut self, session: SessionId, placement: &str) -> String {
-        self.ask_to_use(session, placement);
-        self.run(2);
-        self.replies(session).pop().unwrap()
+        self.request(session, interact(placement, None, b""))
+    }
+
+    /// Runs until a request has its reply, and describes that.
+    pub(super) fn request(&mut self, session: SessionId, action: Action) -> String {
+        let answered = self.replies(session).len();
+        self.ask(session, action);
+        for _ in 0..10 {
+            if self.replies(session).len() == answered {
+                self.run(1);
+            }
+        }
+        self.replies(session).swap_remove(answered)
     }
 
     /// Each reply so far, as a state and revision, a count or a reason.
@@ -201,26 +300,44 @@ impl Table {
 }
 
 impl Stored {
-    fn commit(&mut self, commit: Commit) -> Settlement {
-        let actor = match commit.request {
-            RequestId::Player { actor, .. } => Some(actor),
-            RequestId::Admin(_) => None,
+    pub(super) fn write(&mut self, key: Key, mut value: Value) {
+        let revision = self.facts.get(&key).map(|it| it.revision).unwrap_or_default().next();
+        if let Value::Record(record) = &mut value {
+            record.revision = revision;
+        }
+        self.facts.insert(key.clone(), Fact { key, revision, value });
+    }
+
+    pub(super) fn load(&self, topic: Topic) -> Input {
+        let belongs = |fact: &&Fact| match (&fact.key, &topic) {
+            (Key::Record(key), Topic::Records(owner)) => key.owner == *owner,
+            (Key::Membership(player), Topic::Membership(watched)) => player == watched,
+            _ => false,
         };
-        if actor.as_ref().is_some_and(|it| self.epochs[&it.player] != it.fence.epoch) {
+        Input::Learned {
+            facts: self.facts.values().filter(belongs).cloned().collect(),
+            loaded: vec![topic],
+        }
+    }
+
+    pub(super) fn commit(&mut self, commit: Commit) -> Settlement {
+        if commit.actor.as_ref().is_some_and(|it| self.epochs[&it.player] != it.fence.epoch) {
             return Settlement::ActorFenced;
         }
-        let stale: Vec<_> = (commit.reads.iter())
-            .filter_map(|(key, read)| {
-                self.records.get_key_value(key).filter(|(_, it)| it.revision != *read)
-            })
-            .map(|(key, record)| (key.clone(), record.clone()))
-            .collect();
+        let stale = commit
+            .reads
+            .iter()
+            .filter_map(|(key, read)| self.facts.get(key).filter(|it| it.revision != *read));
+        let stale: Vec<_> = stale.cloned().collect();
         if !stale.is_empty() {
             return Settlement::Conflict(stale);
         }
-        self.records.extend(commit.writes);
-        if let Some(Actor { player, revision, character: Some(character), .. }) = actor {
-            self.characters.insert(player, (character, revision.next()));
+        commit.writes.into_iter().for_each(|(key, value)| self.write(key, value));
+        self.feed.extend(commit.feed);
+        if let Some(Actor { player, revision, character, destination, .. }) = commit.actor {
+            *self.epochs.entry(player.clone()).or_default() += u64::from(destination.is_some());
+            self.destinations.extend(destination);
+            self.characters.extend(character.map(|it| (player, (it, revision.next()))));
         }
         Settlement::Applied
     }

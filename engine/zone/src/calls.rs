@@ -1,0 +1,132 @@
+//! What game code can ask of a zone's objects and parties.
+
+use glam::Vec3;
+use zoned_objects::{Condition, Name, Record, Scope, all_hold};
+
+use crate::draft::{Draft, Notes};
+use crate::records::Slot;
+use crate::task::{Asker, Request, Task};
+use crate::{Party, PlayerId, Scene, SessionId};
+
+/// An object of the zone whose [`Scene::resolve`] returned it. It means nothing in another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId(usize);
+
+/// Pairs a call with its [`Game::call_finished`](crate::Game::call_finished).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CallId(u64);
+
+/// Never in a zone, so a call for a player who has left is refused in its turn.
+const NOBODY: SessionId = SessionId(u64::MAX);
+
+/// Changes are stored before they take effect, so each of these calls only returns an id.
+///
+/// `player` is the actor, who pays and is granted, and says whose record is meant. It may be `None`
+/// unless the object is `per_player` or `per_party`. No reach, harm or reset policy is asked.
+impl Scene {
+    /// The object with this placement id, if the zone has one.
+    pub fn resolve(&self, placement: &str) -> Option<ObjectId> {
+        self.level.find(placement).map(ObjectId)
+    }
+
+    /// How many objects have appeared so far and are present for anyone who is new here.
+    pub fn object_count(&self) -> usize {
+        let is_present = |&object: &usize| {
+            self.records.shared_slot(object).is_none_or(|it| self.records.state(it).present)
+        };
+        (0..self.realised).filter(is_present).count()
+    }
+
+    /// The record that `player` meets for an object.
+    pub fn record(&self, object: ObjectId, player: Option<PlayerId>) -> Option<&Record> {
+        Some(self.records.get(self.slot_for(object, player)?))
+    }
+
+    /// Where an object's centre is now for `player`, along its path if it has one.
+    pub fn object_position(&self, object: ObjectId, player: Option<PlayerId>) -> Option<Vec3> {
+        let record = self.record(object, player)?;
+        Some(self.level.objects[object.0].centre(record, self.now_ms))
+    }
+
+    /// Whether `condition` holds for `player`.
+    pub fn holds(&self, condition: &Condition, player: Option<PlayerId>) -> bool {
+        let notes = Notes::new();
+        let mut facts = Draft::new(self, player.and_then(|it| self.avatars.get(it)), &notes);
+        all_hold(std::slice::from_ref(condition), &mut facts, None)
+    }
+
+    /// Applies `verb`, or else the definition's own, with its costs, grants, events and links.
+    pub fn apply_verb(
+        &mut self,
+        object: ObjectId,
+        verb: Option<&str>,
+        payload: &[u8],
+        player: Option<PlayerId>,
+    ) -> CallId {
+        self.call_on(
+            object,
+            player,
+            Task::Verb { object: object.0, verb: verb.map(Name::from), payload: payload.to_vec() },
+        )
+    }
+
+    /// Sets an object's value. A built-in rule moves to the state that goes with it; for one that
+    /// does not count, 0 is its first state and anything else its second.
+    pub fn set_value(&mut self, object: ObjectId, value: i32, player: Option<PlayerId>) -> CallId {
+        self.call_on(object, player, Task::SetValue(object.0, value))
+    }
+
+    /// Puts an object in one of its states.
+    pub fn set_state(&mut self, object: ObjectId, state: &str, player: Option<PlayerId>) -> CallId {
+        self.call_on(object, player, Task::SetState(object.0, state.into()))
+    }
+
+    /// Stamps an object's clock with `at_ms`, which may lie in the past or the future.
+    pub fn stamp(&mut self, object: ObjectId, at_ms: u64, player: Option<PlayerId>) -> CallId {
+        self.call_on(object, player, Task::Stamp(object.0, at_ms))
+    }
+
+    /// Returns the objects of `scopes` to their initial state, in one commit. Of `per_player` and
+    /// `per_party` records, that is those of the players who are here.
+    pub fn reset(&mut self, scopes: &[Scope]) -> CallId {
+        self.call(None, Task::Reset(scopes.to_vec()))
+    }
+
+    /// Makes `members` the whole of `party`, wherever they are, taking them out of any other.
+    pub fn set_party(&mut self, party: &str, members: &[&str]) -> CallId {
+        let call = self.next_call();
+        self.party_calls.push((
+            call,
+            Party::new(party.into(), members.iter().copied().map(Name::from).collect()),
+        ));
+        call
+    }
+
+    fn slot_for(&self, ObjectId(object): ObjectId, player: Option<PlayerId>) -> Option<Slot> {
+        self.level.objects.get(object)?;
+        match player {
+            Some(player) => Some(self.records.slot(self.avatars.get(player)?.viewpoint, object)),
+            None => self.records.shared_slot(object),
+        }
+    }
+
+    fn call_on(&mut self, object: ObjectId, player: Option<PlayerId>, task: Task) -> CallId {
+        let is_known = object.0 < self.level.objects.len();
+        self.call(
+            player,
+            if is_known { task } else { Task::Refused(zoned_objects::Refusal::UnknownObject) },
+        )
+    }
+
+    fn call(&mut self, player: Option<PlayerId>, task: Task) -> CallId {
+        let call = self.next_call();
+        let session = player.map(|it| self.avatars.get(it).map_or(NOBODY, |avatar| avatar.session));
+        self.requests.push(Request::new(Asker::Game(call), session, task, self.now_ms));
+        call
+    }
+
+    fn next_call(&mut self) -> CallId {
+        self.last_call.0 += 1;
+        self.last_call
+    }
+}

@@ -1,0 +1,281 @@
+//! Works out all that one request changes: its transition, the links that follow, and receipts.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use zoned_content::Portal;
+use zoned_objects::{
+    Attempt, Character, Decision, Facts, Kind, Name, Owner, Preset, Receipt, Record, Refusal,
+    Revision, Scope, Trigger, all_hold,
+};
+
+use crate::records::Slot;
+use crate::transaction::{Step, Transaction};
+use crate::{Avatar, Destination, Done, Fact, FeedEntry, Key, RecordKey, Scene, Value};
+
+/// What conflicts have taught one request about values that the zone keeps no copy of.
+///
+/// Such a value is first assumed to be absent. If it is not, the commit fails and brings it back.
+pub(crate) type Notes = BTreeMap<Key, Fact>;
+
+/// Changes on top of the scene, with everything that they rest on.
+pub(crate) struct Draft<'a> {
+    scene: &'a Scene,
+    actor: Option<&'a Avatar>,
+    notes: &'a Notes,
+    character: Option<Character>,
+    reads: BTreeMap<Key, Revision>,
+    records: BTreeMap<Slot, Record>,
+    other_writes: BTreeMap<Key, Value>,
+    steps: Vec<Step>,
+    feed: Vec<FeedEntry>,
+}
+
+impl<'a> Draft<'a> {
+    pub(crate) fn new(scene: &'a Scene, actor: Option<&'a Avatar>, notes: &'a Notes) -> Self {
+        let (reads, records, other_writes, steps, feed) = Default::default();
+        let character = actor.map(|actor| actor.character.clone());
+        Self { scene, actor, notes, character, reads, records, other_writes, steps, feed }
+    }
+
+    /// Whether something has been read that `is_busy` says a commit in flight may change.
+    pub(crate) fn rests_on(&self, is_busy: impl Fn(&Key) -> bool) -> bool {
+        self.reads.keys().any(is_busy)
+    }
+
+    /// Applies a verb, and then the links that its events set off, nearest first.
+    ///
+    /// Links are part of the same commit, so no crash can come between cause and effect. Each fires
+    /// at most once, which ends any cycle. One whose target refuses is skipped.
+    pub(crate) fn apply(
+        &mut self,
+        object: usize,
+        trigger: Trigger<'_>,
+        payload: &[u8],
+    ) -> Result<Done, Refusal> {
+        let level = &*self.scene.level;
+        let (slot, event_ids) = self.transition(object, trigger, payload)?;
+        let mut events: VecDeque<_> = event_ids.into_iter().map(|id| (object, id)).collect();
+        let mut fired = BTreeSet::new();
+        while let Some((source, event)) = events.pop_front() {
+            for (index, link) in level.links(source, &event) {
+                let Some(target) = level.find(&link.target).filter(|_| !fired.contains(&index))
+                else {
+                    continue;
+                };
+                let before = self.record(&link.target).cloned();
+                if all_hold(&link.conditions, self, before.as_ref())
+                    && let Ok((_, event_ids)) =
+                        self.transition(target, Trigger::Server(link.verb.as_deref()), &[])
+                {
+                    fired.insert(index);
+                    events.extend(event_ids.into_iter().map(|id| (target, id)));
+                }
+            }
+        }
+        Ok(self.done(slot))
+    }
+
+    /// Sets a record outright. That grants nothing and raises no event.
+    pub(crate) fn edit(
+        &mut self,
+        object: usize,
+        edit: impl FnOnce(&Record) -> Result<Record, Refusal>,
+    ) -> Result<Done, Refusal> {
+        let slot = self.slot(object).ok_or(Refusal::PlayerRequired)?;
+        let record = edit(self.read(slot))?;
+        self.write(slot, record, Vec::new(), false);
+        Ok(self.done(slot))
+    }
+
+    /// Returns the records of `scopes` that the zone holds to their initial state.
+    pub(crate) fn reset(&mut self, scopes: &[Scope]) -> Done {
+        let scene = self.scene;
+        for slot in scene.records.slots_in(scopes) {
+            if let Some(record) =
+                scene.level.objects[slot.object].definition.reset(self.read(slot), scene.now_ms)
+            {
+                self.write(slot, record, Vec::new(), false);
+            }
+        }
+        Done::Reset(self.records.len() as u32)
+    }
+
+    /// Where `portal` takes the actor. A template's instance is the party's, and is named on first use.
+    pub(crate) fn pass(&mut self, portal: &Portal) -> Result<Destination, Refusal> {
+        let actor = self.actor.ok_or(Refusal::NotInWorld)?;
+        if !all_hold(&portal.conditions, self, None) {
+            return Err(Refusal::ConditionFailed);
+        }
+        let mut zone = portal.to.clone();
+        if self.scene.world.template_of(&portal.to).is_some() {
+            let key = Key::Instance { party: self.party(actor), prefix: portal.to.clone() };
+            if let Some(Value::Instance(name)) = self.recall(&key) {
+                zone = name.clone();
+            } else {
+                // The token is random, and a fence allows one transfer at most.
+                zone = format!("{}:{}", portal.to, actor.fence.token).into();
+                self.other_writes.insert(key, Value::Instance(zone.clone()));
+            }
+        }
+        Ok(Destination { zone, position: portal.arrive })
+    }
+
+    pub(crate) fn finish(self, done: Done, destination: Option<Destination>) -> Transaction {
+        let records = self
+            .records
+            .into_iter()
+            .map(|(slot, it)| (Key::Record(self.scene.records.key(slot)), Value::Record(it)));
+        Transaction {
+            done,
+            reads: self.reads.into_iter().collect(),
+            writes: records.chain(self.other_writes).collect(),
+            character: self
+                .character
+                .filter(|it| self.actor.is_some_and(|actor| actor.character != *it)),
+            destination,
+            steps: self.steps,
+            feed: self.feed,
+        }
+    }
+
+    /// Takes one transition, or changes nothing. Returns where, and the events raised.
+    fn transition(
+        &mut self,
+        object: usize,
+        trigger: Trigger<'_>,
+        payload: &[u8],
+    ) -> Result<(Slot, Vec<Name>), Refusal> {
+        let scene = self.scene;
+        let slot = self.slot(object).ok_or(Refusal::PlayerRequired)?;
+        let (definition, placement) =
+            (&scene.level.objects[object].definition, &scene.level.objects[object].placement.id);
+        let attempt =
+            Attempt { trigger, payload, zone: &scene.name, placement, now_ms: scene.now_ms };
+        let before = self.read(slot).clone();
+        let Decision { transition, record, effects, character } =
+            definition.decide(&before, attempt, self)?;
+
+        if let Some(actor) =
+            self.actor.filter(|_| definition.scope == Scope::PerParty && !effects.grants.is_empty())
+        {
+            self.take_party_grant(actor, object, record.cycle)?;
+        }
+        self.character = character;
+        if !(effects.grants.is_empty() && effects.costs.is_empty() && effects.event_ids.is_empty())
+        {
+            self.feed.push(FeedEntry {
+                at_ms: scene.now_ms,
+                zone: scene.name.clone(),
+                player: self.actor.map(|actor| actor.name.clone()),
+                placement: placement.clone(),
+                transition,
+                grants: effects.grants,
+                costs: effects.costs,
+                event_ids: effects.event_ids.clone(),
+            });
+        }
+        let is_hit = definition.kind == Kind::Preset(Preset::Durability)
+            && !matches!(trigger, Trigger::Server(_));
+        self.write(slot, record, effects.event_ids.clone(), is_hit);
+        Ok((slot, effects.event_ids))
+    }
+
+    /// Refuses an actor whose receipt from another party still stands, and else gives every member one.
+    fn take_party_grant(
+        &mut self,
+        actor: &Avatar,
+        object: usize,
+        cycle: u64,
+    ) -> Result<(), Refusal> {
+        let object = &self.scene.level.objects[object];
+        let key = |player: &Name| Key::Receipt {
+            player: player.clone(),
+            placement: object.placement.id.clone(),
+        };
+        if let Some(Value::Receipt(receipt)) = self.recall(&key(&actor.name))
+            && receipt.source(&actor.name) != self.party(actor)
+        {
+            let source = RecordKey {
+                owner: receipt.source(&actor.name),
+                placement: object.placement.id.clone(),
+            };
+            if let Some(Value::Record(record)) = self.recall(&Key::Record(source))
+                && object
+                    .definition
+                    .respawned(record, self.scene.now_ms)
+                    .as_ref()
+                    .unwrap_or(record)
+                    .cycle
+                    == receipt.cycle
+            {
+                return Err(Refusal::AlreadyClaimed);
+            }
+        }
+        let receipt =
+            Receipt { party: actor.party.as_ref().map(|party| party.name.clone()), cycle };
+        let members =
+            actor.party.as_ref().map_or(std::slice::from_ref(&actor.name), |party| &party.members);
+        self.other_writes
+            .extend(members.iter().map(|member| (key(member), Value::Receipt(receipt.clone()))));
+        Ok(())
+    }
+
+    fn party(&mut self, actor: &Avatar) -> Owner {
+        self.reads.insert(Key::Membership(actor.name.clone()), actor.membership);
+        actor.party_owner()
+    }
+
+    fn recall(&mut self, key: &Key) -> Option<&'a Value> {
+        let fact = self.notes.get(key);
+        self.reads.insert(key.clone(), fact.map(|fact| fact.revision).unwrap_or_default());
+        fact.map(|fact| &fact.value)
+    }
+
+    fn slot(&mut self, object: usize) -> Option<Slot> {
+        let Some(actor) = self.actor else { return self.scene.records.shared_slot(object) };
+        if self.scene.level.objects[object].definition.scope == Scope::PerParty {
+            self.party(actor);
+        }
+        Some(self.scene.records.slot(actor.viewpoint, object))
+    }
+
+    fn read(&mut self, slot: Slot) -> &Record {
+        let stored = self.scene.records.get(slot);
+        self.reads.insert(Key::Record(self.scene.records.key(slot)), stored.revision);
+        self.records.get(&slot).unwrap_or(stored)
+    }
+
+    /// However often a commit changes a record, it writes it once.
+    fn write(&mut self, slot: Slot, mut record: Record, event_ids: Vec<Name>, is_hit: bool) {
+        record.revision = self.scene.records.get(slot).revision.next();
+        self.steps.push(Step {
+            key: self.scene.records.key(slot),
+            record: record.clone(),
+            event_ids,
+            is_hit,
+        });
+        self.records.insert(slot, record);
+    }
+
+    fn done(&self, slot: Slot) -> Done {
+        let Record { state, value, revision, .. } = &self.records[&slot];
+        Done::Interacted { state: state.clone(), value: *value, revision: *revision }
+    }
+}
+
+impl Facts for Draft<'_> {
+    fn actor(&self) -> Option<(&str, &Character)> {
+        Some((&self.actor?.name, self.character.as_ref()?))
+    }
+
+    fn party_size(&mut self) -> Option<u32> {
+        let actor = self.actor?;
+        self.party(actor);
+        Some(actor.party.as_ref().map_or(1, |party| party.members.len() as u32))
+    }
+
+    fn record(&mut self, placement: &str) -> Option<&Record> {
+        let slot = self.slot(self.scene.level.find(placement)?)?;
+        Some(self.read(slot))
+    }
+}

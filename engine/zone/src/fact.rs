@@ -1,0 +1,94 @@
+//! What a zone reads from the store and writes to it.
+
+use zoned_objects::{Name, Owner, Receipt, Record, Revision};
+
+/// Names a record within one map.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RecordKey {
+    /// Whose it is.
+    pub owner: Owner,
+    /// Which object's.
+    pub placement: Name,
+}
+
+/// Names a stored value, as seen from one map.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Key {
+    /// An object's record.
+    Record(RecordKey),
+    /// A player's receipt for an object's `per_party` grants.
+    Receipt {
+        /// The holder.
+        player: Name,
+        /// The object.
+        placement: Name,
+    },
+    /// The party that this player is in.
+    Membership(Name),
+    /// The instance that a party has been given.
+    Instance {
+        /// The party.
+        party: Owner,
+        /// The prefix of the instance's name.
+        prefix: Name,
+    },
+}
+
+/// What is stored under the [`Key`] of the same name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// It carries its revision too.
+    Record(Record),
+    /// A receipt.
+    Receipt(Receipt),
+    /// The player's party, unless they are alone.
+    Membership(Option<Party>),
+    /// The instance's name.
+    Instance(Name),
+}
+
+/// A stored value at one revision.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fact {
+    /// Its name.
+    pub key: Key,
+    /// At least 1: what was never written is no fact.
+    pub revision: Revision,
+    /// The value.
+    pub value: Value,
+}
+
+/// Players who share their `per_party` records and their instances.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Party {
+    /// What it is called.
+    pub name: Name,
+    /// In order of name, wherever they are.
+    pub members: Vec<Name>,
+}
+
+impl Party {
+    /// The party `name` of `members`.
+    pub fn new(name: Name, members: Vec<Name>) -> Self {
+        Self { name, members }
+    }
+}
+
+/// Facts that others may change while the zone holds a copy.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    /// This owner's records for the zone's map.
+    Records(Owner),
+    /// The party that this player is in.
+    Membership(Name),
+}
+
+/// A change in what a zone needs to hear about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Watch {
+    /// Subscribe, then load it whole, and from then on pass on its changes.
+    Start(Topic),
+    /// It is no longer held.
+    Stop(Topic),
+}

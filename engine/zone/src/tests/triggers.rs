@@ -1,0 +1,151 @@
+//! What bodies set off: touches, portals and rides.
+
+use glam::Vec3;
+use zoned_content::Extensions;
+
+use super::table::{Table, placed, yard};
+use crate::*;
+
+const PARTS: &str = r#"
+    {"id": "coin", "rule": "claim_once", "on_touch": true, "respawn_after_ms": 20000, "grants": [{"item_id": "gold", "quantity": 1}]},
+    {"id": "plate", "rule": "flag", "on_touch": true},
+    {"id": "checkpoint", "rule": "clock_epoch", "scope": "per_player", "on_touch": true, "sets_spawn": true},
+    {"id": "goal", "rule": "flag", "latch": true, "scope": "per_player", "on_touch": true, "set_flags": ["finished"]},
+    {"id": "platform", "rule": "clock_epoch", "once": true}"#;
+
+fn course() -> zoned_content::World {
+    let objects = placed(&[
+        ("coin", "coin", [8.0, 5.0]),
+        ("plate", "plate", [5.0, 10.0]),
+        ("flag", "checkpoint", [12.0, 5.0]),
+        ("goal", "goal", [16.0, 5.0]),
+    ]);
+    let contents = format!(
+        r#"{}, {{"id": "raft", "definition": "platform", "at": [20, 20], "size": [2, 2],
+                "path": {{"points": [[30, 0, 20], [30, 5, 20]], "speed": 5, "mode": "once"}}}}],
+        "portals": [{{"id": "exit", "at": [20, 5], "size": [0.1, 2], "to": "cave", "conditions": [{{"has_flag": "finished"}}]}}]"#,
+        objects.trim_end_matches(']')
+    );
+    yard("", PARTS, &contents, &Extensions::default())
+}
+
+fn dismissal(town: &Table, session: SessionId) -> Option<Dismissal> {
+    if let Message::Dismissed(why) = town.clients[&session].heard.last()? {
+        Some(*why)
+    } else {
+        None
+    }
+}
+
+#[test]
+fn a_touch_fires_when_it_begins_at_any_speed() {
+    for speed in [6.0, 100.0] {
+        let mut world = course();
+        world.settings.player_speed = speed;
+        let mut town = Table::new(&world, ());
+        let ann = town.join("ann");
+        town.walk(ann, 10.0, 5.0);
+        assert_eq!(town.items(ann), [("gold", 1)], "at {speed}");
+        for (z, state) in [(10.0, "on"), (14.0, "on"), (5.0, "off")] {
+            town.walk(ann, 5.0, z);
+            assert_eq!(town.state(ann, "plate"), Some(state), "at {speed}");
+        }
+    }
+}
+
+#[test]
+fn a_pickup_that_respawns_under_a_player_is_taken_but_a_return_presses_no_plate() {
+    let mut town = Table::new(&course(), ());
+    let (ann, bob) = (town.join("ann"), town.join_at("bob", 5.0, 10.0));
+    town.walk(ann, 8.0, 5.0);
+    town.run(400);
+    assert_eq!((town.items(ann), town.state(bob, "plate")), (vec![("gold", 2)], Some("off")));
+}
+
+#[test]
+fn a_checkpoint_sets_where_its_player_starts() {
+    let mut town = Table::new(&course(), ());
+    let ann = town.join("ann");
+    town.walk(ann, 14.0, 5.0);
+    town.stored.positions.clear();
+    let mut restarted = Table { stored: town.stored, ..Table::new(&course(), ()) };
+    let players = ["ann", "bob"].map(|name| restarted.join(name));
+    assert_eq!(players.map(|it| restarted.at(it)), [[12.0, 5.0], [5.0, 5.0]]);
+}
+
+#[test]
+fn a_portal_takes_only_a_player_who_meets_its_conditions() {
+    let mut town = Table::new(&course(), ());
+    let ann = town.join_at("ann", 24.0, 5.0);
+    assert_eq!(town.walk(ann, 18.0, 5.0), [18.0, 5.0]);
+    let refusal = Event {
+        id: "zoned.portal_refused".into(),
+        placement: Some("exit".into()),
+        player: None,
+        reason: Some("condition_failed".into()),
+    };
+    assert!(town.clients[&ann].heard.contains(&Message::Event(refusal)));
+
+    town.walk(ann, 16.0, 5.0);
+    town.walk(ann, 24.0, 5.0);
+    assert_eq!((dismissal(&town, ann), town.zone.player_count()), (Some(Dismissal::Moved), 0));
+}
+
+#[test]
+fn a_party_gets_one_instance_and_others_get_their_own() {
+    let mut town = Table::town();
+    town.set_party("red", &["ann", "bob"]);
+    for (name, x) in [("ann", 4.0), ("bob", 5.0), ("cat", 6.0)] {
+        let session = town.join_at(name, x, 15.0);
+        town.steer(session, Intent::Direction([0.0, 1.0].into()));
+    }
+    town.run(20);
+    let mut zones: Vec<_> = town.stored.destinations.iter().map(|it| &*it.zone).collect();
+    zones.sort_unstable();
+    assert_eq!(zones, ["crypt:0", "crypt:0", "crypt:2"]);
+}
+
+#[test]
+fn a_player_in_passage_is_out_of_the_world_and_stays_if_the_transfer_fails() {
+    let mut town = Table::town();
+    let ann = town.join_at("ann", 5.0, 15.0);
+    town.store_is_slow = true;
+    assert_eq!(town.walk(ann, 5.0, 19.0), [5.0, 15.6]);
+    assert_eq!(town.use_(ann, "cache"), "not_in_world");
+
+    let commit = town.unsettled.remove(0);
+    town.inputs.push(Input::Settled(commit.id, Settlement::Unavailable));
+    assert_eq!(town.walk(ann, 5.0, 12.0), [5.0, 12.0]);
+    assert_eq!((town.events(ann), dismissal(&town, ann)), (vec!["zoned.portal_refused"], None));
+}
+
+#[test]
+fn arriving_on_a_portal_does_not_take_it() {
+    let mut town = Table::town();
+    let ann = town.join_at("ann", 5.0, 17.0);
+    assert_eq!((town.walk(ann, 5.0, 12.0), dismissal(&town, ann)), ([5.0, 12.0], None));
+}
+
+#[test]
+fn a_platform_carries_its_rider_where_the_client_says_it_is() {
+    let mut town = Table::new(&course(), ());
+    let (ann, bob) = (town.join_at("ann", 20.0, 20.0), town.join_at("bob", 20.0, 22.0));
+    assert_eq!(town.use_(ann, "raft"), "running@1");
+    for _ in 0..70 {
+        let replica = town.replica(ann);
+        let rider = replica.position(replica.avatar().unwrap(), town.ticks as f64);
+        assert!(
+            replica.object("raft").unwrap().position(town.now_ms).distance(rider) < 0.06,
+            "{rider}"
+        );
+        town.run(1);
+    }
+    assert_eq!(
+        town.replica(bob).object("raft").unwrap().position(town.now_ms),
+        Vec3::new(30.0, 5.0, 20.0)
+    );
+    assert_eq!(
+        [town.use_(bob, "raft"), town.use_(ann, "raft")],
+        ["out_of_reach", "not_interactable"]
+    );
+}

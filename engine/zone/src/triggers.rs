@@ -1,0 +1,97 @@
+use glam::{Vec2, Vec3Swizzles};
+use slotmap::SecondaryMap;
+use zoned_contact::Rect;
+use zoned_objects::Trigger;
+
+use crate::avatar::Passage;
+use crate::task::{Asker, Request, Task};
+use crate::{Avatar, PlayerId, Scene};
+
+/// A body that rests against a solid object is this near to it or nearer.
+const TOUCH_MARGIN: f32 = 0.02;
+
+/// Notices a body that begins to touch a portal, or an object with something to do on touch.
+#[derive(Default)]
+pub(crate) struct Triggers {
+    bodies: SecondaryMap<PlayerId, Contacts>,
+    touched_now: Vec<Touched>,
+    stack: Vec<usize>,
+}
+
+struct Contacts {
+    position: Vec2,
+    touched: Vec<Touched>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Touched {
+    Object(usize),
+    Portal(usize),
+}
+
+impl Triggers {
+    pub(crate) fn run(&mut self, scene: &mut Scene) {
+        for index in 0..scene.avatars.len() {
+            let (id, avatar) =
+                (scene.avatars.keys_as_slice()[index], &scene.avatars.values_as_slice()[index]);
+            let (position, session, is_returning) =
+                (avatar.position.xz(), avatar.session, avatar.is_returning);
+            let from = self.bodies.get(id).map_or(position, |it| it.position);
+            self.find(scene, avatar, from);
+
+            let is_new = !self.bodies.contains_key(id);
+            let entry = self.bodies.entry(id).expect("the player is here");
+            let contacts = entry.or_insert_with(|| Contacts { position, touched: Vec::new() });
+            for touched in
+                self.touched_now.iter().filter(|it| contacts.touched.binary_search(it).is_err())
+            {
+                let passage = &mut scene.avatars[id].passage;
+                // Arriving on a portal does not send a player back, and neither does a failover
+                // press the plate that they were standing on.
+                let task = match *touched {
+                    Touched::Object(object) if !(is_new && is_returning) => Task::Touch(object),
+                    Touched::Portal(portal) if !is_new && *passage == Passage::None => {
+                        *passage = Passage::Asked;
+                        Task::Portal(portal)
+                    }
+                    _ => continue,
+                };
+                scene.requests.push(Request::new(Asker::Body, Some(session), task, scene.now_ms));
+            }
+            contacts.position = position;
+            std::mem::swap(&mut contacts.touched, &mut self.touched_now);
+        }
+    }
+
+    /// What `avatar` touched on its way from `from`. A teleport touches only where it ends.
+    fn find(&mut self, scene: &Scene, avatar: &Avatar, from: Vec2) {
+        let (level, settings, to) = (&scene.level, &scene.world.settings, avatar.position.xz());
+        let from = if from.distance(to) <= 2.0 * settings.step_length() { from } else { to };
+        let radius = settings.player_radius + TOUCH_MARGIN;
+        let samples = (from.distance(to) / radius).ceil().max(1.0);
+        let way = (1..=samples as u32).map(|it| from.lerp(to, it as f32 / samples));
+        let area = Rect { min: from.min(to), max: from.max(to) }.grown(radius);
+
+        self.touched_now.clear();
+        for (index, _) in
+            level.obstacles.within(area, &mut self.stack).filter(|(it, _)| *it < scene.realised)
+        {
+            let (object, slot) =
+                (&level.objects[index], scene.records.slot(avatar.viewpoint, index));
+            let (record, state) = (scene.records.get(slot), scene.records.state(slot));
+            let centre = object.centre(record, scene.now_ms);
+            if state.present
+                && state.interactable
+                && object.definition.answers(record, Trigger::Touch)
+                && way.clone().any(|at| object.separation(centre, at).distance <= radius)
+            {
+                self.touched_now.push(Touched::Object(index));
+            }
+        }
+        let portals = level.portals.within(area, &mut self.stack);
+        let portals = portals
+            .filter(|(_, shape)| way.clone().any(|at| shape.separation(at).distance <= radius));
+        self.touched_now.extend(portals.map(|(index, _)| Touched::Portal(index)));
+        self.touched_now.sort_unstable();
+    }
+}
