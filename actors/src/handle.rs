@@ -3,7 +3,7 @@ use std::sync::{Arc, OnceLock};
 
 use ractor::ActorRef;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
-use zoned_objects::Name;
+use zoned_objects::{Name, Scope};
 use zoned_store::Login;
 use zoned_zone::{Action, Input, Intent, Outcome, SessionId};
 
@@ -96,9 +96,9 @@ impl ZoneHandle {
     ///
     /// # Errors
     /// The zone is overloaded or has stopped. Asking again under the same id is safe.
-    pub async fn reset(&self, request_id: Name) -> Result<Outcome, String> {
+    pub async fn reset(&self, request_id: Name, scopes: Vec<Scope>) -> Result<Outcome, String> {
         let (answer, answered) = oneshot::channel();
-        self.send(Message::Reset { request_id, answer, permit: self.admit()? });
+        self.send(Message::Reset { request_id, scopes, answer, permit: self.admit()? });
         answered.await.map_err(|_| self.shared.ending())
     }
 
@@ -114,11 +114,14 @@ impl ZoneHandle {
 }
 
 impl Session {
-    /// Changes how the player moves.
+    /// Changes how the player moves. A target in a `zone` other than this one stops the player.
     ///
     /// # Errors
     /// The zone is overloaded.
-    pub fn steer(&self, number: u32, intent: Intent) -> Result<(), String> {
+    pub fn steer(&self, number: u32, zone: &str, intent: Intent) -> Result<(), String> {
+        let is_elsewhere =
+            matches!(intent, Intent::Target(_)) && !zone.is_empty() && zone != self.zone.name();
+        let intent = if is_elsewhere { Intent::Stop } else { intent };
         self.input(Input::Steer { session: self.id, number, intent })
     }
 
@@ -126,8 +129,8 @@ impl Session {
     ///
     /// # Errors
     /// The zone is overloaded.
-    pub fn request(&self, number: u32, action: Action) -> Result<(), String> {
-        self.input(Input::Request { session: self.id, number, action })
+    pub fn request(&self, number: u32, zone: String, action: Action) -> Result<(), String> {
+        self.input(Input::Request { session: self.id, number, zone, action })
     }
 
     fn input(&self, input: Input) -> Result<(), String> {

@@ -1,10 +1,9 @@
 use std::sync::Arc;
 
-use zoned_content::World;
 use zoned_store::{Node, Store};
-use zoned_zone::Game;
+use zoned_zone::{Game, Levels};
 
-use crate::Clock;
+use crate::{Clock, Hints};
 
 /// Makes the game's rules for the zone of a given name, each time that it starts.
 pub type Games = Arc<dyn Fn(&str) -> Box<dyn Game> + Send + Sync>;
@@ -12,11 +11,13 @@ pub type Games = Arc<dyn Fn(&str) -> Box<dyn Game> + Send + Sync>;
 /// What all the zones of one node share.
 pub struct Host {
     /// The content.
-    pub world: Arc<World>,
+    pub levels: Levels,
     /// The game's code.
     pub games: Games,
     /// The store.
     pub store: Arc<dyn Store>,
+    /// Tells zones when their copies of shared values are out of date.
+    pub hints: Arc<Hints>,
     /// Who claims the zones.
     pub node: Node,
     /// The cluster's time.

@@ -3,30 +3,33 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use zoned_objects::{Character, Name, Owner, Record, Revision};
+use zoned_objects::{Name, Owner, Record, Refusal, Revision, check_name};
+use zoned_store::value::{decode, decode_or_default, encode};
 use zoned_store::{
-    self as store, Claim, Committed, Entry, Fence, Login, Store, StoreError, ZoneFence,
+    self as store, Claim, Committed, Entry, Fence, Login, Store, StoreError, ZoneFence, parties,
 };
 use zoned_zone::{
-    Arrival, CharacterFence, Commit, RecordKey, RequestId, SavedPosition, SessionId, Settlement,
+    Actor, Arrival, CharacterFence, Commit, Fact, Input, Key, Party, RecordKey, RequestId,
+    SavedPosition, SessionId, Settlement, Topic, Value,
 };
 
-use crate::stored::{self, decode, encode};
+use crate::stored;
 
 /// The pause before a call that must get through is sent again.
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
 
 const FENCED: &str = "it has been claimed since";
 
-/// An error that is a `String` ends the zone, and says why.
-pub(crate) struct Ledger {
+/// Loads and commits for one run of one zone. An error that is a `String` ends the zone, and says why.
+pub struct Ledger {
     store: Arc<dyn Store>,
     fence: ZoneFence,
     map: Name,
 }
 
 /// Why a player did not get in.
-pub(crate) enum Barred {
+#[derive(Debug)]
+pub enum Barred {
     /// Another attempt may do better.
     ForNow(String),
     /// With a reason and a message for the client.
@@ -35,9 +38,15 @@ pub(crate) enum Barred {
     ZoneEnds(String),
 }
 
+/// The store may fail, and what it holds may be unreadable.
+type Loaded<T> = store::Result<Result<T, String>>;
+
 impl Ledger {
     /// Claims `zone`, and loads the records that all its players share.
-    pub(crate) async fn open(
+    ///
+    /// # Errors
+    /// Another node owns it, or the store failed.
+    pub async fn open(
         store: Arc<dyn Store>,
         node: &store::Node,
         zone: &Name,
@@ -49,9 +58,9 @@ impl Ledger {
             Claim::NoLease => return Err(format!("the lease of node {:?} has lapsed", node.name)),
         };
         let ledger = Self { store, fence, map };
-        let owners = [Owner::Instance(zone.clone()), Owner::Global];
-        let cells = ledger.load(&owners).await.map_err(|error| error.to_string())?;
-        Ok((ledger, stored::records(cells, owners.iter())?))
+        let shared = [Owner::Instance(zone.clone()), Owner::Global].map(Topic::Records);
+        let facts = ledger.load(&shared).await.map_err(|error| error.to_string())??;
+        Ok((ledger, records(facts)))
     }
 
     pub(crate) fn epoch(&self) -> u64 {
@@ -60,25 +69,40 @@ impl Ledger {
 
     /// Claims a character, then loads its records. In that order, any commit of an earlier session
     /// is either in what is loaded or fenced.
-    pub(crate) async fn admit(&self, session: SessionId, login: &Login) -> Result<Arrival, Barred> {
+    ///
+    /// # Errors
+    /// Why the player stays out.
+    pub async fn admit(&self, session: SessionId, login: &Login) -> Result<Arrival, Barred> {
         let for_now = |error: StoreError| Barred::ForNow(error.to_string());
-        let entered = match self.store.enter(&self.fence, login).await.map_err(for_now)? {
-            Entry::Entered(entered) => entered,
-            Entry::Superseded => return Err(Barred::taken_over()),
-            Entry::ZoneFenced => return Err(Barred::ZoneEnds(FENCED.into())),
-        };
-        let player = Name::from(&*login.player);
-        let owners = [Owner::Player(player.clone()), Owner::PartyOfOne(player.clone())];
-        let cells = self.load(&owners).await.map_err(for_now)?;
-
         let unreadable = |message: String| {
             tracing::error!(player = login.player, "{message}");
             Barred::ForGood("unreadable_state", message)
         };
-        let character = match entered.character.revision {
-            0 => Ok(Character::default()),
-            _ => decode(&entered.character.value),
+        let entered = match self.store.enter(&self.fence, login).await.map_err(for_now)? {
+            Entry::Entered(entered) => entered,
+            Entry::Superseded => return Err(Barred::taken_over()),
+            Entry::Elsewhere => {
+                return Err(Barred::ForNow("the character is in another zone".into()));
+            }
+            Entry::ZoneFenced => return Err(Barred::ZoneEnds(FENCED.into())),
         };
+        let player = Name::from(&*login.player);
+        let mut membership = self
+            .load(&[Topic::Membership(player.clone())])
+            .await
+            .map_err(for_now)?
+            .map_err(unreadable)?;
+        let (membership, party) = match membership.pop() {
+            Some(Fact { revision, value: Value::Membership(party), .. }) => (revision, party),
+            _ => (Revision::default(), None),
+        };
+        let owners = [
+            Owner::Player(player.clone()),
+            Owner::party_of(&player, party.as_ref().map(|it| &it.name)),
+        ];
+        let facts =
+            self.load(&owners.map(Topic::Records)).await.map_err(for_now)?.map_err(unreadable)?;
+
         // A reply that cannot be read must not be forgotten: the store would still find it.
         let answers = entered.replies.iter().filter_map(|reply| {
             let number = reply.number_in(&login.id)?;
@@ -91,11 +115,13 @@ impl Ledger {
             player,
             login: login.id.as_str().into(),
             fence: CharacterFence { epoch: entered.fence.epoch, token: entered.fence.token },
-            character: character
+            character: decode_or_default(&entered.character)
                 .map_err(|fault| unreadable(format!("the stored character {fault}")))?,
             revision: Revision(entered.character.revision),
             position: position.map(|position| position.at.into()),
-            records: stored::records(cells, owners.iter()).map_err(unreadable)?,
+            party,
+            membership,
+            records: records(facts),
             answers: answers
                 .collect::<Result<_, _>>()
                 .map_err(|fault| unreadable(format!("a stored reply {fault}")))?,
@@ -104,20 +130,18 @@ impl Ledger {
 
     /// Sends `commit` until its fate is known. Once an answer has been lost, only the store can
     /// say what happened, however long that takes.
-    pub(crate) async fn settle(&self, commit: &Commit) -> Result<Settlement, String> {
+    ///
+    /// # Errors
+    /// The zone has lost its fence, or can no longer trust its copies.
+    pub async fn settle(&self, commit: &Commit) -> Result<Settlement, String> {
         let sent = self.translate(commit);
-        let mut is_in_doubt = false;
-        let answer = loop {
-            match self.store.commit(&sent).await {
-                Ok(answer) => break answer,
-                Err(StoreError::InDoubt(_)) => is_in_doubt = true,
-                Err(_) if is_in_doubt => {}
-                Err(error) => {
-                    tracing::debug!(zone = self.fence.zone, "a commit was not sent: {error}");
-                    return Ok(Settlement::Unavailable);
-                }
+        let answer = match self.store.commit(&sent).await {
+            Ok(answer) => answer,
+            Err(StoreError::InDoubt(_)) => insist(|| self.store.commit(&sent)).await,
+            Err(error) => {
+                tracing::debug!(zone = self.fence.zone, "a commit was not sent: {error}");
+                return Ok(Settlement::Unavailable);
             }
-            tokio::time::sleep(RETRY_PAUSE).await;
         };
         Ok(match answer {
             Committed::Applied => Settlement::Applied,
@@ -131,20 +155,38 @@ impl Ledger {
             Committed::CharacterFenced => Settlement::ActorFenced,
             Committed::ZoneFenced => return Err(FENCED.into()),
             Committed::Conflict(cells) => {
-                let records =
-                    stored::records(cells, commit.reads.iter().map(|(key, _)| &key.owner))?;
-                let has_fallen = |(key, record): &(RecordKey, Record)| {
-                    commit
-                        .reads
-                        .iter()
-                        .any(|(read, revision)| read == key && record.revision < *revision)
-                };
-                if records.iter().any(has_fallen) {
-                    return Err("the store has gone back to an earlier state".into());
-                }
-                Settlement::Conflict(records)
+                let facts = commit.reads.iter().zip(&sent.reads).filter_map(
+                    |((key, read), (cell_key, _))| {
+                        let (_, cell) = cells.iter().find(|(it, _)| it == cell_key)?;
+                        let has_fallen = cell.revision < read.0;
+                        Some(if has_fallen {
+                            Err("the store has gone back to an earlier state".into())
+                        } else {
+                            stored::fact(key.clone(), cell)
+                        })
+                    },
+                );
+                Settlement::Conflict(facts.collect::<Result<_, _>>()?)
             }
         })
+    }
+
+    /// Reads `topics` whole, and `keys`, however long the store takes.
+    ///
+    /// # Errors
+    /// Something that the zone depends on is unreadable.
+    pub async fn refresh(&self, topics: Vec<Topic>, keys: &[Key]) -> Result<Input, String> {
+        let mut facts =
+            if topics.is_empty() { Vec::new() } else { insist(|| self.load(&topics)).await? };
+        if !keys.is_empty() {
+            let cell_keys: Vec<_> =
+                keys.iter().map(|key| stored::cell_key(key, &self.map)).collect();
+            let cells = insist(|| self.store.read(&cell_keys)).await;
+            for (key, cell) in keys.iter().zip(cells).filter(|(_, cell)| cell.revision > 0) {
+                facts.push(stored::fact(key.clone(), &cell)?);
+            }
+        }
+        Ok(Input::Learned { facts, loaded: topics })
     }
 
     /// Sends a checkpoint until the store has answered it.
@@ -154,49 +196,82 @@ impl Ledger {
         positions: Vec<SavedPosition>,
     ) -> Result<(), String> {
         let positions: Vec<_> = (positions.into_iter())
-            .map(|saved| store::Position {
-                player: saved.player.to_string(),
-                fence: fence(saved.fence),
-                value: encode(&stored::Position { at: saved.position.into() }),
+            .map(|it| store::Position {
+                player: it.player.to_string(),
+                fence: fence(it.fence),
+                value: stored::position(it.position),
             })
             .collect();
-        loop {
-            match self.store.checkpoint(&self.fence, number, &positions).await {
-                Ok(holds) => return holds.then_some(()).ok_or_else(|| FENCED.into()),
-                Err(_) => tokio::time::sleep(RETRY_PAUSE).await,
-            }
-        }
+        let holds = insist(|| self.store.checkpoint(&self.fence, number, &positions)).await;
+        holds.then_some(()).ok_or_else(|| FENCED.into())
     }
 
-    async fn load(&self, owners: &[Owner]) -> store::Result<Vec<(store::CellKey, store::Cell)>> {
-        let shelves: Vec<_> = owners.iter().map(|owner| stored::shelf(owner, &self.map)).collect();
-        self.store.load(&shelves).await
+    pub(crate) async fn set_party(
+        &self,
+        Party { name, members, .. }: &Party,
+    ) -> Result<(), Refusal> {
+        if members.len() > parties::MAX_MEMBERS
+            || members.iter().chain([name]).any(|it| check_name(it).is_err())
+        {
+            return Err(Refusal::InvalidParty);
+        }
+        let members = members.iter().map(ToString::to_string).collect();
+        parties::set(&*self.store, name, &members).await.map_err(|error| match error {
+            StoreError::InDoubt(_) => Refusal::OutcomeUnknown,
+            _ => Refusal::StoreUnavailable,
+        })
+    }
+
+    async fn load(&self, topics: &[Topic]) -> Loaded<Vec<Fact>> {
+        let shelves: Vec<_> = topics.iter().map(|topic| stored::shelf(topic, &self.map)).collect();
+        let cells = self.store.load(&shelves).await?;
+        let facts = cells.iter().filter_map(|(key, cell)| {
+            let topic = &topics[shelves.iter().position(|shelf| *shelf == key.shelf)?];
+            Some(stored::fact(stored::key_in(topic, &key.name), cell))
+        });
+        Ok(facts.collect())
     }
 
     fn translate(&self, commit: &Commit) -> store::Commit {
-        let request = match &commit.request {
-            RequestId::Admin(id) => store::Request::Server(id.to_string()),
-            RequestId::Player { login, number, actor } => store::Request::Player {
-                login: login.to_string(),
-                number: *number,
-                character: store::CharacterWrite {
-                    player: actor.player.to_string(),
-                    fence: fence(actor.fence),
-                    revision: actor.revision.0,
-                    value: actor.character.as_ref().map(encode),
-                },
-            },
-        };
-        let key = |key| stored::cell_key(key, &self.map);
+        let character =
+            |Actor { player, fence: held, revision, character, destination }: &Actor| {
+                store::CharacterWrite {
+                    player: player.to_string(),
+                    fence: fence(*held),
+                    revision: revision.0,
+                    value: character.as_ref().map(encode),
+                    transfer: destination.as_ref().map(|to| store::Transfer {
+                        zone: to.zone.to_string(),
+                        position: to.position.map(stored::position),
+                    }),
+                }
+            };
         store::Commit {
-            zone: self.fence.clone(),
-            request,
+            zone: Some(self.fence.clone()),
+            character: commit.actor.as_ref().map(character),
+            request: match &commit.request {
+                RequestId::Player(login, number) => {
+                    store::Request::Player { login: login.to_string(), number: *number }
+                }
+                RequestId::Admin(id) => store::Request::Admin(id.to_string()),
+                RequestId::Own { oldest_open } => {
+                    store::Request::Own { number: commit.id.0, oldest_open: oldest_open.0 }
+                }
+            },
             reply: encode(&stored::Reply {
                 done: commit.done.clone(),
                 commit: [self.epoch(), commit.id.0],
             }),
-            reads: commit.reads.iter().map(|(it, revision)| (key(it), revision.0)).collect(),
-            writes: commit.writes.iter().map(|(it, record)| (key(it), encode(record))).collect(),
+            reads: commit
+                .reads
+                .iter()
+                .map(|(key, revision)| (stored::cell_key(key, &self.map), revision.0))
+                .collect(),
+            writes: commit
+                .writes
+                .iter()
+                .filter_map(|(key, value)| stored::write(key, value, &self.map))
+                .collect(),
             feed: commit.feed.iter().map(encode).collect(),
         }
     }
@@ -206,6 +281,24 @@ impl Barred {
     pub(crate) fn taken_over() -> Self {
         Self::ForGood("taken_over", "the player has logged in elsewhere".into())
     }
+}
+
+/// Makes a call that is safe to repeat until it has an answer.
+async fn insist<T, F: Future<Output = store::Result<T>>>(call: impl Fn() -> F) -> T {
+    loop {
+        if let Ok(answer) = call().await {
+            return answer;
+        }
+        tokio::time::sleep(RETRY_PAUSE).await;
+    }
+}
+
+fn records(facts: Vec<Fact>) -> Vec<(RecordKey, Record)> {
+    let record = |fact| match fact {
+        Fact { key: Key::Record(key), value: Value::Record(record), .. } => Some((key, record)),
+        _ => None,
+    };
+    facts.into_iter().filter_map(record).collect()
 }
 
 fn fence(CharacterFence { epoch, token }: CharacterFence) -> Fence {

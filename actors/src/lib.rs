@@ -5,7 +5,9 @@
 
 mod checkpoint_line;
 mod clock;
+mod errands;
 mod handle;
+mod hints;
 mod host;
 mod ledger;
 mod seat;
@@ -15,6 +17,8 @@ mod zone_actor;
 
 pub use clock::Clock;
 pub use handle::{Session, ZoneHandle};
+pub use hints::Hints;
 pub use host::{Games, Host, Tally};
+pub use ledger::{Barred, Ledger};
 pub use seat::Delivery;
 pub use supervisor::Supervisor;

@@ -1,24 +1,16 @@
-//! The zone's values and keys as the store holds them.
-//!
-//! A value is a JSON object whose `v` is its version. A field can be added without raising it,
-//! since records and characters write back the fields that they do not know.
+//! The zone's keys and values as the store holds them.
 
-use serde::de::DeserializeOwned;
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use zoned_objects::{Owner, Record, Revision};
-use zoned_store::{Cell, CellKey, Shelf};
-use zoned_zone::{Done, RecordKey};
+use zoned_objects::{Name, Owner, Record, Revision, Scope};
+use zoned_store::parties::{Roster, membership_key};
+use zoned_store::value::{decode, encode};
+use zoned_store::{Cell, CellKey, Shelf, Write};
+use zoned_zone::{Done, Fact, Key, Party, RecordKey, Topic, Value};
 
-const VALUE_VERSION: u64 = 1;
+const RECEIPTS: &str = "receipts";
 
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    v: u64,
-    #[serde(flatten)]
-    value: T,
-}
-
-/// What a checkpoint saves of a player.
+/// Where a player stands.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Position {
     pub(crate) at: [f32; 3],
@@ -32,55 +24,86 @@ pub(crate) struct Reply {
     pub(crate) commit: [u64; 2],
 }
 
-pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(&Versioned { v: VALUE_VERSION, value })
-        .expect("stored values are JSON objects")
+#[derive(Serialize, Deserialize)]
+struct Instance {
+    zone: Name,
 }
 
-/// The error is in words that follow the name of the value.
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    let damaged = |error| format!("is damaged: {error}");
-    match serde_json::from_slice::<Versioned<()>>(bytes).map_err(damaged)?.v {
-        VALUE_VERSION => Ok(serde_json::from_slice::<Versioned<T>>(bytes).map_err(damaged)?.value),
-        other => Err(format!(
-            "has version {other}, and this version of zoned reads only {VALUE_VERSION}"
-        )),
-    }
+pub(crate) fn position(at: Vec3) -> Vec<u8> {
+    encode(&Position { at: at.into() })
 }
 
-pub(crate) fn shelf(owner: &Owner, map: &str) -> Shelf {
-    let (kind, owner) = match owner {
-        Owner::Player(name) => ("player", &**name),
-        Owner::PartyOfOne(name) => ("solo", &**name),
-        Owner::Instance(name) => ("instance", &**name),
-        Owner::Global => ("global", ""),
+pub(crate) fn shelf(topic: &Topic, map: &str) -> Shelf {
+    let (kind, owner) = match topic {
+        Topic::Membership(player) => return membership_key(player).shelf,
+        Topic::Records(Owner::Player(name)) => ("player", &**name),
+        Topic::Records(Owner::Party(name)) => ("party", &**name),
+        Topic::Records(Owner::PartyOfOne(name)) => ("solo", &**name),
+        Topic::Records(Owner::Instance(name)) => ("instance", &**name),
+        Topic::Records(Owner::Global) => ("global", ""),
     };
     Shelf { kind: kind.to_owned(), owner: owner.to_owned(), map: map.to_owned() }
 }
 
-pub(crate) fn cell_key(key: &RecordKey, map: &str) -> CellKey {
-    CellKey { shelf: shelf(&key.owner, map), name: key.placement.to_string() }
+pub(crate) fn cell_key(key: &Key, map: &str) -> CellKey {
+    let (shelf, name) = match key {
+        Key::Membership(player) => return membership_key(player),
+        Key::Record(RecordKey { owner, placement }) => {
+            (shelf(&Topic::Records(owner.clone()), map), placement)
+        }
+        Key::Instance { party, prefix } => (shelf(&Topic::Records(party.clone()), ""), prefix),
+        Key::Receipt { player, placement } => (
+            Shelf { kind: RECEIPTS.into(), owner: player.to_string(), map: map.to_owned() },
+            placement,
+        ),
+    };
+    CellKey { shelf, name: name.to_string() }
 }
 
-/// Reads cells that were loaded from the shelves of `owners`.
-pub(crate) fn records<'a>(
-    cells: Vec<(CellKey, Cell)>,
-    owners: impl Iterator<Item = &'a Owner> + Clone,
-) -> Result<Vec<(RecordKey, Record)>, String> {
-    let read = |(key, cell): (CellKey, Cell)| {
-        let owner = owners.clone().find(|owner| shelf(owner, &key.shelf.map) == key.shelf)?.clone();
-        Some(match decode::<Record>(&cell.value) {
-            Ok(mut record) => {
-                record.revision = Revision(cell.revision);
-                Ok((RecordKey { owner, placement: key.name.into() }, record))
-            }
-            Err(_) if cell.revision == 0 => {
-                Err(format!("the record of {:?} has gone from the store", key.name))
-            }
-            Err(fault) => Err(format!("the stored record of {:?} {fault}", key.name)),
-        })
+/// The key of the cell `name` on the shelf of `topic`.
+pub(crate) fn key_in(topic: &Topic, name: &str) -> Key {
+    match topic {
+        Topic::Records(owner) => {
+            Key::Record(RecordKey { owner: owner.clone(), placement: name.into() })
+        }
+        Topic::Membership(player) => Key::Membership(player.clone()),
+    }
+}
+
+pub(crate) fn write(key: &Key, value: &Value, map: &str) -> Option<Write> {
+    let is_shared = matches!(key, Key::Record(it) if matches!(it.owner.scope(), Scope::PerParty | Scope::Global));
+    let value = match value {
+        Value::Record(record) => encode(record),
+        Value::Receipt(receipt) => encode(receipt),
+        Value::Instance(zone) => encode(&Instance { zone: zone.clone() }),
+        // A party is written whole, by `zoned_store::parties`.
+        Value::Membership(_) => return None,
     };
-    cells.into_iter().filter_map(read).collect()
+    Some(Write { key: cell_key(key, map), value, is_shared })
+}
+
+pub(crate) fn fact(key: Key, cell: &Cell) -> Result<Fact, String> {
+    let revision = Revision(cell.revision);
+    let value = match &key {
+        _ if cell.revision == 0 => Err("has gone from the store".to_owned()),
+        Key::Record(_) => decode(&cell.value).map(|mut record: Record| {
+            record.revision = revision;
+            Value::Record(record)
+        }),
+        Key::Receipt { .. } => decode(&cell.value).map(Value::Receipt),
+        Key::Instance { .. } => decode(&cell.value).map(|it: Instance| Value::Instance(it.zone)),
+        Key::Membership(_) => {
+            decode(&cell.value).map(|Roster { party, members, .. }| {
+                Value::Membership(party.map(|name| {
+                    Party::new(name.into(), members.into_iter().map(Name::from).collect())
+                }))
+            })
+        }
+    };
+    match value {
+        Ok(value) => Ok(Fact { key, revision, value }),
+        Err(fault) => Err(format!("the stored value of {key:?} {fault}")),
+    }
 }
 
 #[cfg(test)]

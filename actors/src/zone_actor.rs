@@ -5,14 +5,18 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
-use tokio::sync::{OwnedSemaphorePermit, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 use tokio::task::JoinSet;
-use zoned_objects::Name;
+use zoned_objects::{Name, Refusal, Scope};
 use zoned_store::Login;
-use zoned_zone::{self as zone, AdminCall, Dismissal, Input, Outcome, Outputs, SessionId, Zone};
+use zoned_zone::{
+    self as zone, AdminCall, CallId, Dismissal, Input, Outcome, Outputs, Party, SessionId, Zone,
+};
 
 use crate::checkpoint_line::CheckpointLine;
+use crate::errands::{self, MAX_PARTY_CALLS};
 use crate::handle::Shared;
+use crate::hints::Watcher;
 use crate::ledger::{Barred, Ledger};
 use crate::seat::Seat;
 use crate::{Delivery, Host};
@@ -33,6 +37,7 @@ pub(crate) enum Message {
     Leave(SessionId),
     Reset {
         request_id: Name,
+        scopes: Vec<Scope>,
         answer: oneshot::Sender<Outcome>,
         permit: OwnedSemaphorePermit,
     },
@@ -59,6 +64,8 @@ pub(crate) struct Running {
     ledger: Arc<Ledger>,
     /// Dropped with the actor, which cancels them.
     store_calls: JoinSet<()>,
+    watcher: Watcher,
+    party_calls: mpsc::Sender<(CallId, Party)>,
     seats: BTreeMap<SessionId, Seat>,
     admin_calls: BTreeMap<u64, oneshot::Sender<Outcome>>,
     last_admin_call: u64,
@@ -109,8 +116,8 @@ impl Actor for ZoneActor {
                 running.join(session, login, seat, permit)
             }
             Message::Leave(session) => running.leave(session),
-            Message::Reset { request_id, answer, permit } => {
-                running.reset(request_id, answer, permit)
+            Message::Reset { request_id, scopes, answer, permit } => {
+                running.reset(request_id, scopes, answer, permit)
             }
             Message::Input(input, permit) => running.push(input, permit),
             Message::Barred(_, Barred::ZoneEnds(why)) | Message::Abandon(why) => {
@@ -136,18 +143,21 @@ impl ZoneActor {
 
 impl Running {
     async fn load(myself: ActorRef<Message>, host: Arc<Host>, name: Name) -> Result<Self, String> {
-        let map = host.world.map_of(&name)?;
+        let map = host.levels.world().map_of(&name)?;
         let (store, node, zone, map_id) =
             (host.store.clone(), host.node.clone(), name.clone(), map.id.clone());
         let opening = host.io.spawn(async move { Ledger::open(store, &node, &zone, map_id).await });
         let (ledger, records) = opening.await.map_err(|error| error.to_string())??;
         tracing::info!(zone = &*name, epoch = ledger.epoch(), "zone started");
-        Ok(Self {
-            myself,
-            zone: Zone::new(&host.world, map, name.clone(), records, (host.games)(&name)),
+        let (party_calls, queued_party_calls) = mpsc::channel(MAX_PARTY_CALLS);
+        let mut running = Self {
+            myself: myself.clone(),
+            zone: Zone::new(&host.levels, name.clone(), records, (host.games)(&name))?,
+            watcher: Watcher::new(host.hints.clone(), map.id.clone()),
             host,
             ledger: Arc::new(ledger),
             store_calls: JoinSet::new(),
+            party_calls,
             seats: BTreeMap::new(),
             admin_calls: BTreeMap::new(),
             last_admin_call: 0,
@@ -157,7 +167,13 @@ impl Running {
             next_tick: Instant::now(),
             is_awake: false,
             checkpoints: CheckpointLine::default(),
-        })
+        };
+        let setting =
+            errands::set_parties(running.ledger.clone(), queued_party_calls, myself.clone());
+        running.store_calls.spawn_on(setting, &running.host.io);
+        let inbox = running.watcher.inbox.clone();
+        running.call_store(|ledger| errands::follow_hints(ledger, inbox, myself));
+        Ok(running)
     }
 
     fn join(&mut self, session: SessionId, login: Login, seat: Seat, permit: OwnedSemaphorePermit) {
@@ -188,13 +204,14 @@ impl Running {
     fn reset(
         &mut self,
         request_id: Name,
+        scopes: Vec<Scope>,
         answer: oneshot::Sender<Outcome>,
         permit: OwnedSemaphorePermit,
     ) {
         self.last_admin_call += 1;
         self.admin_calls.insert(self.last_admin_call, answer);
         self.push(
-            Input::AdminReset(AdminCall { number: self.last_admin_call, request_id }),
+            Input::AdminReset(AdminCall { number: self.last_admin_call, request_id }, scopes),
             Some(permit),
         );
     }
@@ -225,10 +242,10 @@ impl Running {
         self.start_store_calls();
         self.deliver();
 
-        let tick = Duration::from_millis(self.host.world.settings.tick_ms.into());
+        let tick = Duration::from_millis(self.host.levels.world().settings.tick_ms.into());
         self.next_tick = (self.next_tick + tick).max(Instant::now());
         self.is_awake = false;
-        if !self.zone.is_idle() {
+        if !(self.zone.is_idle() && self.inputs.is_empty()) {
             self.arm_timer();
         }
     }
@@ -247,6 +264,9 @@ impl Running {
                 zone::Message::Event(event) => seat.deliver(Delivery::Event(event)),
                 zone::Message::Dismissed(Dismissal::TakenOver) => {
                     self.bar(session, Barred::taken_over())
+                }
+                zone::Message::Dismissed(Dismissal::Moved) => {
+                    self.bar(session, Barred::ForNow("the player has moved on".into()))
                 }
                 zone::Message::Dismissed(Dismissal::Fenced) => {
                     self.bar(
@@ -270,6 +290,12 @@ impl Running {
                     |settlement| Message::Input(Input::Settled(commit.id, settlement), None);
                 ledger.settle(&commit).await.map_or_else(Message::Abandon, settled)
             });
+        }
+        self.outputs.watches.drain(..).for_each(|watch| self.watcher.apply(watch));
+        for (call, party) in self.outputs.party_calls.drain(..) {
+            if self.party_calls.try_send((call, party)).is_err() {
+                self.inputs.push(Input::PartySet(call, Err(Refusal::RateLimited)));
+            }
         }
         if let Some(positions) = self.outputs.checkpoint.take() {
             self.checkpoints.merge(positions);

@@ -7,7 +7,7 @@ use tokio::sync::{broadcast, mpsc, oneshot, watch};
 use tokio::time::timeout;
 use zoned_proto::v1::play_request::Message as ToGateway;
 use zoned_proto::v1::play_response::Message as FromGateway;
-use zoned_proto::v1::{Closed, Request, Steer, reply, request};
+use zoned_proto::v1::{Closed, Request, Steer, reply};
 use zoned_wire::Replica;
 
 use crate::transport::Transport;
@@ -18,6 +18,8 @@ const RESUME_PAUSE: Duration = Duration::from_millis(200);
 
 /// Longer than a gateway looks for a zone, so that its reason arrives first.
 const WELCOME_PATIENCE: Duration = Duration::from_secs(25);
+
+const OUTCOME_UNKNOWN: &str = "outcome_unknown";
 
 const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -30,8 +32,27 @@ pub(crate) type Answer = oneshot::Sender<reply::Outcome>;
 pub(crate) struct View {
     pub(crate) replica: Replica,
     pub(crate) frame_received: Instant,
-    pub(crate) is_connected: bool,
+    pub(crate) reset_received: Instant,
+    /// When frames stopped coming for want of a zone or a connection.
+    pub(crate) paused_since: Option<Instant>,
     pub(crate) ending: Option<Error>,
+}
+
+impl View {
+    pub(crate) fn empty() -> Self {
+        let now = Instant::now();
+        Self {
+            replica: Replica::default(),
+            frame_received: now,
+            reset_received: now,
+            paused_since: Some(now),
+            ending: None,
+        }
+    }
+
+    fn pause(&mut self) {
+        self.paused_since.get_or_insert_with(Instant::now);
+    }
 }
 
 pub(crate) struct Driver {
@@ -40,7 +61,7 @@ pub(crate) struct Driver {
     pub(crate) view: watch::Sender<View>,
     pub(crate) events: broadcast::Sender<Event>,
     pub(crate) steer: watch::Receiver<Steer>,
-    pub(crate) requests: mpsc::Receiver<(request::Action, Answer)>,
+    pub(crate) requests: mpsc::Receiver<(Request, Answer)>,
     pub(crate) login: Login,
 }
 
@@ -50,6 +71,8 @@ pub(crate) struct Login {
     id: String,
     last_request: u32,
     unanswered: BTreeMap<u32, (Request, Answer)>,
+    /// The latest request, if it was answered with `outcome_unknown`.
+    in_doubt: Option<Request>,
 }
 
 impl Driver {
@@ -77,7 +100,7 @@ impl Driver {
                 let _ = timeout(CLOSE_PATIENCE, transport.close()).await;
                 return;
             };
-            self.view.send_modify(|view| view.is_connected = false);
+            self.view.send_modify(View::pause);
             match self.resume(lost).await {
                 Ok(resumed) => transport = resumed,
                 Err(ending) => break ending,
@@ -85,7 +108,7 @@ impl Driver {
         };
         self.view.send_modify(|view| view.ending = Some(ending));
         for (_, answer) in self.login.unanswered.into_values() {
-            drop(answer.send(reply::Outcome::Refused("outcome_unknown".into())));
+            drop(answer.send(reply::Outcome::Refused(OUTCOME_UNKNOWN.into())));
         }
     }
 
@@ -117,9 +140,9 @@ impl Driver {
                     self.take(message?)?;
                     continue;
                 }
-                changed = self.steer.changed() => changed.ok().map(|()| ToGateway::Steer(*self.steer.borrow_and_update())),
+                changed = self.steer.changed() => changed.ok().map(|()| ToGateway::Steer(self.steer.borrow_and_update().clone())),
                 call = self.requests.recv(), if self.login.unanswered.len() < MAX_UNANSWERED => {
-                    call.map(|(action, answer)| ToGateway::Request(self.login.number(action, answer)))
+                    call.map(|(request, answer)| ToGateway::Request(self.login.number(request, answer)))
                 }
             };
             let Some(outgoing) = outgoing else { return Ok(()) };
@@ -133,8 +156,12 @@ impl Driver {
             FromGateway::Frame(frame) => {
                 let mut applied = Ok(());
                 self.view.send_modify(|view| {
+                    let resets = view.replica.resets();
                     applied = view.replica.apply(&frame);
-                    (view.frame_received, view.is_connected) = (Instant::now(), true);
+                    (view.frame_received, view.paused_since) = (Instant::now(), None);
+                    if view.replica.resets() != resets {
+                        view.reset_received = view.frame_received;
+                    }
                 });
                 applied.map_err(|error| Error::Protocol(error.to_string()))?;
             }
@@ -142,13 +169,9 @@ impl Driver {
                 let outcome = reply
                     .outcome
                     .ok_or_else(|| Error::Protocol("a reply has no outcome".into()))?;
-                drop(
-                    self.login
-                        .unanswered
-                        .remove(&reply.number)
-                        .map(|(_, answer)| answer.send(outcome)),
-                );
+                self.login.answer(reply.number, outcome);
             }
+            FromGateway::Paused(_) => self.view.send_modify(View::pause),
             FromGateway::Event(event) => drop(self.events.send(Event::decode(event))),
             FromGateway::Closed(Closed { reason, message }) => {
                 return Err(Error::Closed { reason, message });
@@ -159,10 +182,25 @@ impl Driver {
 }
 
 impl Login {
-    fn number(&mut self, action: request::Action, answer: Answer) -> Request {
-        self.last_request += 1;
-        let request = Request { number: self.last_request, action: Some(action) };
+    /// A repeat of the request in doubt keeps its number, and so settles it.
+    fn number(&mut self, mut request: Request, answer: Answer) -> Request {
+        let repeated = self
+            .in_doubt
+            .take()
+            .filter(|it| (&it.action, &it.zone) == (&request.action, &request.zone));
+        self.last_request += u32::from(repeated.is_none());
+        request.number = self.last_request;
         self.unanswered.insert(request.number, (request.clone(), answer));
         request
+    }
+
+    fn answer(&mut self, number: u32, outcome: reply::Outcome) {
+        let Some((request, answer)) = self.unanswered.remove(&number) else { return };
+        if number == self.last_request
+            && matches!(&outcome, reply::Outcome::Refused(it) if it == OUTCOME_UNKNOWN)
+        {
+            self.in_doubt = Some(request);
+        }
+        drop(answer.send(outcome));
     }
 }

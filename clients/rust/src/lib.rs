@@ -27,5 +27,6 @@ pub use error::Error;
 pub use glam::{Vec2, Vec3};
 pub use messages::{Credential, Event, Intent, Interacted};
 pub use zoned_wire::{
-    Footprint, ObjectState, ObjectView, PlayerView, Replica, Segment, Space, ZoneView,
+    Footprint, ObjectState, ObjectView, Path, PathMode, PlayerView, Replica, Segment, Space,
+    ZoneView,
 };

@@ -47,6 +47,8 @@ pub struct Event {
     pub placement: Option<String>,
     /// Who caused it, if they are in view.
     pub player: Option<String>,
+    /// Why, for an event that reports a refusal, such as `zoned.portal_refused`.
+    pub reason: Option<String>,
 }
 
 impl Credential {
@@ -76,8 +78,8 @@ impl Intent {
 }
 
 impl Event {
-    pub(crate) fn decode(proto::Event { id, placement, player }: proto::Event) -> Self {
+    pub(crate) fn decode(proto::Event { id, placement, player, reason }: proto::Event) -> Self {
         let given = |text: String| Some(text).filter(|text| !text.is_empty());
-        Self { id, placement: given(placement), player: given(player) }
+        Self { id, placement: given(placement), player: given(player), reason: given(reason) }
     }
 }

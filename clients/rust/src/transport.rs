@@ -5,8 +5,9 @@ use std::time::Duration;
 use futures_util::{SinkExt, StreamExt};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
+use tokio::time::{Instant, timeout, timeout_at};
 use tokio_stream::wrappers::ReceiverStream;
-use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::{self, Message};
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
 use tonic::Streaming;
 use tonic::transport::Endpoint;
@@ -17,22 +18,39 @@ use crate::Error;
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
 
+/// A gateway that has been silent for this long is pinged, and is given up after as long again.
+const KEEPALIVE: Duration = Duration::from_secs(5);
+
 /// The first frame of a crowded zone can be large.
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
 /// When this many requests are unwritten, sending waits.
 const MAX_UNWRITTEN: usize = 32;
 
+const WRONG_PORT: &str = "it is not a gateway's port for players";
+
 pub(crate) enum Transport {
     Grpc(Option<mpsc::Sender<PlayRequest>>, Box<Streaming<PlayResponse>>),
-    WebSocket(Box<WebSocketStream<MaybeTlsStream<TcpStream>>>),
+    WebSocket(Box<WebSocketStream<MaybeTlsStream<TcpStream>>>, Silence),
+}
+
+/// How a WebSocket's peer has been keeping quiet.
+pub(crate) struct Silence {
+    deadline: Instant,
+    is_pinged: bool,
+}
+
+impl Silence {
+    fn from_now(is_pinged: bool) -> Self {
+        Self { deadline: Instant::now() + KEEPALIVE, is_pinged }
+    }
 }
 
 type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
 impl Transport {
     pub(crate) async fn connect(url: &str) -> Result<Self, Error> {
-        let connecting = tokio::time::timeout(CONNECT_PATIENCE, Self::dial(url)).await;
+        let connecting = timeout(CONNECT_PATIENCE, Self::dial(url)).await;
         let connected = connecting.unwrap_or_else(|_| Err("no answer".into()));
         connected.map_err(|error| {
             Error::Disconnected(format!("cannot connect to {url}: {}", root_cause(&*error)))
@@ -42,24 +60,28 @@ impl Transport {
     async fn dial(url: &str) -> Result<Self, AnyError> {
         match url.split_once("://") {
             Some(("http", _)) => {
-                let channel = Endpoint::from_shared(url.to_owned())?.connect().await?;
+                let endpoint =
+                    Endpoint::from_shared(url.to_owned())?.http2_keep_alive_interval(KEEPALIVE);
+                let channel = endpoint.keep_alive_timeout(KEEPALIVE).connect().await?;
                 let (requests, stream) = mpsc::channel(MAX_UNWRITTEN);
                 let mut client =
                     PlayServiceClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
                 let responses = client.play(ReceiverStream::new(stream)).await.map_err(
                     |status| match status.code() {
-                        tonic::Code::Unimplemented => {
-                            "it is not a gateway's port for players".into()
-                        }
+                        tonic::Code::Unimplemented => WRONG_PORT.into(),
                         _ => AnyError::from(status),
                     },
                 )?;
                 Ok(Self::Grpc(Some(requests), Box::new(responses.into_inner())))
             }
             Some(("ws", _)) => {
-                let (socket, _) =
-                    tokio_tungstenite::connect_async_with_config(url, None, true).await?;
-                Ok(Self::WebSocket(Box::new(socket)))
+                match tokio_tungstenite::connect_async_with_config(url, None, true).await {
+                    Ok((socket, _)) => {
+                        Ok(Self::WebSocket(Box::new(socket), Silence::from_now(false)))
+                    }
+                    Err(tungstenite::Error::Http(_)) => Err(WRONG_PORT.into()),
+                    Err(error) => Err(error.into()),
+                }
             }
             _ => Err("the URL must start with http:// for gRPC or ws:// for WebSocket".into()),
         }
@@ -71,9 +93,9 @@ impl Transport {
         match self {
             Self::Grpc(Some(requests), _) => drop(requests.send(request).await),
             Self::Grpc(None, _) => {}
-            Self::WebSocket(socket) => {
+            Self::WebSocket(socket, _) => {
                 let json = serde_json::to_string(&request).expect("a request has a JSON form");
-                drop(socket.send(Message::text(json)).await);
+                drop(timeout(KEEPALIVE, socket.send(Message::text(json))).await);
             }
         }
     }
@@ -88,8 +110,22 @@ impl Transport {
                 Self::Grpc(_, responses) => {
                     responses.message().await.map_err(|it| lost(&root_cause(&it)))?
                 }
-                Self::WebSocket(socket) => {
-                    match socket.next().await.transpose().map_err(|it| lost(&root_cause(&it)))? {
+                Self::WebSocket(socket, silence) => {
+                    let Ok(next) = timeout_at(silence.deadline, socket.next()).await else {
+                        if std::mem::replace(silence, Silence::from_now(true)).is_pinged {
+                            return Err(lost("it does not answer"));
+                        }
+                        drop(
+                            timeout_at(
+                                silence.deadline,
+                                socket.send(Message::Ping(Default::default())),
+                            )
+                            .await,
+                        );
+                        continue;
+                    };
+                    *silence = Silence::from_now(false);
+                    match next.transpose().map_err(|it| lost(&root_cause(&it)))? {
                         Some(Message::Binary(frame)) => {
                             return Ok(play_response::Message::Frame(frame));
                         }
@@ -112,7 +148,7 @@ impl Transport {
     pub(crate) async fn close(&mut self) {
         match self {
             Self::Grpc(requests, _) => *requests = None,
-            Self::WebSocket(socket) => drop(socket.send(Message::Close(None)).await),
+            Self::WebSocket(socket, _) => drop(socket.send(Message::Close(None)).await),
         }
         while self.receive().await.is_ok() {}
     }

@@ -1,23 +1,22 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use tonic::{Code, Request, Response, Status};
-use zoned_objects::check_name;
+use zoned_content::unknown;
+use zoned_objects::{Character, Scope, check_name};
 use zoned_proto::v1::admin_service_server::AdminService;
 use zoned_proto::v1::{
-    CountPlayersRequest, ListZonesRequest, ListZonesResponse, NodeServiceResetRequest,
-    ResetZoneRequest, ResetZoneResponse, ZoneSummary,
+    CountPlayersRequest, GetPlayerRequest, GetPlayerResponse, ItemCount, ListZonesRequest,
+    ListZonesResponse, NodeServiceResetRequest, ReadFeedRequest, ReadFeedResponse,
+    ResetZoneRequest, ResetZoneResponse, SetPartyRequest, SetPartyResponse, ZoneSummary,
 };
-use zoned_store::{Node, Ownership};
+use zoned_store::value::decode_or_default;
+use zoned_store::{Node, Ownership, StoreError, parties};
 
-use crate::{Gateway, link};
-
-/// How long a change waits for its zone, which may be failing over.
-const ZONE_PATIENCE: Duration = Duration::from_secs(10);
-
-const RETRY_PAUSE: Duration = Duration::from_millis(150);
+use crate::attach::{RETRY_PAUSE, ZONE_PATIENCE};
+use crate::{Gateway, feed, link};
 
 /// How long a listing waits for a node.
 const NODE_PATIENCE: Duration = Duration::from_secs(2);
@@ -30,8 +29,7 @@ impl AdminService for Service {
         &self,
         _: Request<ListZonesRequest>,
     ) -> Result<Response<ListZonesResponse>, Status> {
-        let directory = self.0.router.store.directory(None).await;
-        let directory = directory.map_err(|error| Status::unavailable(error.to_string()))?;
+        let directory = self.0.router.store.directory(None).await.map_err(unavailable)?;
         let counts = directory
             .nodes
             .iter()
@@ -52,38 +50,115 @@ impl AdminService for Service {
         &self,
         request: Request<ResetZoneRequest>,
     ) -> Result<Response<ResetZoneResponse>, Status> {
-        let ResetZoneRequest { zone, mut request_id } = request.into_inner();
-        self.0.router.world.map_of(&zone).map_err(Status::not_found)?;
+        let ResetZoneRequest { zone, mut request_id, mut scopes } = request.into_inner();
+        let router = &self.0.router;
+        if router.world.map_of(&zone).map_err(Status::not_found)?.template
+            && router.store.directory(Some(&zone)).await.map_err(unavailable)?.zones.is_empty()
+        {
+            return Err(Status::not_found(format!("the instance {zone:?} is not running")));
+        }
         if request_id.is_empty() {
             request_id = format!("{:016x}", zoned_store::random_id());
         }
-        check_name(&request_id)
-            .map_err(|fault| Status::invalid_argument(format!("the request id {fault}")))?;
+        check("the request id", &request_id)?;
+        if let Some(name) = scopes.iter().find(|name| Scope::named(name).is_none()) {
+            return Err(Status::invalid_argument(unknown(
+                "scope",
+                name,
+                Scope::NAMED.map(|(name, _)| name),
+            )));
+        }
+        scopes.extend(scopes.is_empty().then(|| "per_instance".to_owned()));
 
-        let started = Instant::now();
+        let request = NodeServiceResetRequest { zone, request_id, scopes };
+        let (started, mut failed_attempts) = (Instant::now(), 0);
         loop {
-            let request =
-                NodeServiceResetRequest { zone: zone.clone(), request_id: request_id.clone() };
-            match self.reset_once(request).await {
+            match self.reset_once(request.clone(), failed_attempts).await {
                 Err(status)
                     if status.code() == Code::Unavailable && started.elapsed() < ZONE_PATIENCE => {}
                 answer => return answer.map(|reset| Response::new(ResetZoneResponse { reset })),
             }
+            failed_attempts += 1;
             tokio::time::sleep(RETRY_PAUSE).await;
         }
     }
+
+    async fn set_party(
+        &self,
+        request: Request<SetPartyRequest>,
+    ) -> Result<Response<SetPartyResponse>, Status> {
+        let SetPartyRequest { party, members } = request.into_inner();
+        check("the party's name", &party)?;
+        members.iter().try_for_each(|member| check("a member's name", member))?;
+        let members = BTreeSet::from_iter(members);
+        if members.len() > parties::MAX_MEMBERS {
+            return Err(Status::invalid_argument(format!(
+                "a party has at most {} members",
+                parties::MAX_MEMBERS
+            )));
+        }
+        parties::set(&*self.0.router.store, &party, &members).await.map_err(unavailable)?;
+        Ok(Response::new(SetPartyResponse { members: members.into_iter().collect() }))
+    }
+
+    async fn get_player(
+        &self,
+        request: Request<GetPlayerRequest>,
+    ) -> Result<Response<GetPlayerResponse>, Status> {
+        let (store, player) = (&*self.0.router.store, request.into_inner().player);
+        check("the player's name", &player)?;
+        let stored = store.character(&player).await.map_err(unavailable)?;
+        let stored = stored
+            .ok_or_else(|| Status::not_found(format!("no player {player:?} has ever joined")))?;
+        let unreadable = |fault| Status::data_loss(format!("the stored character {fault}"));
+        let character: Character = decode_or_default(&stored.character).map_err(unreadable)?;
+        Ok(Response::new(GetPlayerResponse {
+            zone: stored.zone,
+            inventory: character
+                .inventory
+                .iter()
+                .map(|(id, quantity)| ItemCount { item_id: id.into(), quantity })
+                .collect(),
+            flags: character.flags.iter().map(ToString::to_string).collect(),
+            party: parties::of(store, &player).await.map_err(unavailable)?.party,
+        }))
+    }
+
+    async fn read_feed(
+        &self,
+        request: Request<ReadFeedRequest>,
+    ) -> Result<Response<ReadFeedResponse>, Status> {
+        feed::read(&*self.0.router.store, request.into_inner()).await.map(Response::new)
+    }
+}
+
+fn check(what: &str, name: &str) -> Result<(), Status> {
+    check_name(name).map_err(|fault| Status::invalid_argument(format!("{what} {fault}")))
+}
+
+fn unavailable(error: StoreError) -> Status {
+    Status::unavailable(error.to_string())
 }
 
 impl Service {
-    async fn count_players(&self, node: &Node) -> Option<std::collections::HashMap<String, u32>> {
+    async fn count_players(&self, node: &Node) -> Option<HashMap<String, u32>> {
         let mut client = self.0.router.client(node).ok()?;
         let answer =
             tokio::time::timeout(NODE_PATIENCE, client.count_players(CountPlayersRequest {})).await;
         Some(answer.ok()?.ok()?.into_inner().players)
     }
 
-    async fn reset_once(&self, request: NodeServiceResetRequest) -> Result<u32, Status> {
-        let node = self.0.router.node_for(&request.zone).await.map_err(Status::unavailable)?;
+    async fn reset_once(
+        &self,
+        request: NodeServiceResetRequest,
+        failed_attempts: usize,
+    ) -> Result<u32, Status> {
+        let node = self
+            .0
+            .router
+            .node_for(&request.zone, failed_attempts)
+            .await
+            .map_err(Status::unavailable)?;
         let answer = self.0.router.client(&node).map_err(Status::unavailable)?.reset(request).await;
         answer.map(|it| it.into_inner().reset).map_err(|status| {
             let code = match status.code() {

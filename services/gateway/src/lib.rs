@@ -4,6 +4,8 @@
 
 mod admin;
 mod admission;
+mod attach;
+mod feed;
 mod gateway;
 mod grpc;
 mod link;

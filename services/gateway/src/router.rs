@@ -27,22 +27,28 @@ impl Router {
         Self { world, store, cluster_secret: Present(cluster_secret), links: Mutex::default() }
     }
 
-    /// The zone that `player` was last in, or the start zone if that is none or is gone.
-    pub(crate) async fn zone_of(&self, player: &str) -> Result<String, String> {
+    /// The zone that `player` is assigned to. If that is gone, the start zone and the one that is gone.
+    pub(crate) async fn zone_of(&self, player: &str) -> Result<(String, Option<String>), String> {
         let character = self.store.character(player).await.map_err(|error| error.to_string())?;
-        let last = character.map(|it| it.zone).filter(|zone| self.world.map_of(zone).is_ok());
-        Ok(last.unwrap_or_else(|| self.world.start_zone.to_string()))
+        Ok(match character.map(|it| it.zone) {
+            Some(zone) if self.world.map_of(&zone).is_ok() => (zone, None),
+            gone => (self.world.start_zone.to_string(), gone),
+        })
     }
 
-    /// The owner of `zone`, or else the least loaded node, which will claim it.
-    pub(crate) async fn node_for(&self, zone: &str) -> Result<Node, String> {
+    /// The owner of `zone`, or else the least loaded node, which will claim it. Each failed attempt
+    /// moves on by one node, so that one which cannot be reached does not keep a zone from starting.
+    pub(crate) async fn node_for(
+        &self,
+        zone: &str,
+        failed_attempts: usize,
+    ) -> Result<Node, String> {
         let directory =
             self.store.directory(Some(zone)).await.map_err(|error| error.to_string())?;
-        let owners = directory.zones.into_iter().map(|ownership| ownership.node);
-        owners
-            .chain(directory.nodes)
-            .next()
-            .ok_or_else(|| format!("no node is running for world {:?}", self.world.name))
+        let owner = directory.zones.first().map(|ownership| &ownership.node);
+        let node = owner
+            .or_else(|| directory.nodes.get(failed_attempts.checked_rem(directory.nodes.len())?));
+        node.cloned().ok_or_else(|| format!("no node is running for world {:?}", self.world.name))
     }
 
     pub(crate) fn link_to(&self, node: &Node) -> Result<Arc<Link>, String> {

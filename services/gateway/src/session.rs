@@ -3,24 +3,20 @@
 use std::collections::VecDeque;
 use std::num::NonZeroU32;
 use std::pin::pin;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use futures_util::FutureExt;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use zoned_objects::{Refusal, check_name};
 use zoned_proto::PROTOCOL_VERSION;
 use zoned_proto::v1::play_request::Message as FromClient;
 use zoned_proto::v1::play_response::Message as ToClient;
 use zoned_proto::v1::session_input::Input;
-use zoned_proto::v1::session_output::Output;
-use zoned_proto::v1::{
-    Closed, Join, PlayRequest, PlayResponse, Reply, Request, Steer, Welcome, reply,
-};
+use zoned_proto::v1::{Closed, Join, Paused, PlayRequest, Reply, Request, Steer, Welcome, reply};
 
 use crate::Gateway;
+use crate::attach::{Attached, Attacher, judge};
 use crate::link::Attachment;
-use crate::router::Router;
 
 /// The largest message from a client. A token is the only long thing that one sends.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 16 * 1024;
@@ -34,11 +30,6 @@ const MAX_UNANSWERED: usize = zoned_store::REQUEST_WINDOW as usize;
 /// How long a client may take to say hello, or to take a message.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(10);
 
-/// How long a zone is looked for before the session is closed as `unavailable`.
-const ZONE_PATIENCE: Duration = Duration::from_secs(10);
-
-const RETRY_PAUSE: Duration = Duration::from_millis(150);
-
 /// A client's connection, over gRPC or WebSocket.
 pub(crate) trait Transport: Send {
     /// The next message or what is wrong with it, and `None` at the end. Safe to cancel.
@@ -48,7 +39,7 @@ pub(crate) trait Transport: Send {
     fn send(&mut self, message: ToClient) -> impl Future<Output = bool> + Send;
 }
 
-enum Ending {
+pub(crate) enum Ending {
     Left,
     Closed(Closed),
 }
@@ -56,6 +47,8 @@ enum Ending {
 struct Session<'a, T> {
     transport: &'a mut T,
     limiter: DefaultDirectRateLimiter,
+    /// Where the player is, or was last.
+    zone: String,
     /// These two are sent again to each zone that the session attaches to.
     steer: Option<Steer>,
     unanswered: VecDeque<Request>,
@@ -68,6 +61,7 @@ pub(crate) async fn run<T: Transport>(gateway: &Gateway, transport: &mut T) {
     let mut session = Session {
         transport,
         limiter,
+        zone: String::new(),
         steer: None,
         unanswered: VecDeque::new(),
         has_finished: false,
@@ -79,26 +73,26 @@ pub(crate) async fn run<T: Transport>(gateway: &Gateway, transport: &mut T) {
     }
 }
 
-fn close(reason: &str, message: impl Into<String>) -> Ending {
+pub(crate) fn close(reason: &str, message: impl Into<String>) -> Ending {
     Ending::Closed(Closed { reason: reason.into(), message: message.into() })
 }
 
 impl<T: Transport> Session<'_, T> {
     async fn play(&mut self, gateway: &Gateway) -> Result<std::convert::Infallible, Ending> {
-        let mut join = self.greet(gateway).await?;
+        let join = self.greet(gateway).await?;
         let (player, login) = (join.player.clone(), join.login.clone());
         let mut welcome = Some(Welcome { protocol_version: PROTOCOL_VERSION, player, login });
+        let mut attacher = Attacher::new(&gateway.router, join);
         loop {
-            let (mut attachment, first) =
-                self.wait_for(attach(&gateway.router, join.clone())).await?;
+            let Attached { mut attachment, zone, first_frame } =
+                self.wait_for(attacher.attach()).await?;
+            self.zone = zone;
             if let Some(welcome) = welcome.take() {
                 self.send(ToClient::Welcome(welcome)).await?;
             }
-            self.send(first).await?;
+            self.send(first_frame).await?;
             self.relay(&mut attachment).await?;
-            join.resume = true;
-            drop(attachment);
-            self.wait_for(sleep(RETRY_PAUSE).map(Ok)).await?;
+            self.send(ToClient::Paused(Paused {})).await?;
         }
     }
 
@@ -128,7 +122,7 @@ impl<T: Transport> Session<'_, T> {
             if resume { hello.resume_login } else { format!("{:016x}", zoned_store::random_id()) };
         check_name(&login)
             .map_err(|fault| close("bad_message", format!("the login to resume {fault}")))?;
-        Ok(Join { zone: String::new(), player, login, resume })
+        Ok(Join { player, login, resume, ..Join::default() })
     }
 
     /// Keeps what the client sends while the session has no zone.
@@ -149,6 +143,7 @@ impl<T: Transport> Session<'_, T> {
     async fn relay(&mut self, attachment: &mut Attachment) -> Result<(), Ending> {
         let requests = self.unanswered.iter().cloned().map(Input::Request);
         self.steer
+            .clone()
             .map(Input::Steer)
             .into_iter()
             .chain(requests)
@@ -189,8 +184,18 @@ impl<T: Transport> Session<'_, T> {
                 format!("more than {MESSAGES_PER_SECOND} messages a second"),
             ));
         }
-        match received.map_err(|fault| close("bad_message", fault))?.message {
-            Some(FromClient::Steer(steer)) => Ok(Some(Input::Steer(*self.steer.insert(steer)))),
+        let mut message = received.map_err(|fault| close("bad_message", fault))?.message;
+        if let Some(
+            FromClient::Steer(Steer { zone, .. }) | FromClient::Request(Request { zone, .. }),
+        ) = &mut message
+            && zone.is_empty()
+        {
+            zone.clone_from(&self.zone);
+        }
+        match message {
+            Some(FromClient::Steer(steer)) => {
+                Ok(Some(Input::Steer(self.steer.insert(steer).clone())))
+            }
             Some(FromClient::Request(Request { action: None, .. } | Request { number: 0, .. })) => {
                 Err(close("bad_message", "a request needs an action, and a number of 1 or more"))
             }
@@ -217,46 +222,5 @@ impl<T: Transport> Session<'_, T> {
     async fn send(&mut self, message: ToClient) -> Result<(), Ending> {
         let sent = timeout(CLIENT_PATIENCE, self.transport.send(message)).await;
         sent.unwrap_or(false).then_some(()).ok_or(Ending::Left)
-    }
-}
-
-/// Joins the player's zone wherever it now runs, and returns with its first frame.
-async fn attach(router: &Router, join: Join) -> Result<(Attachment, ToClient), Ending> {
-    let try_once = async || {
-        let zone = router.zone_of(&join.player).await?;
-        let link = router.link_to(&router.node_for(&zone).await?)?;
-        let mut attachment = link.attach(Join { zone, ..join.clone() });
-        let first = timeout(ZONE_PATIENCE, attachment.next())
-            .await
-            .map_err(|_| "the zone did not answer")?;
-        Ok::<_, String>((attachment, first))
-    };
-    let started = Instant::now();
-    loop {
-        let why = match try_once().await {
-            Ok((attachment, first)) => match judge(first)? {
-                Ok(first) => return Ok((attachment, first)),
-                Err(why) => why,
-            },
-            Err(why) => why,
-        };
-        if started.elapsed() >= ZONE_PATIENCE {
-            tracing::warn!(player = join.player, "cannot reach the player's zone: {why}");
-            return Err(close("unavailable", why));
-        }
-        sleep(RETRY_PAUSE).await;
-    }
-}
-
-/// Sorts a zone's output into the session's end, the reason for a detachment, or a message.
-fn judge(output: Option<Output>) -> Result<Result<ToClient, String>, Ending> {
-    match output.ok_or_else(|| close("too_slow", "the client has fallen too far behind"))? {
-        Output::Play(PlayResponse { message: Some(ToClient::Closed(closed)) }) => {
-            Err(Ending::Closed(closed))
-        }
-        Output::Play(PlayResponse { message }) => {
-            Ok(message.ok_or_else(|| "the node sent an unknown message".into()))
-        }
-        Output::Detached(why) => Ok(Err(why)),
     }
 }

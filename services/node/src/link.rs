@@ -66,12 +66,12 @@ impl Link {
         match (input, self.sessions.get(&id)) {
             (Some(Input::Join(join)), _) => self.join(id, join).await?,
             (Some(Input::Steer(steer)), Some(session)) => {
-                session.steer(steer.number, translate::intent(&steer))?
+                session.steer(steer.number, &steer.zone, translate::intent(&steer))?
             }
             (Some(Input::Request(request)), Some(session)) => {
                 let action = translate::action(request.action)
                     .ok_or("the node does not know this request")?;
-                session.request(request.number, action)?;
+                session.request(request.number, request.zone, action)?;
             }
             (Some(Input::Leave(_)), _) => drop(self.sessions.remove(&id)),
             _ => {}
@@ -82,7 +82,7 @@ impl Link {
     async fn join(
         &mut self,
         id: u64,
-        Join { zone, player, login, resume }: Join,
+        Join { zone, player, login, resume, rescue_from }: Join,
     ) -> Result<(), String> {
         self.service
             .world
@@ -91,7 +91,9 @@ impl Link {
         let zone = self.service.supervisor.open(&zone).await?;
         let outbox = self.outbox.clone();
         let session = zone
-            .join(Login { player, id: login, resume }, move |delivery| outbox.send(id, delivery))?;
+            .join(Login { player, id: login, resume, rescue_from }, move |delivery| {
+                outbox.send(id, delivery)
+            })?;
         self.sessions.insert(id, session);
         Ok(())
     }

@@ -3,14 +3,16 @@ use std::time::Duration;
 
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::sync::broadcast;
 use tokio::time::timeout;
 use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
-use zoned_actors::{Clock, Games, Host, Supervisor, Tally};
+use zoned_actors::{Clock, Games, Hints, Host, Supervisor, Tally};
 use zoned_content::World;
 use zoned_credentials::{BearerSecret, Require};
 use zoned_proto::v1::node_service_server::NodeServiceServer;
-use zoned_store::{Lease, Store, StoreError};
+use zoned_store::{Hint, Lease, Store, StoreError};
+use zoned_zone::Levels;
 
 use crate::lease;
 use crate::service::Service;
@@ -64,6 +66,7 @@ pub struct Node {
     host: Arc<Host>,
     supervisor: Supervisor,
     lease: Lease,
+    hints: broadcast::Receiver<Hint>,
     cluster_secret: Option<BearerSecret>,
     _zone_threads: ZoneThreads,
 }
@@ -89,11 +92,13 @@ impl Node {
         let node =
             zoned_store::Node { name, incarnation: zoned_store::random_id(), address: advertise };
         let lease = Lease { node: node.clone(), length_ms: lease_ms, load: 0, is_first: false };
+        let (levels, hints) = (Levels::new(world), store.hints().await?);
         let clock = Clock::starting_at(lease::acquire(&*store, &lease).await?);
         let host = Arc::new(Host {
-            world,
+            levels,
             games,
             store,
+            hints: Arc::new(Hints::default()),
             node,
             clock,
             io: Handle::current(),
@@ -108,7 +113,7 @@ impl Node {
         let starting = runtime.spawn(Supervisor::start(host.clone()));
         let zone_threads = ZoneThreads(Some(runtime));
         let supervisor = starting.await.map_err(system)?.map_err(system)?;
-        Ok(Self { host, supervisor, lease, cluster_secret, _zone_threads: zone_threads })
+        Ok(Self { host, supervisor, lease, hints, cluster_secret, _zone_threads: zone_threads })
     }
 
     /// Serves gateways until `stop`, then saves positions and gives up its zones.
@@ -120,8 +125,10 @@ impl Node {
         listener: TcpListener,
         stop: impl Future<Output = ()>,
     ) -> Result<(), NodeError> {
-        let service =
-            Service { world: self.host.world.clone(), supervisor: self.supervisor.clone() };
+        let service = Service {
+            world: self.host.levels.world().clone(),
+            supervisor: self.supervisor.clone(),
+        };
         let require = Require { secret: self.cluster_secret.clone(), name: "cluster secret" };
         let service = NodeServiceServer::new(service).max_decoding_message_size(usize::MAX);
         let server = Server::builder()
@@ -132,6 +139,7 @@ impl Node {
         tokio::select! {
             served = server => served.map_err(system)?,
             error = lease::keep(&self.host, &self.lease) => return Err(error),
+            () = self.host.hints.relay(self.hints) => {}
             () = stop => {}
         }
 

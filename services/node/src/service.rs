@@ -4,7 +4,7 @@ use futures_util::stream::BoxStream;
 use tonic::{Request, Response, Status, Streaming};
 use zoned_actors::Supervisor;
 use zoned_content::World;
-use zoned_objects::Refusal;
+use zoned_objects::{Refusal, Scope};
 use zoned_proto::v1::node_service_server::NodeService;
 use zoned_proto::v1::{
     CountPlayersRequest, CountPlayersResponse, LinkRequest, LinkResponse, NodeServiceResetRequest,
@@ -45,10 +45,15 @@ impl NodeService for Service {
         &self,
         request: Request<NodeServiceResetRequest>,
     ) -> Result<Response<NodeServiceResetResponse>, Status> {
-        let NodeServiceResetRequest { zone, request_id } = request.into_inner();
+        let NodeServiceResetRequest { zone, request_id, scopes } = request.into_inner();
         self.world.map_of(&zone).map_err(Status::not_found)?;
+        let scope = |name: &String| {
+            Scope::named(name)
+                .ok_or_else(|| Status::invalid_argument(format!("unknown scope {name:?}")))
+        };
+        let scopes = scopes.iter().map(scope).collect::<Result<_, _>>()?;
         let zone = self.supervisor.open(&zone).await.map_err(Status::aborted)?;
-        match zone.reset(request_id.into()).await.map_err(Status::aborted)? {
+        match zone.reset(request_id.into(), scopes).await.map_err(Status::aborted)? {
             Ok(Done::Reset(reset)) => Ok(Response::new(NodeServiceResetResponse { reset })),
             Ok(_) => Err(Status::already_exists("the request id has been used for something else")),
             Err(refusal @ Refusal::RateLimited) => {

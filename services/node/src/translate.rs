@@ -16,8 +16,12 @@ pub(crate) fn intent(steer: &proto::Steer) -> Intent {
 
 pub(crate) fn action(action: Option<proto::request::Action>) -> Option<Action> {
     Some(match action? {
-        proto::request::Action::Interact(proto::Interact { placement, verb }) => {
-            Action::Interact { placement, verb: Some(verb).filter(|verb| !verb.is_empty()) }
+        proto::request::Action::Interact(proto::Interact { placement, verb, payload }) => {
+            Action::Interact {
+                placement,
+                verb: Some(verb).filter(|verb| !verb.is_empty()),
+                payload,
+            }
         }
         proto::request::Action::Reset(_) => Action::Reset,
     })
@@ -29,12 +33,13 @@ pub(crate) fn output(delivery: Delivery) -> Output {
         Delivery::Detached(why) => return Output::Detached(why),
         Delivery::Frame(frame) => Message::Frame(frame),
         Delivery::Reply(number, it) => {
-            Message::Reply(proto::Reply { number, outcome: Some(outcome(it)) })
+            Message::Reply(proto::Reply { number, outcome: outcome(it) })
         }
         Delivery::Event(event) => Message::Event(proto::Event {
             id: event.id.to_string(),
             placement: text(event.placement),
             player: text(event.player),
+            reason: text(event.reason),
         }),
         Delivery::Closed(reason, message) => {
             Message::Closed(proto::Closed { reason: reason.into(), message })
@@ -43,13 +48,15 @@ pub(crate) fn output(delivery: Delivery) -> Output {
     Output::Play(proto::PlayResponse { message: Some(message) })
 }
 
-fn outcome(outcome: Outcome) -> proto::reply::Outcome {
+fn outcome(outcome: Outcome) -> Option<proto::reply::Outcome> {
     use proto::reply::Outcome::{Interacted, Refused, Reset};
-    match outcome {
+    Some(match outcome {
         Ok(Done::Interacted { state, value, revision }) => {
             Interacted(proto::Interacted { state: state.to_string(), value, revision: revision.0 })
         }
         Ok(Done::Reset(count)) => Reset(count),
+        // No request of a client's ends so.
+        Ok(Done::Travelled) => return None,
         Err(refusal) => Refused(refusal.reason().to_owned()),
-    }
+    })
 }

@@ -1,10 +1,11 @@
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
-use zoned_node::Games;
 
+use crate::App;
 use crate::commands::{admin, check, dev, gateway, node, play, token};
 use crate::failure::Failure;
 
@@ -38,13 +39,36 @@ enum Command {
     Admin(admin::Args),
 }
 
-pub(crate) fn run(games: Games) -> ExitCode {
-    execute(Cli::parse(), games).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+pub(crate) fn run(app: App) -> ExitCode {
+    let cli = Cli::from_arg_matches(&without_empty_variables(Cli::command()).get_matches());
+    execute(cli.unwrap_or_else(|error| error.exit()), app)
+        .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
-fn execute(Cli { command, log }: Cli, games: Games) -> Result<(), Failure> {
-    let filter = EnvFilter::try_new(&log)
-        .map_err(|error| Failure::Misuse(format!("invalid --log {log:?}: {error}")))?;
+/// Templates and shells often set a variable to nothing to mean that it is not set.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty = |argument: &clap::Arg| {
+        argument.get_env().and_then(std::env::var_os).is_some_and(|it| it.is_empty())
+    };
+    command
+        .mut_args(|it| if is_empty(&it) { it.env(None) } else { it })
+        .mut_subcommands(without_empty_variables)
+}
+
+/// A lone word that is no level would name a module, and silence everything else.
+fn log_filter(text: &str) -> Result<EnvFilter, Failure> {
+    let is_sound =
+        |directive: &str| directive.contains('=') || directive.parse::<LevelFilter>().is_ok();
+    let filter = EnvFilter::try_new(text).ok().filter(|_| text.split(',').all(is_sound));
+    filter.ok_or_else(|| {
+        Failure::Misuse(format!(
+            "--log must be a level such as debug, or MODULE=LEVEL, not {text:?}"
+        ))
+    })
+}
+
+fn execute(Cli { command, log }: Cli, app: App) -> Result<(), Failure> {
+    let filter = log_filter(&log)?;
     let logs = tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_target(false)
@@ -55,10 +79,10 @@ fn execute(Cli { command, log }: Cli, games: Games) -> Result<(), Failure> {
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
         match command {
-            Command::Dev(args) => dev::run(args, games).await,
-            Command::Gateway(args) => gateway::run(args).await,
-            Command::Node(args) => node::run(args, games).await,
-            Command::Check(args) => check::run(&args),
+            Command::Dev(args) => dev::run(args, app).await,
+            Command::Gateway(args) => gateway::run(args, &app.extensions).await,
+            Command::Node(args) => node::run(args, app).await,
+            Command::Check(args) => check::run(&args, &app.extensions),
             Command::Play(args) => play::run(args).await,
             Command::Token(args) => token::run(&args),
             Command::Admin(args) => admin::run(args).await,
@@ -71,8 +95,6 @@ fn execute(Cli { command, log }: Cli, games: Games) -> Result<(), Failure> {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     fn assert_flags_are_variables(command: &clap::Command) {

@@ -1,7 +1,8 @@
 //! A zone cluster for online games.
 //!
 //! A game implements [`Game`] and hands it to [`run`], which gives its binary the whole `zoned`
-//! command line: `dev`, `gateway`, `node`, `check`, `play`, `token` and `admin`.
+//! command line: `dev`, `gateway`, `node`, `check`, `play`, `token` and `admin`. [`App`] does the same
+//! for a game that also has custom [`Rule`]s or an [`ObjectSource`].
 //!
 //! ```no_run
 //! use zoned::{Game, PlayerId, Scene};
@@ -23,6 +24,7 @@
 //! }
 //! ```
 
+mod app;
 mod cli;
 mod commands;
 mod failure;
@@ -30,15 +32,18 @@ mod secrets;
 mod startup;
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
+pub use app::App;
 pub use glam::{Vec2, Vec3};
-pub use zoned_objects::{Name, Record, Revision};
-pub use zoned_zone::{Avatar, Game, ObjectChange, PlayerId, Scene};
+pub use zoned_content::{ObjectSource, SourceError, parse_condition};
+pub use zoned_objects::{
+    Change, Condition, Name, Record, Refusal, Revision, Rule, RuleCall, Scope,
+};
+pub use zoned_zone::{Avatar, CallId, Game, ObjectChange, ObjectId, Party, PlayerId, Scene};
 
 /// Runs the command line. `games` makes the rules for a zone, given its name, each time it starts.
 ///
 /// The exit status is 0, 1 for a failure, or 2 for misuse.
 pub fn run<G: Game>(games: impl Fn(&str) -> G + Send + Sync + 'static) -> ExitCode {
-    cli::run(Arc::new(move |zone| Box::new(games(zone))))
+    App::new(games).run()
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tokio::net::TcpListener;
-use zoned_content::{Report, World};
+use zoned_content::{Extensions, Report, World};
 use zoned_store::{RedisStore, StoreOptions};
 
 use crate::failure::{Failure, print};
@@ -33,6 +33,15 @@ pub(crate) struct Keys {
     prefix: Option<String>,
 }
 
+/// For the processes that write the feed.
+#[derive(clap::Args)]
+pub(crate) struct Feed {
+    /// How many grants and events the feed keeps
+    #[arg(long, env = "ZONED_FEED_CAPACITY", default_value_t = StoreOptions::FEED_CAPACITY, value_name = "ENTRIES")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
+    pub(crate) feed_capacity: u64,
+}
+
 /// A gateway's two ports.
 #[derive(clap::Args)]
 pub(crate) struct Ports {
@@ -46,20 +55,24 @@ pub(crate) struct Ports {
 }
 
 impl Cluster {
-    pub(crate) fn load_world(&self) -> Result<Arc<World>, Failure> {
-        load_world(&self.world)
+    pub(crate) fn load_world(&self, extensions: &Extensions) -> Result<Arc<World>, Failure> {
+        load_world(&self.world, extensions)
     }
 
-    pub(crate) async fn open_store(&self, world: &World) -> Result<Arc<RedisStore>, Failure> {
-        Ok(Arc::new(RedisStore::open(&self.redis, self.keys.options(world)).await?))
+    pub(crate) async fn open_store(
+        &self,
+        world: &World,
+        feed_capacity: u64,
+    ) -> Result<Arc<RedisStore>, Failure> {
+        Ok(Arc::new(RedisStore::open(&self.redis, self.keys.options(world, feed_capacity)).await?))
     }
 }
 
 impl Keys {
-    pub(crate) fn options(&self, world: &World) -> StoreOptions {
-        StoreOptions::new(
-            self.prefix.as_deref().filter(|prefix| !prefix.is_empty()).unwrap_or(&world.name),
-        )
+    pub(crate) fn options(&self, world: &World, feed_capacity: u64) -> StoreOptions {
+        let prefix =
+            self.prefix.as_deref().filter(|prefix| !prefix.is_empty()).unwrap_or(&world.name);
+        StoreOptions { prefix: prefix.to_owned(), feed_capacity }
     }
 }
 
@@ -73,8 +86,8 @@ impl Ports {
     }
 }
 
-pub(crate) fn load_world(folder: &Path) -> Result<Arc<World>, Failure> {
-    accept_world(zoned_content::check(folder), &folder.display().to_string())
+pub(crate) fn load_world(folder: &Path, extensions: &Extensions) -> Result<Arc<World>, Failure> {
+    accept_world(zoned_content::check(folder, extensions), &folder.display().to_string())
 }
 
 /// Shows a world's problems, and goes on only if none is an error.

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
 use serde_json::{Value, json};
-use zoned_content::{Map, Problem, Report, Severity, union_area};
+use zoned_content::{Extensions, Map, Problem, Report, Severity, union_area};
 
 use super::rounded;
 use crate::failure::{Failure, print};
@@ -18,8 +18,8 @@ pub(crate) struct Args {
     json: bool,
 }
 
-pub(crate) fn run(args: &Args) -> Result<(), Failure> {
-    let report = zoned_content::check(&args.world);
+pub(crate) fn run(args: &Args, extensions: &Extensions) -> Result<(), Failure> {
+    let report = zoned_content::check(&args.world, extensions);
     if args.json {
         let zones: Vec<_> = report.maps.iter().map(map_json).collect();
         let problems: Vec<_> = report.problems.iter().map(problem_json).collect();

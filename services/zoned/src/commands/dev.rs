@@ -3,12 +3,13 @@ use std::sync::Arc;
 
 use zoned_credentials::BearerSecret;
 use zoned_gateway::{Admission, Gateway, GatewayConfig};
-use zoned_node::{Games, Node, NodeConfig};
+use zoned_node::{Node, NodeConfig};
 use zoned_store::{EmbeddedStore, random_id};
 
+use crate::App;
 use crate::failure::{Failure, print};
 use crate::secrets::{AdminToken, JwtSecret};
-use crate::startup::{self, Keys, Ports};
+use crate::startup::{self, Feed, Keys, Ports};
 
 macro_rules! built_in {
     ($($path:literal),*) => {
@@ -39,23 +40,30 @@ pub(crate) struct Args {
     keys: Keys,
 
     #[command(flatten)]
+    feed: Feed,
+
+    #[command(flatten)]
     jwt_secret: JwtSecret,
 
     #[command(flatten)]
     admin_token: AdminToken,
 }
 
-pub(crate) async fn run(args: Args, games: Games) -> Result<(), Failure> {
+pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<(), Failure> {
     let admission = Admission { token_key: args.jwt_secret.key()?, trusts_names: true };
     let admin_token = args.admin_token.secret()?;
     let world = match &args.world {
-        Some(folder) => startup::load_world(folder),
-        None => {
-            startup::accept_world(zoned_content::check_files(BUILT_IN_WORLD), "the built-in world")
-        }
+        Some(folder) => startup::load_world(folder, &extensions),
+        None => startup::accept_world(
+            zoned_content::check_files(BUILT_IN_WORLD, &extensions),
+            "the built-in world",
+        ),
     }?;
     let (players, admins) = args.ports.bind().await?;
-    let store = Arc::new(EmbeddedStore::open(&args.data, args.keys.options(&world))?);
+    let store = Arc::new(EmbeddedStore::open(
+        &args.data,
+        args.keys.options(&world, args.feed.feed_capacity),
+    )?);
 
     let links = startup::bind("127.0.0.1:0", "the node's port").await?;
     let cluster_secret = Some(BearerSecret::new(&format!("{:x}{:x}", random_id(), random_id()))?);

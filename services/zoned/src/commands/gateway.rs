@@ -1,4 +1,6 @@
+use zoned_content::Extensions;
 use zoned_gateway::{Admission, Gateway, GatewayConfig};
+use zoned_store::StoreOptions;
 
 use crate::failure::Failure;
 use crate::secrets::{AdminToken, ClusterSecret, Insecure, JwtSecret};
@@ -25,7 +27,7 @@ pub(crate) struct Args {
     insecure: Insecure,
 }
 
-pub(crate) async fn run(args: Args) -> Result<(), Failure> {
+pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failure> {
     let token_key = args.jwt_secret.key()?;
     let (admin_token, cluster_secret) = (args.admin_token.secret()?, args.cluster_secret.secret()?);
     let warning = args.insecure.require(&[
@@ -33,9 +35,9 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
         (AdminToken::VARIABLE, admin_token.is_some()),
         (ClusterSecret::VARIABLE, cluster_secret.is_some()),
     ])?;
-    let world = args.cluster.load_world()?;
+    let world = args.cluster.load_world(extensions)?;
     let (players, admins) = args.ports.bind().await?;
-    let store = args.cluster.open_store(&world).await?;
+    let store = args.cluster.open_store(&world, StoreOptions::FEED_CAPACITY).await?;
 
     let stop = startup::stop_signal()?;
     warning.into_iter().chain(args.jwt_secret.weakness()).for_each(|it| tracing::warn!("{it}"));

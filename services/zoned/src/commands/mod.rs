@@ -8,7 +8,32 @@ pub(crate) mod node;
 pub(crate) mod play;
 pub(crate) mod token;
 
+use crate::failure::Failure;
+
 /// A coordinate for JSON, to the thousandth, without the noise of `f32` or a negative zero.
 fn rounded(coordinate: impl Into<f64>) -> f64 {
     (coordinate.into() * 1000.0).round() / 1000.0 + 0.0
+}
+
+/// Accepts one of `schemes` and a host, with a port that is one if it has any.
+fn check_url(url: &str, schemes: &[&str]) -> Result<(), Failure> {
+    let authority = schemes.iter().find_map(|scheme| url.strip_prefix(scheme)?.split('/').next());
+    let is_sound = |authority: &str| match authority.rsplit_once(':') {
+        Some((host, port)) if !port.ends_with(']') => {
+            !host.is_empty() && port.parse::<u16>().is_ok()
+        }
+        _ => !authority.is_empty(),
+    };
+    let misuse = || {
+        Failure::Misuse(format!(
+            "--url must be {} and HOST:PORT, not {url:?}",
+            schemes.join(" or ")
+        ))
+    };
+    authority.is_some_and(is_sound).then_some(()).ok_or_else(misuse)
+}
+
+/// Whether a flag's `value` came from `variable`, and so gives way to what was chosen on purpose.
+fn is_from_variable(value: Option<&str>, variable: &str) -> bool {
+    value.is_some_and(|value| std::env::var(variable).is_ok_and(|set| set == value))
 }

@@ -1,9 +1,10 @@
-use zoned_node::{Games, Node, NodeConfig};
+use zoned_node::{Node, NodeConfig};
 use zoned_objects::check_name;
 
+use crate::App;
 use crate::failure::{Failure, print};
 use crate::secrets::{ClusterSecret, Insecure};
-use crate::startup::{self, Cluster};
+use crate::startup::{self, Cluster, Feed};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -28,20 +29,23 @@ pub(crate) struct Args {
     lease_ms: u64,
 
     #[command(flatten)]
+    feed: Feed,
+
+    #[command(flatten)]
     cluster_secret: ClusterSecret,
 
     #[command(flatten)]
     insecure: Insecure,
 }
 
-pub(crate) async fn run(args: Args, games: Games) -> Result<(), Failure> {
-    let Args { cluster, listen, name, advertise, lease_ms, cluster_secret, insecure } = args;
+pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<(), Failure> {
+    let Args { cluster, listen, name, advertise, lease_ms, feed, cluster_secret, insecure } = args;
     check_name(&name).map_err(|fault| Failure::Misuse(format!("--name {fault}")))?;
     let cluster_secret = cluster_secret.secret()?;
     let warning = insecure.require(&[(ClusterSecret::VARIABLE, cluster_secret.is_some())])?;
-    let world = cluster.load_world()?;
+    let world = cluster.load_world(&extensions)?;
     let listener = startup::bind(&listen, "--listen").await?;
-    let store = cluster.open_store(&world).await?;
+    let store = cluster.open_store(&world, feed.feed_capacity).await?;
 
     let is_unadvertised = advertise.is_none() && listener.local_addr()?.ip().is_unspecified();
     let advertise = advertise.unwrap_or(startup::local_address(&listener)?.to_string());

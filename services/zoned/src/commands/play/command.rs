@@ -2,13 +2,13 @@ use std::time::Duration;
 
 use zoned_client::Vec2;
 
-pub(super) const USAGE: &str = "walk X Z, use PLACEMENT [VERB], look, reset, wait MS";
+pub(super) const USAGE: &str = "walk X Z, use PLACEMENT [VERB [PAYLOAD]], look, reset, wait MS";
 
 /// One line of a script.
 #[derive(Debug, PartialEq)]
 pub(super) enum Command {
     Walk(Vec2),
-    Use { placement: String, verb: Option<String> },
+    Use { placement: String, verb: Option<String>, payload: String },
     Look,
     Reset,
     Wait(Duration),
@@ -25,17 +25,18 @@ impl Command {
         };
         let words: Vec<_> = line.trim_start_matches('\u{feff}').split_whitespace().collect();
         if let ["use", names @ ..] = &*words {
-            names.iter().try_for_each(|name| {
+            names.iter().take(2).try_for_each(|name| {
                 zoned_objects::check_name(name).map_err(|it| format!("a name {it}"))
             })?;
         }
         Ok(Some(match *words {
             [] => return Ok(None),
             ["walk", x, z] => Self::Walk(Vec2::new(coordinate(x)?, coordinate(z)?)),
-            ["use", placement] => Self::Use { placement: placement.into(), verb: None },
-            ["use", placement, verb] => {
-                Self::Use { placement: placement.into(), verb: Some(verb.into()) }
-            }
+            ["use", placement, ref rest @ ..] => Self::Use {
+                placement: placement.into(),
+                verb: rest.first().map(|&verb| verb.into()),
+                payload: rest.get(1..).unwrap_or_default().join(" "),
+            },
             ["look"] => Self::Look,
             ["reset"] => Self::Reset,
             ["wait", ms] => {

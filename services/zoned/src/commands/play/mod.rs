@@ -6,7 +6,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use zoned_client::{Client, Credential, Error, Vec3};
 
 use self::command::Command;
-use super::rounded;
+use super::{check_url, is_from_variable, rounded};
 use crate::failure::{Failure, print};
 
 #[derive(clap::Args)]
@@ -20,17 +20,16 @@ pub(crate) struct Args {
     #[arg(long, env = "ZONED_NAME", required_unless_present = "token")]
     name: Option<String>,
 
-    /// A player token, which wins over a name
+    /// A player token
     #[arg(long, env = "ZONED_TOKEN", hide_env_values = true, value_name = "JWT")]
     token: Option<String>,
 }
 
 pub(crate) async fn run(Args { url, name, token }: Args) -> Result<(), Failure> {
-    if !["http://", "ws://"].iter().any(|scheme| url.starts_with(scheme)) {
-        return Err(Failure::Misuse(format!(
-            "--url must start with http:// or ws://, not {url:?}"
-        )));
-    }
+    check_url(&url, &["http://", "ws://"])?;
+    let is_named_on_purpose = name.is_some() && !is_from_variable(name.as_deref(), "ZONED_NAME");
+    let token = token
+        .filter(|token| !(is_named_on_purpose && is_from_variable(Some(token), "ZONED_TOKEN")));
     let credential =
         token.map_or_else(|| Credential::Name(name.unwrap_or_default()), Credential::Token);
     let client = Client::connect(&url, credential).await?;
@@ -46,8 +45,8 @@ pub(crate) async fn run(Args { url, name, token }: Args) -> Result<(), Failure> 
             Ok(answer) => print(answer)?,
             Err(error) => {
                 print(json!({"ok": false, "reason": error.reason()}))?;
-                if !matches!(error, Error::Refused(_)) {
-                    return Err(error.into());
+                if let Some(ending) = client.ending() {
+                    return Err(ending.into());
                 }
             }
         }
@@ -62,8 +61,8 @@ async fn obey(client: &Client, command: Command) -> Result<Value, Error> {
             let at = point(walk::walk(client, target).await?);
             json!({"ok": true, "zone": client.replica().zone().name, "at": at})
         }
-        Command::Use { placement, verb } => {
-            let it = client.interact(&placement, verb.as_deref()).await?;
+        Command::Use { placement, verb, payload } => {
+            let it = client.interact_with(&placement, verb.as_deref(), payload.as_bytes()).await?;
             json!({"ok": true, "state": it.state, "value": it.value, "revision": it.revision})
         }
         Command::Look => {
@@ -82,10 +81,11 @@ fn look(client: &Client) -> Value {
     let replica = client.replica().clone();
     let objects = replica.objects().map(|object| {
         let state = &object.state;
-        (
-            object.placement.clone(),
-            json!({"state": state.id, "value": state.value, "revision": state.revision}),
-        )
+        let mut seen = json!({"state": state.id, "value": state.value, "revision": state.revision});
+        if object.path.is_some() {
+            seen["at"] = point(object.position(client.now_ms()));
+        }
+        (object.placement.clone(), seen)
     });
     let mut players: Vec<_> = replica.others().map(|player| &player.name).collect();
     players.sort();
