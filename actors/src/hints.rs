@@ -12,7 +12,9 @@ use crate::stored;
 
 /// Which of a node's zones watch which shelves.
 #[derive(Default)]
-pub struct Hints(Mutex<BTreeMap<Shelf, Vec<(Topic, Arc<Inbox>)>>>);
+pub struct Hints(Mutex<BTreeMap<Shelf, Vec<Subscription>>>);
+
+type Subscription = (Topic, Arc<Inbox>);
 
 /// What one zone has to read again. Hints merge here, so it is never larger than what is watched.
 #[derive(Default)]

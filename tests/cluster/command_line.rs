@@ -149,3 +149,13 @@ async fn a_client_without_a_gateway_says_so() {
         .await
         .assert_fails(2, "http:// or ws://");
 }
+
+#[tokio::test]
+async fn a_flag_wins_over_a_variable_and_an_empty_variable_is_not_set() {
+    let world = Deployment::start(Shape::Dev).await;
+    let mut play =
+        zoned(&["play", "--name", "ann", "--url", &Wire::Grpc.url(&world.players_address)]);
+    play.envs([("ZONED_TOKEN", "left over"), ("ZONED_LOG", "")]);
+    assert_eq!(run(&mut play).await.status, Some(0));
+    run(play.args(["--log", "loud"])).await.assert_fails(2, "--log must be a level");
+}

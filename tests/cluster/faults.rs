@@ -1,9 +1,11 @@
 //! Crashes, stalls and a Redis that goes away.
 
 use serde_json::json;
-use zoned_client::{Client, Credential};
+use zoned_client::{Client, Credential, Intent, Vec2};
 
-use crate::harness::{Deployment, Fault, Player, Server, Shape, Wire, eventually, patiently};
+use crate::harness::{
+    Deployment, Fault, Player, Server, Shape, Wire, eventually, free_address, patiently,
+};
 
 /// A cluster in which ann has hit the crate once. Hitting is not idempotent, so a commit that ran
 /// twice would show.
@@ -61,6 +63,68 @@ async fn a_node_killed_around_a_commit_runs_it_once() {
         world.host.restart().await;
         assert_two_more_hits_pay_once(&mut ann).await;
     }
+}
+
+#[tokio::test]
+async fn a_node_killed_before_during_or_after_a_chests_commit_grants_once() {
+    for fault in [Fault::Cut, Fault::LoseCommit, Fault::LoseAnswer, Fault::None] {
+        let mut world = Deployment::start(Shape::Cluster).await;
+        let mut ann = world.join("ann", Wire::Grpc).await;
+        world.cluster().proxy.set(fault);
+        match fault {
+            Fault::Cut => world.host.kill().await,
+            Fault::None => assert_eq!(ann.use_("cache").await, "open"),
+            _ => {}
+        }
+        ann.tell("use cache").await;
+        if fault != Fault::None {
+            world.cluster().proxy.until_cut().await;
+        }
+        world.host.kill().await;
+        world.cluster().proxy.set(Fault::None);
+        world.host.restart().await;
+        assert_eq!(ann.answer().await["ok"], fault != Fault::None, "{fault:?}");
+        assert_eq!(ann.use_("cache").await, "not_interactable");
+        assert_eq!(ann.inventory().await, json!({"gold": 10, "brass_key": 1}));
+    }
+}
+
+#[tokio::test]
+async fn a_key_spent_on_a_door_stays_spent_and_the_door_open() {
+    let mut world = Deployment::start(Shape::Cluster).await;
+    let mut ann = world.join("ann", Wire::Grpc).await;
+    ann.use_("cache").await;
+    ann.walk(18.0, 15.0).await;
+    assert_eq!(ann.use_("vault_door").await, "open");
+    world.host.kill().await;
+    ann.leave().await;
+    world.host.restart().await;
+
+    let mut ann = world.join("ann", Wire::WebSocket).await;
+    ann.walk(18.0, 15.0).await;
+    assert_eq!(ann.walk(22.0, 15.0).await, [22.0, 15.0]);
+    assert_eq!(ann.inventory().await, json!({"gold": 10}));
+}
+
+#[tokio::test]
+async fn a_node_that_cannot_be_reached_does_not_keep_a_zone_from_starting() {
+    let mut world = Deployment::start(Shape::Cluster).await;
+    let mut hidden = world.node("0");
+    hidden.args(["--advertise", &free_address()]);
+    let _hidden = Server::start(hidden).await;
+    let _ann = world.join("ann", Wire::Grpc).await;
+    assert_eq!(world.zones().await[0]["node"], "a");
+}
+
+#[tokio::test]
+async fn a_player_whose_zone_has_gone_stands_still() {
+    let mut world = Deployment::start(Shape::Cluster).await;
+    let ann = world.connect("ann").await;
+    ann.steer(Intent::Direction(Vec2::new(0.01, 0.0)));
+    eventually(async || ann.position().x, |x| *x > 5.05).await;
+    world.host.kill().await;
+    eventually(async || [ann.position(), ann.position()], |[before, now]| before == now).await;
+    assert!(ann.position().x < 10.0);
 }
 
 #[tokio::test]
@@ -123,8 +187,7 @@ async fn a_node_that_is_told_to_stop_hands_its_players_on_without_a_rewind() {
 #[tokio::test]
 async fn a_panic_in_game_code_costs_its_zone_one_restart() {
     let world = Deployment::start_with(Shape::Dev, &[("ZONED_TEST_GAME", "1")]).await;
-    let url = Wire::Grpc.url(&world.players_address);
-    let ann = Client::connect(&url, Credential::Name("ann".into())).await.unwrap();
+    let ann = world.connect("ann").await;
     ann.interact("cache", None).await.unwrap();
     assert_eq!(ann.next_event().await.unwrap().id, "cache.opened");
     let mut bob = world.join("bob", Wire::Grpc).await;

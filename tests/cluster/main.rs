@@ -5,8 +5,13 @@
 mod admin;
 mod command_line;
 mod credentials;
+mod custom_rules;
 mod faults;
+mod feed;
 mod harness;
+mod loot;
+mod manual;
+mod parties;
 mod playing;
 mod protocol;
 mod store;

@@ -2,7 +2,7 @@
 //!
 //! With `ZONED_TEST_GAME` set it carries game code, as a studio's binary would.
 
-use zoned::{Game, PlayerId, Scene};
+use zoned::{App, Change, Game, PlayerId, Refusal, RuleCall, Scene};
 
 struct Rules;
 
@@ -17,9 +17,16 @@ impl Game for Rules {
     }
 }
 
+/// Grants what the definition's `params` list for the word in the payload, and counts its sales.
+fn barter(call: &RuleCall<'_>) -> Result<Change, Refusal> {
+    let item = call.params[&*String::from_utf8_lossy(call.payload)].as_str();
+    let item = item.ok_or(Refusal::Custom("not_stocked".into()))?;
+    Ok(Change::new().grant(item, 1).value(call.record.value + 1))
+}
+
 fn main() -> std::process::ExitCode {
     if std::env::var_os("ZONED_TEST_GAME").is_some() {
-        zoned::run(|_| Rules)
+        App::new(|_| Rules).rule("barter", barter).run()
     } else {
         zoned::run(|_| ())
     }

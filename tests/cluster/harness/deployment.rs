@@ -1,12 +1,11 @@
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::Command;
+use zoned_client::{Client, Credential};
 
-use super::{Finished, Player, Proxy, Redis, SECRETS, Server, Wire, free_address, run, zoned};
-
-pub(crate) fn smoke_world() -> &'static str {
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../services/zoned/worlds/smoke")
-}
+use super::{
+    Finished, Player, Proxy, Redis, SECRETS, Server, Wire, free_address, run, smoke_world, zoned,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Shape {
@@ -100,6 +99,15 @@ impl Deployment {
             Some(_) => play.args(["--token", &Self::token(name).await]),
         };
         Player::start(play).await
+    }
+
+    /// A player in this process, over gRPC.
+    pub(crate) async fn connect(&self, name: &str) -> Client {
+        let credential = match self.cluster {
+            None => Credential::Name(name.into()),
+            Some(_) => Credential::Token(Self::token(name).await),
+        };
+        Client::connect(&Wire::Grpc.url(&self.players_address), credential).await.unwrap()
     }
 
     pub(crate) async fn admin(&self, args: &[&str]) -> Finished {

@@ -5,14 +5,16 @@ mod player;
 mod process;
 mod proxy;
 mod redis;
+mod world;
 
 use std::time::{Duration, Instant};
 
-pub(crate) use self::deployment::{Deployment, Shape, smoke_world};
+pub(crate) use self::deployment::{Deployment, Shape};
 pub(crate) use self::player::{Player, Wire};
 pub(crate) use self::process::{Finished, SECRETS, Server, free_address, run, zoned};
 pub(crate) use self::proxy::{Fault, Proxy};
 pub(crate) use self::redis::Redis;
+pub(crate) use self::world::{smoke_world, world_of};
 
 /// Far longer than anything should take: it only turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(60);
