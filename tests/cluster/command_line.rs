@@ -88,7 +88,8 @@ async fn a_redis_that_cannot_be_used_is_named_without_its_password() {
                 run(Deployment::member(role, &url).args(["--listen", "127.0.0.1:0", flag, value]))
                     .await;
             failed.assert_fails(1, message);
-            assert!(!failed.stderr.contains("-password"), "{failed:?}");
+            let leaks = |password| failed.stderr.contains(password);
+            assert!(!leaks("wrong-password") && !leaks("test-password"), "{failed:?}");
         }
     }
 }

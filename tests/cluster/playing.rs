@@ -98,6 +98,6 @@ async fn a_script_goes_on_after_a_bad_line() {
     assert_eq!(ann.ask("\nwait 1").await, json!({"ok": true}));
     assert_eq!(ann.ask("reset").await, json!({"ok": false, "reason": "reset_refused"}));
     assert_eq!(ann.use_("cache kick").await, "no_transition");
-    assert_eq!(ann.walk(5.0, 1e30).await, [5.0, 19.6]);
+    assert_eq!(ann.walk(1e30, 10.0).await, [19.1, 10.0]);
     assert_eq!(ann.use_("cache").await, "out_of_reach");
 }

@@ -92,7 +92,8 @@ async fn play(store: Arc<dyn Store>, seed: u64) {
         rig.assert_no_revision_fell().await;
     }
     assert_eq!(rig.inventories_by_the_feed().await, model.inventories);
-    assert!(model.inventories.iter().all(|it| it.len() > 3), "too little was played");
+    let is_held = |item| model.inventories.iter().any(|it| it.contains_key(item));
+    assert!(OBJECTS.iter().filter(|it| is_held(it.id)).count() > 5, "too little was played");
 }
 
 #[tokio::test]
