@@ -1,45 +1,10 @@
 use glam::Vec2;
 
-/// An axis-aligned rectangle.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Rect {
-    /// The corner with the lowest coordinates.
-    pub min: Vec2,
-    /// The corner with the highest coordinates.
-    pub max: Vec2,
-}
+use crate::hull::Hull;
+use crate::tolerances::MAX_COORDINATE;
+use crate::{Error, Rect};
 
-impl Rect {
-    /// The rectangle that reaches `half` from `centre` along each axis.
-    pub fn around(centre: Vec2, half: Vec2) -> Self {
-        Self { min: centre - half, max: centre + half }
-    }
-
-    /// Whether `point` is inside or on the edge.
-    pub fn contains(self, point: Vec2) -> bool {
-        point.cmpge(self.min).all() && point.cmple(self.max).all()
-    }
-
-    /// This rectangle with each side moved out by `margin`.
-    #[must_use]
-    pub fn grown(self, margin: f32) -> Self {
-        Self { min: self.min - margin, max: self.max + margin }
-    }
-
-    /// Four boxes that enclose this rectangle, overlapping at the corners.
-    pub fn enclosure(self) -> [Shape; 4] {
-        let outer = self.grown(1.0);
-        [
-            Self { max: outer.max.with_x(self.min.x), ..outer },
-            Self { min: outer.min.with_x(self.max.x), ..outer },
-            Self { max: outer.max.with_y(self.min.y), ..outer },
-            Self { min: outer.min.with_y(self.max.y), ..outer },
-        ]
-        .map(Shape::Box)
-    }
-}
-
-/// A convex footprint. The sweep needs nothing of it but [`Shape::separation`].
+/// A convex area. [`Shape::polygon`] and [`Shape::tiles`] cut other areas into these.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
     /// An axis-aligned box.
@@ -51,6 +16,17 @@ pub enum Shape {
         /// Its radius.
         radius: f32,
     },
+    /// A box at an angle, as [`Shape::rotated_box`] makes it.
+    RotatedBox {
+        /// Its centre.
+        centre: Vec2,
+        /// Half its size along its own axes.
+        half: Vec2,
+        /// The unit direction of its own X axis.
+        axis: Vec2,
+    },
+    /// A triangle, its corners in the order that turns from X toward Z.
+    Triangle([Vec2; 3]),
 }
 
 /// Where a point is in relation to a shape.
@@ -62,12 +38,54 @@ pub struct Separation {
     pub normal: Vec2,
 }
 
+impl Separation {
+    fn reversed(self) -> Self {
+        Self { normal: -self.normal, ..self }
+    }
+
+    fn less(self, radius: f32) -> Self {
+        Self { distance: self.distance - radius, ..self }
+    }
+}
+
 impl Shape {
+    /// A box turned by `yaw` about Y: a quarter turn takes its Z axis to the world's X.
+    pub fn rotated_box(centre: Vec2, half: Vec2, yaw: f32) -> Self {
+        let (sin, cos) = libm::sincosf(yaw);
+        Self::RotatedBox { centre, half, axis: Vec2::new(cos, -sin) }
+    }
+
+    /// Refuses a shape that is not finite, lies out of range or has a negative size.
+    pub fn validate(&self) -> Result<(), Error> {
+        let size = |value| Error::check("a size", value, 0.0, 4.0 * MAX_COORDINATE);
+        match *self {
+            Self::Box(Rect { min, max }) => {
+                Error::check_corner(min)?;
+                size(max.x - min.x).and(size(max.y - min.y))
+            }
+            Self::Circle { centre, radius } => Error::check_corner(centre).and(size(radius)),
+            Self::RotatedBox { centre, half, axis } => {
+                Error::check_corner(centre)?;
+                Error::check("the length of a box's axis", axis.length(), 0.9999, 1.0001)?;
+                size(half.x).and(size(half.y))
+            }
+            Self::Triangle(corners @ [a, b, c]) => {
+                corners.into_iter().try_for_each(Error::check_corner)?;
+                let has_area = (b - a).perp_dot(c - a) > 0.0;
+                has_area.then_some(()).ok_or(Error::Polygon("must turn from X toward Z"))
+            }
+        }
+    }
+
     /// The smallest rectangle around the shape.
     pub fn bounds(&self) -> Rect {
         match *self {
             Self::Box(rect) => rect,
             Self::Circle { centre, radius } => Rect::around(centre, Vec2::splat(radius)),
+            Self::RotatedBox { centre, half, axis } => {
+                Rect::around(centre, axis.abs() * half.x + axis.perp().abs() * half.y)
+            }
+            Self::Triangle([a, b, c]) => Rect { min: a.min(b).min(c), max: a.max(b).max(c) },
         }
     }
 
@@ -79,6 +97,49 @@ impl Shape {
                 distance: point.distance(centre) - radius,
                 normal: (point - centre).normalize_or(Vec2::X),
             },
+            Self::RotatedBox { centre, half, axis } => {
+                let local = Vec2::new(axis.x, -axis.y).rotate(point - centre);
+                let found = box_separation(Rect { min: -half, max: half }, local);
+                Separation { normal: axis.rotate(found.normal), ..found }
+            }
+            Self::Triangle(_) => Hull::of(self).separation(point),
+        }
+    }
+
+    /// How far `other` is from this shape, and the direction that takes it away. The distance of an
+    /// overlap is negative: the shortest move that ends it.
+    pub fn separation_of(&self, other: &Self) -> Separation {
+        match (*self, *other) {
+            (_, Self::Circle { centre, radius }) => self.separation(centre).less(radius),
+            (Self::Circle { centre, radius }, _) => {
+                other.separation(centre).less(radius).reversed()
+            }
+            _ => {
+                let (ours, theirs) = (Hull::of(self), Hull::of(other));
+                let further = |a: Separation, b: Separation| a.distance >= b.distance;
+                let (a, b) = (ours.widest_gap(&theirs), theirs.widest_gap(&ours).reversed());
+                let by_sides = if further(a, b) { a } else { b };
+                if by_sides.distance <= 0.0 {
+                    return by_sides;
+                }
+                let (a, b) = (theirs.nearest_to(self), ours.nearest_to(other).reversed());
+                if further(a, b) { b } else { a }
+            }
+        }
+    }
+
+    /// This shape moved by `offset`.
+    #[must_use]
+    pub fn moved(&self, offset: Vec2) -> Self {
+        match *self {
+            Self::Box(Rect { min, max }) => {
+                Self::Box(Rect { min: min + offset, max: max + offset })
+            }
+            Self::Circle { centre, radius } => Self::Circle { centre: centre + offset, radius },
+            Self::RotatedBox { centre, half, axis } => {
+                Self::RotatedBox { centre: centre + offset, half, axis }
+            }
+            Self::Triangle(corners) => Self::Triangle(corners.map(|corner| corner + offset)),
         }
     }
 }

@@ -1,0 +1,42 @@
+use crate::Error;
+
+/// An interval of Y. Two that only share an end do not meet, so floors can be stacked flush.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Heights {
+    bottom: f32,
+    top: f32,
+}
+
+impl Default for Heights {
+    fn default() -> Self {
+        Self::UNBOUNDED
+    }
+}
+
+impl Heights {
+    /// Every height.
+    pub const UNBOUNDED: Self = Self { bottom: f32::NEG_INFINITY, top: f32::INFINITY };
+
+    /// From `bottom` up to `top`. Either end may be left open with an infinity.
+    pub fn new(bottom: f32, top: f32) -> Result<Self, Error> {
+        if bottom < top { Ok(Self { bottom, top }) } else { Err(Error::EmptyHeights) }
+    }
+
+    /// The lower end.
+    pub fn bottom(self) -> f32 {
+        self.bottom
+    }
+
+    /// The upper end.
+    pub fn top(self) -> f32 {
+        self.top
+    }
+
+    pub(crate) fn raised(self, y: f32) -> Self {
+        Self { bottom: self.bottom + y, top: self.top + y }
+    }
+
+    pub(crate) fn meets(self, other: Self) -> bool {
+        (self.bottom < other.top) & (other.bottom < self.top)
+    }
+}

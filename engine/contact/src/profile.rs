@@ -1,0 +1,125 @@
+use glam::Vec2;
+
+use crate::tolerances::{MAX_COORDINATE, MAX_WEIGHT, MIN_RADIUS, MIN_WEIGHT};
+use crate::{ALL, Error, Heights, Layer, Shape};
+
+/// How a body meets others.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Profile {
+    /// Its outline on the ground.
+    pub footprint: Footprint,
+    /// Bodies of weights a and b split a push b : a. It is also the mass in an impulse.
+    pub weight: f32,
+    /// Contact never moves it, though its own wish does.
+    pub immovable: bool,
+    /// The heights it fills, measured from its Y.
+    pub heights: Heights,
+    /// Its layer.
+    pub layer: Layer,
+    /// The layers of the bodies and obstacles that it meets, as far as the matrix allows.
+    pub mask: u32,
+    /// It meets obstacles and queries, but no other body.
+    pub debris: bool,
+    /// What contact does to it.
+    pub resolution: Resolution,
+}
+
+/// The outline of a body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Footprint {
+    /// A disc.
+    Circle {
+        /// Its radius.
+        radius: f32,
+    },
+    /// A box that turns with the body's yaw.
+    Box {
+        /// Half its size along X and Z at yaw 0.
+        half: Vec2,
+    },
+}
+
+/// What contact does to a body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Resolution {
+    /// It is pushed.
+    #[default]
+    Hard,
+    /// Its push is offered to [`Hooks::soft_push`](crate::Hooks::soft_push).
+    Soft,
+    /// Its velocity and spin change by way of [`Hooks::impulse`](crate::Hooks::impulse), and its
+    /// push is offered to [`Hooks::displace`](crate::Hooks::displace).
+    Impulse,
+}
+
+impl Profile {
+    /// A hard body of weight 1 on layer 0 that meets everything.
+    pub fn new(footprint: Footprint) -> Self {
+        Self {
+            footprint,
+            weight: 1.0,
+            immovable: false,
+            heights: Heights::UNBOUNDED,
+            layer: Layer::default(),
+            mask: ALL,
+            debris: false,
+            resolution: Resolution::Hard,
+        }
+    }
+
+    /// [`Profile::new`] for a disc.
+    pub fn circle(radius: f32) -> Self {
+        Self::new(Footprint::Circle { radius })
+    }
+
+    /// Checks the size and the weight.
+    pub fn validate(&self) -> Result<(), Error> {
+        let size = |name, value| Error::check(name, value, MIN_RADIUS, MAX_COORDINATE);
+        match self.footprint {
+            Footprint::Circle { radius } => size("a radius", radius)?,
+            Footprint::Box { half } => {
+                size("half a box's width", half.x)?;
+                size("half a box's length", half.y)?;
+            }
+        }
+        Error::check("a weight", self.weight, MIN_WEIGHT, MAX_WEIGHT)
+    }
+
+    pub(crate) fn inverse_weight(&self) -> f32 {
+        if self.immovable { 0.0 } else { self.weight.recip() }
+    }
+}
+
+impl Footprint {
+    /// The shape that it covers at `centre`.
+    pub fn at(self, centre: Vec2, yaw: f32) -> Shape {
+        match self {
+            Self::Circle { radius } => Shape::Circle { centre, radius },
+            Self::Box { half } => Shape::rotated_box(centre, half, yaw),
+        }
+    }
+
+    /// The radius of the largest circle inside.
+    pub(crate) fn inner_radius(self) -> f32 {
+        match self {
+            Self::Circle { radius } => radius,
+            Self::Box { half } => half.min_element(),
+        }
+    }
+
+    /// The radius of the smallest circle around.
+    pub(crate) fn outer_radius(self) -> f32 {
+        match self {
+            Self::Circle { radius } => radius,
+            Self::Box { half } => half.length(),
+        }
+    }
+
+    /// The moment of inertia at weight 1.
+    pub(crate) fn inertia(self) -> f32 {
+        match self {
+            Self::Circle { radius } => radius * radius / 2.0,
+            Self::Box { half } => half.length_squared() / 3.0,
+        }
+    }
+}

@@ -1,0 +1,100 @@
+use crate::BodyId;
+use crate::pairing::Pair;
+use crate::slot::Slot;
+
+/// A change in who touches whom. `a` is always the lower id.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Event {
+    /// Two bodies came to touch.
+    Began {
+        /// The lower id.
+        a: BodyId,
+        /// The higher id.
+        b: BodyId,
+        /// How deep they overlapped before they were pushed apart.
+        depth: f32,
+    },
+    /// Two bodies parted, may no longer meet, or one was removed or lost its profile.
+    Ended {
+        /// The lower id.
+        a: BodyId,
+        /// The higher id.
+        b: BodyId,
+    },
+}
+
+/// A pair that was found close enough to go on touching.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sighting {
+    pub(crate) ids: [BodyId; 2],
+    /// The depth, if it was also close enough to begin.
+    pub(crate) depth: Option<f32>,
+}
+
+/// Remembers which pairs touch, and turns the difference between two ticks into events.
+#[derive(Debug, Default)]
+pub(crate) struct Touches {
+    /// Sorted.
+    pub(crate) pairs: Vec<[BodyId; 2]>,
+    pub(crate) sightings: Vec<Sighting>,
+    pub(crate) events: Vec<Event>,
+    spare: Vec<[BodyId; 2]>,
+}
+
+impl Touches {
+    pub(crate) fn contains(&self, ids: [BodyId; 2]) -> bool {
+        self.pairs.binary_search(&ids).is_ok()
+    }
+
+    pub(crate) fn end_severed(&mut self, slots: &mut [Slot]) {
+        self.pairs.retain(|&[a, b]| {
+            let ends = slots[a.index()].is_severed || slots[b.index()].is_severed;
+            self.events.extend(ends.then_some(Event::Ended { a, b }));
+            !ends
+        });
+        slots.iter_mut().for_each(|slot| slot.is_severed = false);
+    }
+
+    /// Sorts the sightings of several strides, and keeps the deepest of each pair.
+    pub(crate) fn merge_sightings(&mut self) {
+        self.sightings.sort_unstable_by_key(|sighting| order(sighting.ids));
+        self.sightings.dedup_by(|other, kept| {
+            let is_same = other.ids == kept.ids;
+            if is_same && other.depth > kept.depth {
+                kept.depth = other.depth;
+            }
+            is_same
+        });
+    }
+
+    /// Compares the sightings, which must be sorted, with the tick before. A pair that was not
+    /// sighted ends only if `was_checked` accepts the indices of its slots.
+    pub(crate) fn conclude(&mut self, was_checked: impl Fn(Pair) -> bool) {
+        std::mem::swap(&mut self.pairs, &mut self.spare);
+        self.pairs.clear();
+        let mut before = self.spare.iter().copied().peekable();
+        let mut sightings = self.sightings.drain(..);
+        loop {
+            let sighting = sightings.next();
+            let limit = sighting.map_or(u64::MAX, |it| order(it.ids));
+            while let Some(ids @ [a, b]) = before.next_if(|ids| order(*ids) < limit) {
+                if was_checked(ids.map(|id| id.index() as u32)) {
+                    self.events.push(Event::Ended { a, b });
+                } else {
+                    self.pairs.push(ids);
+                }
+            }
+            let Some(Sighting { ids: ids @ [a, b], depth }) = sighting else { return };
+            if before.next_if_eq(&ids).is_some() {
+                self.pairs.push(ids);
+            } else if let Some(depth) = depth {
+                self.events.push(Event::Began { a, b, depth });
+                self.pairs.push(ids);
+            }
+        }
+    }
+}
+
+fn order([a, b]: [BodyId; 2]) -> u64 {
+    (a.index() as u64) << 32 | b.index() as u64
+}

@@ -1,0 +1,232 @@
+use std::f32::consts::TAU;
+
+use glam::Vec2;
+
+use crate::pairing::Pair;
+use crate::roster::Roster;
+use crate::stride::{Stride, Tick};
+use crate::tolerances::MAX_COORDINATE;
+use crate::touches::Touches;
+use crate::walls::Walls;
+use crate::{
+    Bodies, BodyId, Error, Event, Hooks, LayerMatrix, Obstacles, Options, Presence, Resolution,
+    Sweep,
+};
+
+/// The shortest and the longest step, in seconds.
+const STEP_SECONDS: (f32, f32) = (1e-4, 60.0);
+
+/// Bodies, obstacles, and the step that moves the one among the other.
+#[derive(Debug)]
+pub struct ContactWorld {
+    bodies: Bodies,
+    obstacles: Obstacles,
+    layers: LayerMatrix,
+    options: Options,
+    touches: Touches,
+    /// The pair of slots whose turn is next when the budget runs out.
+    cursor: Pair,
+    roster: Roster,
+    stride: Stride,
+    sweep: Sweep,
+    stack: Vec<usize>,
+}
+
+/// What a step did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    /// The pairs checked, over all strides. At most [`Options::max_checks`].
+    pub checks: usize,
+    /// How many strides the fastest body took.
+    pub strides: u32,
+    /// Whether some pairs had to wait for a later tick.
+    pub is_over_budget: bool,
+}
+
+impl ContactWorld {
+    /// A world without bodies, in which all layers meet.
+    pub fn new(obstacles: Obstacles, options: Options) -> Result<Self, Error> {
+        options.validate()?;
+        Ok(Self {
+            bodies: Bodies::new(options.max_profiles),
+            obstacles,
+            layers: LayerMatrix::default(),
+            options,
+            touches: Touches::default(),
+            cursor: [0, 0],
+            roster: Roster::default(),
+            stride: Stride::default(),
+            sweep: Sweep::default(),
+            stack: Vec::new(),
+        })
+    }
+
+    /// The bodies.
+    pub fn bodies(&self) -> &Bodies {
+        &self.bodies
+    }
+
+    /// The bodies, to add, change or remove one.
+    pub fn bodies_mut(&mut self) -> &mut Bodies {
+        &mut self.bodies
+    }
+
+    /// The obstacles.
+    pub fn obstacles(&self) -> &Obstacles {
+        &self.obstacles
+    }
+
+    /// Changes an obstacle's layer, world states and heights.
+    pub fn set_presence(&mut self, obstacle: usize, presence: Presence) -> Result<(), Error> {
+        self.obstacles.set_presence(obstacle, presence)
+    }
+
+    /// Which layers meet.
+    pub fn layers(&self) -> &LayerMatrix {
+        &self.layers
+    }
+
+    /// Which layers meet, to change that.
+    pub fn layers_mut(&mut self) -> &mut LayerMatrix {
+        &mut self.layers
+    }
+
+    /// The events of the last step: first the ends of bodies that had left or lost their profile,
+    /// then the rest, each in the order of their ids.
+    pub fn events(&self) -> &[Event] {
+        &self.touches.events
+    }
+
+    /// The pairs that have begun and not ended, lowest ids first.
+    pub fn touching(&self) -> &[[BodyId; 2]] {
+        &self.touches.pairs
+    }
+
+    /// Counts two bodies as touching without an event, to restore a snapshot in a new world.
+    pub fn assume_touching(&mut self, a: BodyId, b: BodyId) -> Result<(), Error> {
+        self.bodies.slot(a).and(self.bodies.slot(b)).ok_or(Error::NoSuchBody)?;
+        let ids = [a.min(b), a.max(b)];
+        if let (Err(place), true) = (self.touches.pairs.binary_search(&ids), a != b) {
+            self.touches.pairs.insert(place, ids);
+        }
+        Ok(())
+    }
+
+    /// Moves a body now, as far as walls let it, and returns the move made. Other bodies are met
+    /// in the next step, and only where this one ends.
+    pub fn slide(
+        &mut self,
+        id: BodyId,
+        delta: Vec2,
+        hooks: &mut (impl Hooks + ?Sized),
+    ) -> Result<Vec2, Error> {
+        Error::check_vector("a move", delta, 2.0 * MAX_COORDINATE)?;
+        let Self { obstacles, layers, sweep, stack, .. } = self;
+        let slot = self.bodies.slot_mut(id)?;
+        let start = slot.position;
+        slot.position = Walls { obstacles, layers, sweep, stack, hooks }.slide(slot, start, delta);
+        let made = slot.position - start;
+        self.bodies.lookup.get_mut().note_change(id.index() as u32);
+        Ok(made)
+    }
+
+    /// Runs a tick of `seconds`: moves every body by its wish and its velocity, resolves contact,
+    /// and replaces the [events](Self::events).
+    ///
+    /// # Panics
+    ///
+    /// If `seconds` is not from 0.0001 to 60.
+    pub fn step(&mut self, seconds: f32, hooks: &mut (impl Hooks + ?Sized)) -> Work {
+        assert!((STEP_SECONDS.0..=STEP_SECONDS.1).contains(&seconds), "a step of {seconds} s");
+        let Self { bodies, obstacles, layers, options, touches, sweep, stack, roster, .. } = self;
+        bodies.lookup.get_mut().note_step();
+        touches.events.clear();
+        if std::mem::take(&mut bodies.any_severed) {
+            touches.end_severed(&mut bodies.slots);
+        }
+        let walls = Walls { obstacles, layers, sweep, stack, hooks };
+        let mut tick =
+            Tick { slots: &mut bodies.slots, walls, touches, options, seconds, strides: 1 };
+
+        prepare(&mut tick, roster);
+        let work = run_strides(&mut tick, roster, &mut self.stride, &mut self.cursor);
+        finish(&mut tick);
+        work
+    }
+}
+
+/// Frees trapped bodies, turns bodies, and decides who needs strides.
+fn prepare<H: Hooks + ?Sized>(tick: &mut Tick<'_, H>, roster: &mut Roster) {
+    roster.clear();
+    for slot in tick.slots.iter_mut().filter(|slot| slot.is_live) {
+        slot.is_escaping = tick.walls.ease_out(slot, tick.options.escape_speed * tick.seconds);
+        let spun = || libm::remainderf(slot.yaw + slot.spin * tick.seconds, TAU);
+        let spun = (slot.spin != 0.0).then(spun);
+        if let Some(yaw) = slot.wished_yaw.take().or(spun) {
+            tick.walls.turn(slot, yaw);
+        }
+        slot.unpushed = slot.position;
+        roster.add(slot, tick.seconds);
+    }
+    roster.finish(tick.slots, tick.seconds);
+    tick.strides = roster.strides;
+}
+
+fn run_strides<H: Hooks + ?Sized>(
+    tick: &mut Tick<'_, H>,
+    roster: &Roster,
+    stride: &mut Stride,
+    cursor: &mut Pair,
+) -> Work {
+    let mut work = Work { strides: tick.strides, ..Work::default() };
+    let budget = tick.options.max_checks as usize;
+    for _ in 1..tick.strides {
+        stride.walk(tick, &roster.hurried);
+        work.is_over_budget |= !stride.pair(tick.walls.hooks, budget / tick.strides as usize, None);
+        stride.resolve(tick);
+        work.checks += stride.checks();
+    }
+
+    // Only the last stride sees every body, so only it can tell that a contact has ended.
+    let first = *cursor;
+    stride.walk(tick, &roster.everyone);
+    let is_complete = stride.pair(tick.walls.hooks, budget - work.checks, Some(cursor));
+    stride.resolve(tick);
+    work.checks += stride.checks();
+    work.is_over_budget |= !is_complete;
+
+    if tick.strides > 1 {
+        tick.touches.merge_sightings();
+    }
+    let next = *cursor;
+    tick.touches.conclude(|pair| match (is_complete, first < next) {
+        (true, _) => true,
+        (false, true) => first <= pair && pair < next,
+        (false, false) => first <= pair || pair < next,
+    });
+    work
+}
+
+/// Drops the wishes, and offers the pushes of soft and impulse bodies to their resolvers.
+fn finish<H: Hooks + ?Sized>(tick: &mut Tick<'_, H>) {
+    let soft_limit = tick.options.soft_push_speed * tick.seconds;
+    for slot in tick.slots.iter_mut().filter(|slot| slot.is_live) {
+        slot.wish = Vec2::ZERO;
+        let (resolution, from) = (slot.profile.resolution, slot.unpushed);
+        if resolution == Resolution::Hard || slot.position == from {
+            continue;
+        }
+        let push = slot.position - from;
+        let is_taken = if resolution == Resolution::Soft {
+            if soft_limit > 0.0 && push.length() > soft_limit {
+                slot.position = tick.walls.slide(slot, from, push.clamp_length_max(soft_limit));
+            }
+            tick.walls.hooks.soft_push(slot.id, slot.position - from)
+        } else {
+            tick.walls.hooks.displace(slot.id, push)
+        };
+        if is_taken {
+            slot.position = from;
+        }
+    }
+}
