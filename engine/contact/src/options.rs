@@ -133,7 +133,7 @@ options! {
     /// How far one tick may part a pair, in world units. 0 sets no limit.
     max_separation: f32 = 0.0 in 0..=1000,
     /// The gap within which a pair is checked, so that a push does not make an unseen overlap.
-    broadphase_inflation: f32 = 0.2 in 0..=100,
+    broadphase_inflation: f32 = 0.35 in 0..=100,
     /// Widens that gap by the way each body travels in this time.
     velocity_inflation_seconds: f32 = 0.0 in 0..=10,
     /// The part of the closing speed that an impulse returns. A pair without an impulse body is

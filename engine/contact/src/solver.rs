@@ -5,15 +5,15 @@ use crate::buckets::Buckets;
 use crate::member::{Member, parting_direction};
 use crate::pairing::Pair;
 use crate::slot::Slot;
-use crate::tolerances::{SKIN, TOUCHING};
+use crate::tolerances::TOUCHING;
 use crate::walls::Walls;
 
-/// Rounds of pushing, in spells. Each spell but the first works only where overlaps remain. The
-/// overlap left in a pile is in inverse proportion to the total.
-const SPELLS: [usize; 5] = [2, 2, 4, 8, 16];
+/// Rounds of pushing, in spells, each of which picks anew the links to work on. The overlap left in
+/// a pile is in inverse proportion to the total.
+const SPELLS: [usize; 3] = [3, 9, 12];
 
-/// An overlap that is worth no further spell.
-const SETTLED: f32 = SKIN;
+/// A link with a wider gap sits a spell out.
+const NEARLY_TOUCHING: f32 = 0.1;
 
 /// Packed circles have three pairs each. A heap with more than this gets fewer rounds, as it will
 /// not settle in one tick anyway.
@@ -23,6 +23,9 @@ const PAIRS_PER_BODY: usize = 5;
 const SAME_SPOT: f32 = 1e-6;
 
 /// Pushes overlapping bodies apart, one pair after another, in rounds.
+///
+/// A link pushes along a fixed normal, which makes a round cheap and keeps a body under pressure
+/// from squirting out sideways.
 ///
 /// It keeps nothing from tick to tick. Pairs are taken in the order of their ids, which does not
 /// change as they move, so a pile under steady pressure repeats its pushes and comes to rest.
@@ -35,14 +38,15 @@ pub(crate) struct Solver {
     awkward: Vec<(Pair, f32)>,
     /// For each body, how many links in a row depend on each other up to it.
     levels: Vec<u32>,
-    is_unsettled: Vec<bool>,
     buckets: Buckets,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Link {
     pair: Pair,
-    /// The distance between the centres at which pushing stops.
+    /// From the first body to the second, as they stood before any push.
+    normal: Vec2,
+    /// The distance between the centres, along the normal, at which pushing stops.
     distance: f32,
     /// The part of a push that the first body takes.
     share: f32,
@@ -58,8 +62,8 @@ impl Solver {
     }
 
     /// Asks for `pair` to overlap by no more than `kept`.
-    #[inline]
-    pub(crate) fn add(&mut self, pair: Pair, [a, b]: [&Member; 2], kept: f32) {
+    #[inline(always)]
+    pub(crate) fn add(&mut self, pair: Pair, [a, b]: [&Member; 2], offset: Vec2, kept: f32) {
         if a.inverse_weight + b.inverse_weight == 0.0 {
             return;
         }
@@ -70,7 +74,13 @@ impl Solver {
             let level = self.levels[first].max(self.levels[second]);
             (self.levels[first], self.levels[second]) = (level + 1, level + 1);
             let distance = a.radius + b.radius - kept;
-            self.active.push(Link { pair, distance, share: share(a, b), level });
+            let length = offset.length_squared().sqrt();
+            let normal = if length < SAME_SPOT {
+                parting_direction(pair[1])
+            } else {
+                offset * length.recip()
+            };
+            self.active.push(Link { pair, normal, distance, share: share(a, b), level });
         } else {
             self.awkward.push((pair, kept));
         }
@@ -92,50 +102,36 @@ impl Solver {
         let pair_count = (self.links.len() + self.awkward.len()).max(1);
         let mut rounds_left =
             (SPELLS.iter().sum::<usize>() * PAIRS_PER_BODY * members.len()).div_ceil(pair_count);
-        let mut awkward_moved = !self.awkward.is_empty();
-        for (spell, rounds) in SPELLS.into_iter().enumerate() {
-            if spell > 0 {
-                self.focus(positions, awkward_moved);
-            }
-            let links = if spell == 0 { &self.links } else { &self.active };
-            for _ in 0..rounds {
-                if rounds_left == 0 || (links.is_empty() && !awkward_moved) {
-                    return;
-                }
-                rounds_left -= 1;
-                relax(links, positions);
-                awkward_moved = false;
+        for rounds in SPELLS {
+            let mut is_needed = self.focus(positions);
+            for _ in 0..rounds.min(rounds_left) {
+                relax(&self.active, positions);
+                let mut awkward_moved = false;
                 for &(pair, kept) in &self.awkward {
                     awkward_moved |= push_swept(pair, kept, positions, members, slots, walls);
                 }
+                is_needed |= awkward_moved && !self.active.is_empty();
+                if !is_needed && !awkward_moved {
+                    return;
+                }
             }
+            rounds_left = rounds_left.saturating_sub(rounds);
         }
     }
 
-    /// Narrows the active links to those of bodies that still overlap something.
-    fn focus(&mut self, positions: &[Vec2], awkward_moved: bool) {
-        self.is_unsettled.clear();
-        self.is_unsettled.resize(positions.len(), false);
-        for link in &self.links {
-            let [a, b] = link.pair.map(|index| index as usize);
-            let limit = link.distance - SETTLED;
-            let is_deep = positions[a].distance_squared(positions[b]) < limit * limit;
-            self.is_unsettled[a] |= is_deep;
-            self.is_unsettled[b] |= is_deep;
-        }
-        if awkward_moved {
-            for index in self.awkward.iter().flat_map(|(pair, _)| pair) {
-                self.is_unsettled[*index as usize] = true;
-            }
-        }
+    /// Picks the links that push, or are about to, and says whether any overlaps.
+    fn focus(&mut self, positions: &[Vec2]) -> bool {
         self.active.resize(self.links.len(), Link::default());
-        let mut count = 0;
+        let (mut count, mut any_overlaps) = (0, false);
         for link in &self.links {
-            let [a, b] = link.pair.map(|index| self.is_unsettled[index as usize]);
+            let [a, b] = link.pair.map(|index| positions[index as usize]);
+            let depth = link.distance - (b - a).dot(link.normal);
             self.active[count] = *link;
-            count += usize::from(a | b);
+            count += usize::from(depth > -NEARLY_TOUCHING);
+            any_overlaps |= depth > TOUCHING;
         }
         self.active.truncate(count);
+        any_overlaps
     }
 }
 
@@ -147,12 +143,8 @@ fn relax(links: &[Link], positions: &mut [Vec2]) {
     for link in links {
         let [a, b] = link.pair.map(|index| index as usize);
         let (from, to) = (positions[a], positions[b]);
-        let length = from.distance_squared(to).sqrt();
-        let push = if length < SAME_SPOT {
-            parting_direction(link.pair[1]) * link.distance.max(0.0)
-        } else {
-            (to - from) * (link.distance / length - 1.0).max(0.0)
-        };
+        let depth = link.distance - (to - from).dot(link.normal);
+        let push = link.normal * if depth > 0.0 { depth } else { 0.0 };
         positions[a] = from - push * link.share;
         positions[b] = to + push * (1.0 - link.share);
     }

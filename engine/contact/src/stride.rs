@@ -165,13 +165,19 @@ impl Stride {
         let firmness = [1, tick.strides].map(|strides| Firmness::new(options, strides));
         self.depths.clear();
         self.solver.clear(self.members.len());
+        let is_rigid = options.push_out_fraction == 1.0
+            && [options.damping, options.max_separation, options.restitution] == [0.0; 3];
         for &pair in &self.pairing.pairs {
             let [first, second] = pair.map(|index| index as usize);
             let (a, b) = (&self.members[first], &self.members[second]);
             let offset = self.positions[second] - self.positions[first];
             let depth = a.depth(b, offset, tick.slots);
             self.depths.push(depth);
-            if options.is_sensor() {
+            let has_impulse = a.takes_impulses | b.takes_impulses;
+            if is_rigid && !has_impulse {
+                self.solver.add(pair, [a, b], offset, options.slop);
+                continue;
+            } else if options.is_sensor() {
                 continue;
             }
 
@@ -180,7 +186,6 @@ impl Stride {
             let part = if is_damped { firmness.lasting } else { firmness.fresh };
             let excess = (depth - options.slop).max(0.0);
             let mut parting = excess * part;
-            let has_impulse = a.takes_impulses | b.takes_impulses;
             if (has_impulse || options.restitution > 0.0) && depth > 0.0 {
                 let normal = a.separation(b, offset, tick.slots).normal;
                 if has_impulse {
@@ -199,7 +204,12 @@ impl Stride {
                     parting += options.restitution * closed.max(0.0);
                 }
             }
-            self.solver.add(pair, [a, b], options.slop + excess - parting.min(firmness.limit));
+            self.solver.add(
+                pair,
+                [a, b],
+                offset,
+                options.slop + excess - parting.min(firmness.limit),
+            );
         }
     }
 
@@ -222,16 +232,17 @@ impl Stride {
     }
 
     fn sight<H: ?Sized>(&self, tick: &mut Tick<'_, H>) {
+        let sightings = &mut tick.touches.sightings;
         for (pair, &before) in self.pairing.pairs.iter().zip(&self.depths) {
             let [first, second] = pair.map(|index| index as usize);
             let (a, b) = (&self.members[first], &self.members[second]);
             let after = a.depth(b, self.positions[second] - self.positions[first], tick.slots);
-            let deepest = before.max(after);
-            if deepest > -PARTED {
-                let begins = (before > 0.0) | ((after > before) & (after > -TOUCHING));
-                let depth = begins.then_some(deepest.max(0.0));
-                tick.touches.sightings.push(Sighting { ids: [a.id, b.id], depth });
-            }
+            let depth = if before > after { before } else { after };
+            let may_begin = (before > 0.0) | ((after > before) & (after > -TOUCHING));
+            // Pushed and then kept or not, because a branch here is unpredictable.
+            let count = sightings.len() + usize::from(depth > -PARTED);
+            sightings.push(Sighting { ids: [a.id, b.id], depth, may_begin });
+            sightings.truncate(count);
         }
     }
 }

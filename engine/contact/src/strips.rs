@@ -1,3 +1,4 @@
+use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
 
 use glam::Vec2;
@@ -6,7 +7,7 @@ use crate::Rect;
 use crate::buckets::Buckets;
 
 /// The height of a strip in mean radii. Taller strips hold fewer copies, but take longer to scan.
-const STRIP_RADII: f32 = 6.0;
+const STRIP_RADII: f32 = 4.0;
 
 /// Left edges are sorted as two digits of at most this many bits.
 const MAX_DIGIT_BITS: u32 = 11;
@@ -43,9 +44,18 @@ pub(crate) struct Strips {
     /// Where each strip ends in `entries`.
     ends: Vec<u32>,
     entries: Vec<Entry>,
-    /// Each disc's first column, and its place in the list.
-    order: [Vec<(u32, u32)>; 2],
+    spans: [Vec<Span>; 2],
+    rightmost: Vec<u32>,
     buckets: Buckets,
+}
+
+/// The first and last column and strip of the disc at `place` in the list.
+#[derive(Clone, Copy, Debug, Default)]
+struct Span {
+    left: u32,
+    right: u32,
+    strips: [u32; 2],
+    place: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -78,39 +88,46 @@ impl Strips {
         self.scale =
             Vec2::new(columns / size.x, (count / (STRIP_RADII * radii)).min(count / size.y));
 
-        self.ends.resize(self.cell(max).1 + 1, 0);
-        self.order[0].clear();
+        // `ends` first holds how many more discs each strip has than the one below.
+        self.ends.resize(self.cell(max).1 + 2, 0);
+        self.spans[0].clear();
         for (place, disc) in discs.iter().enumerate() {
-            let ((left, low), (_, high)) = self.cells(disc.bounds());
-            self.order[0].push((left, place as u32));
-            self.ends[low..=high].iter_mut().for_each(|count| *count += 1);
-        }
-        let mut total = 0;
-        for end in &mut self.ends {
-            total += std::mem::replace(end, total);
-        }
-        let ([order, spare], digits) = (&mut self.order, 1 << bits);
-        self.buckets.sort(order, spare, digits, |it| it.0 as usize & (digits - 1));
-        self.buckets.sort(spare, order, digits, |it| it.0 as usize >> bits);
-
-        self.entries.resize(total as usize, Entry::default());
-        for &(_, place) in &self.order[0] {
-            let disc = discs[place as usize];
             let ((left, low), (right, high)) = self.cells(disc.bounds());
-            for (above, end) in self.ends[low..=high].iter_mut().enumerate() {
-                self.entries[*end as usize] =
-                    Entry { disc, left, right, rightmost: 0, is_lowest: above == 0 };
-                *end += 1;
-            }
+            let strips = [low as u32, high as u32];
+            self.spans[0].push(Span { left, right, strips, place: place as u32 });
+            self.ends[low] = self.ends[low].wrapping_add(1);
+            self.ends[high + 1] = self.ends[high + 1].wrapping_sub(1);
         }
-        let mut start = 0;
-        for &end in &self.ends {
-            let mut rightmost = 0;
-            for entry in &mut self.entries[start..end as usize] {
-                rightmost = rightmost.max(entry.right);
-                entry.rightmost = rightmost;
-            }
-            start = end as usize;
+        let (mut total, mut count) = (0, 0u32);
+        for end in &mut self.ends {
+            count = count.wrapping_add(std::mem::replace(end, total));
+            total += count;
+        }
+        let ([spans, spare], digits) = (&mut self.spans, 1 << bits);
+        self.buckets.sort(spans, spare, digits, |it| it.left as usize & (digits - 1));
+        self.buckets.sort(spare, spans, digits, |it| it.left as usize >> bits);
+        self.fill(discs, total as usize);
+    }
+
+    /// Deals the sorted spans out to the strips, each of which starts at its place in `ends`.
+    fn fill(&mut self, discs: &[Disc], total: usize) {
+        self.entries.resize(total + 1, Entry::default());
+        self.rightmost.clear();
+        self.rightmost.resize(self.ends.len(), 0);
+        for &Span { left, right, strips, place } in &self.spans[0] {
+            let ([low, high], disc) = (strips.map(|it| it as usize), discs[place as usize]);
+            let mut add = |strip: usize, is_in: bool| {
+                let rightmost = self.rightmost[strip].max(right * u32::from(is_in));
+                let at = select_unpredictable(is_in, self.ends[strip] as usize, total);
+                self.entries[at] = Entry { disc, left, right, rightmost, is_lowest: strip == low };
+                self.rightmost[strip] = rightmost;
+                self.ends[strip] += u32::from(is_in);
+            };
+            // Whether a disc reaches a second strip is a toss-up, so that entry is always written,
+            // if only to the spare place at the end.
+            add(low, true);
+            add(low + 1, high > low);
+            (low + 2..high + 1).for_each(|strip| add(strip, true));
         }
     }
 
@@ -160,7 +177,11 @@ impl Strips {
 
     /// The column and the strip. What lies before the first counts as in it.
     fn cell(&self, point: Vec2) -> (u32, usize) {
-        let cell = (point - self.origin) * self.scale;
-        (cell.x as u32, cell.y as u32 as usize)
+        // Adding 2^23 leaves the rounded value in the low bits, which is much faster than a cast.
+        const SHIFT: f32 = (1 << 23) as f32;
+        let cell =
+            ((point - self.origin) * self.scale).clamp(Vec2::ZERO, Vec2::splat(SHIFT)) + SHIFT;
+        let [column, strip] = cell.to_array().map(|it| it.to_bits() - SHIFT.to_bits());
+        (column, strip as usize)
     }
 }

@@ -27,8 +27,9 @@ pub enum Event {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sighting {
     pub(crate) ids: [BodyId; 2],
-    /// The depth, if it was also close enough to begin.
-    pub(crate) depth: Option<f32>,
+    pub(crate) depth: f32,
+    /// Whether it was also close enough to begin.
+    pub(crate) may_begin: bool,
 }
 
 /// Remembers which pairs touch, and turns the difference between two ticks into events.
@@ -60,8 +61,9 @@ impl Touches {
         self.sightings.sort_unstable_by_key(|sighting| order(sighting.ids));
         self.sightings.dedup_by(|other, kept| {
             let is_same = other.ids == kept.ids;
-            if is_same && other.depth > kept.depth {
-                kept.depth = other.depth;
+            if is_same {
+                kept.depth = kept.depth.max(other.depth);
+                kept.may_begin |= other.may_begin;
             }
             is_same
         });
@@ -84,11 +86,11 @@ impl Touches {
                     self.pairs.push(ids);
                 }
             }
-            let Some(Sighting { ids: ids @ [a, b], depth }) = sighting else { return };
+            let Some(Sighting { ids: ids @ [a, b], depth, may_begin }) = sighting else { return };
             if before.next_if_eq(&ids).is_some() {
                 self.pairs.push(ids);
-            } else if let Some(depth) = depth {
-                self.events.push(Event::Began { a, b, depth });
+            } else if may_begin {
+                self.events.push(Event::Began { a, b, depth: depth.max(0.0) });
                 self.pairs.push(ids);
             }
         }

@@ -38,13 +38,19 @@ pub(crate) struct Walls<'a, H: ?Sized> {
 
 impl<H: Hooks + ?Sized> Walls<'_, H> {
     /// Where the body of `slot` ends when it is moved from `from` by `delta`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn slide(&mut self, slot: &Slot, from: Vec2, delta: Vec2) -> Vec2 {
         let footprint = slot.profile.footprint;
         let reach = footprint.outer_radius() + delta.abs().element_sum();
         if delta == Vec2::ZERO || slot.clearing.holds(from, reach) {
             return in_range(from + delta);
         }
+        self.sweep(slot, from, delta)
+    }
+
+    #[inline(never)]
+    fn sweep(&mut self, slot: &Slot, from: Vec2, delta: Vec2) -> Vec2 {
+        let footprint = slot.profile.footprint;
         let solid = solid_for(slot, self.obstacles, self.layers, self.hooks);
         in_range(self.sweep.slide(
             self.obstacles,
