@@ -57,7 +57,7 @@ impl Member {
     pub(crate) fn separation(&self, other: &Self, offset: Vec2, slots: &[Slot]) -> Separation {
         let [a, b] = [self, other].map(|member| &slots[member.id.index()]);
         let mut found = a.shape_at(Vec2::ZERO).separation_of(&b.shape_at(offset));
-        if self.is_circle && other.is_circle && offset == Vec2::ZERO {
+        if offset == Vec2::ZERO {
             found.normal = parting_direction(other.id.index() as u32);
         }
         found

@@ -15,7 +15,7 @@ pub(crate) type Pair = [u32; 2];
 /// Finds the pairs to check, within a budget.
 #[derive(Debug, Default)]
 pub(crate) struct Pairing {
-    /// Sorted.
+    /// Sorted, unless [`Pairing::find`] ran out and no turn was taken.
     pub(crate) pairs: Vec<Pair>,
     strips: Strips,
     spare: Vec<Pair>,
@@ -58,13 +58,18 @@ impl Pairing {
             batch.iter().try_for_each(|&pair| {
                 let is_allowed = allowed(pair);
                 budget.spend(is_allowed)?;
-                self.pairs.extend(is_allowed.then_some(pair));
+                if is_allowed {
+                    self.pairs.push(pair);
+                }
                 ControlFlow::Continue(())
             })
         });
+        if outcome.is_break() {
+            return false;
+        }
         self.buckets.sort(&self.pairs, &mut self.spare, discs.len(), |pair| pair[1] as usize);
         self.buckets.sort(&self.spare, &mut self.pairs, discs.len(), |pair| pair[0] as usize);
-        outcome.is_continue()
+        true
     }
 
     /// After [`Pairing::find`] ran out, takes the pairs in order from `start` instead, wrapping
@@ -95,7 +100,9 @@ impl Pairing {
                     next = pair;
                     break 'turn;
                 }
-                self.pairs.extend(is_allowed.then_some(pair));
+                if is_allowed {
+                    self.pairs.push(pair);
+                }
             }
         }
         let wrapped = self.pairs.partition_point(|pair| *pair >= start);
