@@ -57,6 +57,7 @@ mod hooks;
 mod hull;
 mod impulse;
 mod layer;
+mod links;
 mod lookup;
 mod member;
 mod obstacles;

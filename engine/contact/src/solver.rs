@@ -1,7 +1,7 @@
 use glam::Vec2;
 
 use crate::Hooks;
-use crate::buckets::Buckets;
+use crate::links::Links;
 use crate::member::{Member, parting_direction};
 use crate::pairing::Pair;
 use crate::slot::Slot;
@@ -11,9 +11,6 @@ use crate::walls::Walls;
 /// Rounds of pushing, in spells, each of which picks anew the links to work on. The overlap left in
 /// a pile is in inverse proportion to the total.
 const SPELLS: [usize; 3] = [3, 9, 12];
-
-/// A link with a wider gap sits a spell out.
-const NEARLY_TOUCHING: f32 = 0.1;
 
 /// Packed circles have three pairs each. A heap with more than this gets fewer rounds, as it will
 /// not settle in one tick anyway.
@@ -32,33 +29,15 @@ const SAME_SPOT: f32 = 1e-6;
 #[derive(Debug, Default)]
 pub(crate) struct Solver {
     /// Pairs of circles in the open, which need no sweep.
-    links: Vec<Link>,
-    active: Vec<Link>,
+    links: Links,
     /// Pairs with a box or near an obstacle, and the overlap that each may keep.
     awkward: Vec<(Pair, f32)>,
-    /// For each body, how many links in a row depend on each other up to it.
-    levels: Vec<u32>,
-    buckets: Buckets,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Link {
-    pair: Pair,
-    /// From the first body to the second, as they stood before any push.
-    normal: Vec2,
-    /// The distance between the centres, along the normal, at which pushing stops.
-    distance: f32,
-    /// The part of a push that the first body takes.
-    share: f32,
-    level: u32,
 }
 
 impl Solver {
     pub(crate) fn clear(&mut self, member_count: usize) {
-        self.active.clear();
+        self.links.clear(member_count);
         self.awkward.clear();
-        self.levels.clear();
-        self.levels.resize(member_count, 0);
     }
 
     /// Asks for `pair` to overlap by no more than `kept`.
@@ -70,9 +49,6 @@ impl Solver {
         let is_plain =
             |it: &Member| it.is_circle & (it.is_in_the_open | (it.inverse_weight == 0.0));
         if is_plain(a) & is_plain(b) {
-            let [first, second] = pair.map(|index| index as usize);
-            let level = self.levels[first].max(self.levels[second]);
-            (self.levels[first], self.levels[second]) = (level + 1, level + 1);
             let distance = a.radius + b.radius - kept;
             let length = offset.length_squared().sqrt();
             let normal = if length < SAME_SPOT {
@@ -80,7 +56,7 @@ impl Solver {
             } else {
                 offset * length.recip()
             };
-            self.active.push(Link { pair, normal, distance, share: share(a, b), level });
+            self.links.add(pair, normal, distance, share(a, b));
         } else {
             self.awkward.push((pair, kept));
         }
@@ -94,23 +70,19 @@ impl Solver {
         slots: &[Slot],
         walls: &mut Walls<'_, impl Hooks + ?Sized>,
     ) {
-        // Links of one level share no body, so the processor can work on several at once. The
-        // result is that of the order they were added in.
-        let level_count = self.levels.iter().max().map_or(0, |&level| level as usize);
-        self.buckets.sort(&self.active, &mut self.links, level_count, |link| link.level as usize);
-
+        self.links.arrange();
         let pair_count = (self.links.len() + self.awkward.len()).max(1);
         let mut rounds_left =
             (SPELLS.iter().sum::<usize>() * PAIRS_PER_BODY * members.len()).div_ceil(pair_count);
         for rounds in SPELLS {
-            let mut is_needed = self.focus(positions);
+            let mut is_needed = self.links.focus(positions);
             for _ in 0..rounds.min(rounds_left) {
-                relax(&self.active, positions);
+                self.links.relax(positions);
                 let mut awkward_moved = false;
                 for &(pair, kept) in &self.awkward {
                     awkward_moved |= push_swept(pair, kept, positions, members, slots, walls);
                 }
-                is_needed |= awkward_moved && !self.active.is_empty();
+                is_needed |= awkward_moved && self.links.len() > 0;
                 if !is_needed && !awkward_moved {
                     return;
                 }
@@ -118,36 +90,10 @@ impl Solver {
             rounds_left = rounds_left.saturating_sub(rounds);
         }
     }
-
-    /// Picks the links that push, or are about to, and says whether any overlaps.
-    fn focus(&mut self, positions: &[Vec2]) -> bool {
-        self.active.resize(self.links.len(), Link::default());
-        let (mut count, mut any_overlaps) = (0, false);
-        for link in &self.links {
-            let [a, b] = link.pair.map(|index| positions[index as usize]);
-            let depth = link.distance - (b - a).dot(link.normal);
-            self.active[count] = *link;
-            count += usize::from(depth > -NEARLY_TOUCHING);
-            any_overlaps |= depth > TOUCHING;
-        }
-        self.active.truncate(count);
-        any_overlaps
-    }
 }
 
 fn share(a: &Member, b: &Member) -> f32 {
     a.inverse_weight / (a.inverse_weight + b.inverse_weight)
-}
-
-fn relax(links: &[Link], positions: &mut [Vec2]) {
-    for link in links {
-        let [a, b] = link.pair.map(|index| index as usize);
-        let (from, to) = (positions[a], positions[b]);
-        let depth = link.distance - (to - from).dot(link.normal);
-        let push = link.normal * if depth > 0.0 { depth } else { 0.0 };
-        positions[a] = from - push * link.share;
-        positions[b] = to + push * (1.0 - link.share);
-    }
 }
 
 /// Parts a pair through the wall sweep, and says whether it had to. A body that a wall holds

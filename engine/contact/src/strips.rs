@@ -116,18 +116,16 @@ impl Strips {
         self.rightmost.resize(self.ends.len(), 0);
         for &Span { left, right, strips, place } in &self.spans[0] {
             let ([low, high], disc) = (strips.map(|it| it as usize), discs[place as usize]);
-            let mut add = |strip: usize, is_in: bool| {
+            // Whether a disc reaches a second strip is a toss-up, so that entry is always written,
+            // if only to the spare place at the end.
+            for strip in low..high.max(low + 1) + 1 {
+                let is_in = strip <= high;
                 let rightmost = self.rightmost[strip].max(right * u32::from(is_in));
                 let at = select_unpredictable(is_in, self.ends[strip] as usize, total);
                 self.entries[at] = Entry { disc, left, right, rightmost, is_lowest: strip == low };
                 self.rightmost[strip] = rightmost;
                 self.ends[strip] += u32::from(is_in);
-            };
-            // Whether a disc reaches a second strip is a toss-up, so that entry is always written,
-            // if only to the spare place at the end.
-            add(low, true);
-            add(low + 1, high > low);
-            (low + 2..high + 1).for_each(|strip| add(strip, true));
+            }
         }
     }
 
