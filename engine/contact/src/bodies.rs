@@ -76,6 +76,7 @@ impl Bodies {
             bare_radius: radius,
             is_severed: reused.is_some() && self.any_severed,
             clearing: Clearing::default(),
+            walk: Vec2::ZERO,
             is_escaping: false,
             is_hurried: false,
             unpushed: position.xz(),

@@ -1,3 +1,4 @@
+use crate::Resolution;
 use crate::slot::Slot;
 use crate::strips::{Disc, Strips};
 use crate::tolerances::{MAX_STRIDE_RADII, MAX_STRIDES};
@@ -17,6 +18,8 @@ pub(crate) struct Roster {
     pub(crate) everyone: Vec<u32>,
     /// The slots of the hurried bodies, in order.
     pub(crate) hurried: Vec<u32>,
+    /// The slots of the soft and impulse bodies, in order.
+    pub(crate) resolved: Vec<u32>,
     pub(crate) strides: u32,
     wakes: Vec<Disc>,
     strips: Strips,
@@ -26,6 +29,7 @@ impl Roster {
     pub(crate) fn clear(&mut self) {
         self.everyone.clear();
         self.hurried.clear();
+        self.resolved.clear();
         self.wakes.clear();
         self.strides = 1;
     }
@@ -35,6 +39,9 @@ impl Roster {
         let (index, footprint) = (slot.id.index() as u32, slot.profile.footprint);
         let (travel, stride) = (slot.travel(seconds), MAX_STRIDE_RADII * footprint.inner_radius());
         self.everyone.push(index);
+        if slot.profile.resolution != Resolution::Hard {
+self.resolved.push(index);
+}
         slot.is_hurried = false;
         if slot.meets_bodies() && travel.length_squared() > stride * stride {
             let distance = travel.length();

@@ -23,6 +23,8 @@ pub(crate) struct Slot {
     /// It was removed or lost its profile since the last step, so its contacts end.
     pub(crate) is_severed: bool,
     pub(crate) clearing: Clearing,
+    /// During a step: the wish that it follows.
+    pub(crate) walk: Vec2,
     /// During a step: it leaves an obstacle instead of walking.
     pub(crate) is_escaping: bool,
     /// During a step: it moves in every stride, and not just in the last.
@@ -38,7 +40,7 @@ impl Slot {
 
     /// The way it tries to go in a tick.
     pub(crate) fn travel(&self, seconds: f32) -> Vec2 {
-        if self.is_escaping { Vec2::ZERO } else { self.wish + self.velocity * seconds }
+        if self.is_escaping { Vec2::ZERO } else { self.walk + self.velocity * seconds }
     }
 
     pub(crate) fn presence(&self) -> Presence {

@@ -150,7 +150,7 @@ impl ContactWorld {
 
         prepare(&mut tick, roster);
         let work = run_strides(&mut tick, roster, &mut self.stride, &mut self.cursor);
-        finish(&mut tick);
+        offer_pushes(&mut tick, roster);
         work
     }
 }
@@ -159,6 +159,7 @@ impl ContactWorld {
 fn prepare<H: Hooks + ?Sized>(tick: &mut Tick<'_, H>, roster: &mut Roster) {
     roster.clear();
     for slot in tick.slots.iter_mut().filter(|slot| slot.is_live) {
+        slot.walk = std::mem::take(&mut slot.wish);
         slot.is_escaping = tick.walls.ease_out(slot, tick.options.escape_speed * tick.seconds);
         let spun = || libm::remainderf(slot.yaw + slot.spin * tick.seconds, TAU);
         let spun = (slot.spin != 0.0).then(spun);
@@ -207,13 +208,13 @@ fn run_strides<H: Hooks + ?Sized>(
     work
 }
 
-/// Drops the wishes, and offers the pushes of soft and impulse bodies to their resolvers.
-fn finish<H: Hooks + ?Sized>(tick: &mut Tick<'_, H>) {
+/// Offers the pushes of soft and impulse bodies to their resolvers.
+fn offer_pushes<H: Hooks + ?Sized>(tick: &mut Tick<'_, H>, roster: &Roster) {
     let soft_limit = tick.options.soft_push_speed * tick.seconds;
-    for slot in tick.slots.iter_mut().filter(|slot| slot.is_live) {
-        slot.wish = Vec2::ZERO;
+    for &index in &roster.resolved {
+        let slot = &mut tick.slots[index as usize];
         let (resolution, from) = (slot.profile.resolution, slot.unpushed);
-        if resolution == Resolution::Hard || slot.position == from {
+        if slot.position == from {
             continue;
         }
         let push = slot.position - from;
