@@ -53,6 +53,11 @@ pub fn giant() -> Report {
     compare::<Zoned>(Scenario::crowd(CROWD).with_giant(40.0), Scenario::crowd(CROWD)).0
 }
 
+/// The crowd among obstacles.
+pub fn pillars() -> Report {
+    compare::<Zoned>(Scenario::crowd(CROWD).with_pillars(), Scenario::crowd(CROWD)).0
+}
+
 /// The crowd spread thin.
 pub fn sparse() -> Report {
     compare::<Zoned>(Scenario::spread(CROWD, 10_000.0), Scenario::crowd(CROWD)).0

@@ -27,6 +27,8 @@ enum Workload {
     Tenfold,
     /// crowd around one body of radius 40, beside crowd
     Giant,
+    /// crowd among 400 pillars, beside crowd
+    Pillars,
     /// 10,000 bodies on a map 10 km wide, beside crowd
     Sparse,
     /// 1,000 bodies appear on one point, beside 1,000 that stand apart
@@ -40,6 +42,7 @@ fn main() -> ExitCode {
         Workload::Crush => contact::crush(),
         Workload::Tenfold => contact::tenfold(),
         Workload::Giant => contact::giant(),
+        Workload::Pillars => contact::pillars(),
         Workload::Sparse => contact::sparse(),
         Workload::Spawn => contact::spawn(),
     };

@@ -1,8 +1,8 @@
 use glam::{Vec2, Vec3Swizzles, vec3};
 use rapier2d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle, Vector};
-use zoned_contact::{BodyId, ContactWorld, Obstacles, Options, Profile};
+use zoned_contact::{BodyId, ContactWorld, Obstacles, Options, Profile, Shape};
 
-use super::scenario::{RADIUS, Scenario};
+use super::scenario::{PILLAR_RADIUS, RADIUS, Scenario};
 use crate::timings::TICK_SECONDS;
 
 /// Something that moves circles and keeps them apart, with its default settings.
@@ -31,8 +31,9 @@ impl Engine for Zoned {
     const NAME: &str = "zoned";
 
     fn new(scenario: &Scenario) -> Self {
-        let mut world =
-            ContactWorld::new(Obstacles::default(), Options::default()).expect("valid options");
+        let pillar = |&centre| Shape::Circle { centre, radius: PILLAR_RADIUS };
+        let obstacles = Obstacles::new(scenario.pillars.iter().map(pillar)).expect("valid pillars");
+        let mut world = ContactWorld::new(obstacles, Options::default()).expect("valid options");
         let bodies = world.bodies_mut();
         let ids = scenario.positions.iter().zip(&scenario.radii).map(|(at, &radius)| {
             let id = bodies.insert(vec3(at.x, 0.0, at.y), radius).expect("a valid body");
@@ -66,6 +67,7 @@ impl Engine for Rapier {
     const NAME: &str = "rapier2d";
 
     fn new(scenario: &Scenario) -> Self {
+        assert!(scenario.pillars.is_empty(), "no workload sets rapier2d among pillars");
         let mut world = PhysicsWorld::new();
         world.gravity = Vector::ZERO;
         world.integration_parameters.dt = TICK_SECONDS;

@@ -6,6 +6,9 @@ use crate::timings::TICK_SECONDS;
 /// The radius of every body but a giant.
 pub const RADIUS: f32 = 0.5;
 
+/// The radius of a pillar.
+pub const PILLAR_RADIUS: f32 = 1.0;
+
 /// Units a second.
 const SPEED: f32 = 3.0;
 
@@ -23,6 +26,8 @@ pub struct Scenario {
     pub positions: Vec<Vec2>,
     /// The radius of each.
     pub radii: Vec<f32>,
+    /// The centres of obstacles of [`PILLAR_RADIUS`].
+    pub pillars: Vec<Vec2>,
     homes: Vec<Vec2>,
     targets: Vec<Vec2>,
     /// The side of the square in which new waypoints lie, if there are any.
@@ -58,6 +63,12 @@ impl Scenario {
         self.positions.push(Vec2::ZERO);
         self.radii.push(radius);
         self
+    }
+
+    /// Adds 20 by 20 pillars, 10 units apart.
+    pub fn with_pillars(self) -> Self {
+        let place = |index: usize| vec2((index % 20) as f32, (index / 20) as f32) * 10.0 - 95.0;
+        Self { pillars: (0..400).map(place).collect(), ..self }
     }
 
     /// Makes each body head for where it started.
@@ -98,6 +109,7 @@ impl Scenario {
         Self {
             homes: positions.clone(),
             positions,
+            pillars: Vec::new(),
             radii: vec![RADIUS; count],
             targets: vec![Vec2::ZERO; count],
             waypoint_side: None,

@@ -76,6 +76,7 @@ mod slot;
 mod solver;
 mod stride;
 mod strips;
+mod surroundings;
 mod sweep;
 mod tiles;
 pub mod tolerances;

@@ -54,7 +54,13 @@ impl Member {
     }
 
     /// The gap to `other` at `offset`, and the direction that takes `other` away.
+    #[inline]
     pub(crate) fn separation(&self, other: &Self, offset: Vec2, slots: &[Slot]) -> Separation {
+        let length = offset.length_squared().sqrt();
+        if self.is_circle && other.is_circle && length > 0.0 {
+            let distance = length - self.radius - other.radius;
+            return Separation { distance, normal: offset / length };
+        }
         let [a, b] = [self, other].map(|member| &slots[member.id.index()]);
         let mut found = a.shape_at(Vec2::ZERO).separation_of(&b.shape_at(offset));
         if offset == Vec2::ZERO {

@@ -40,8 +40,8 @@ impl Roster {
         let (travel, stride) = (slot.travel(seconds), MAX_STRIDE_RADII * footprint.inner_radius());
         self.everyone.push(index);
         if slot.profile.resolution != Resolution::Hard {
-self.resolved.push(index);
-}
+            self.resolved.push(index);
+        }
         slot.is_hurried = false;
         if slot.meets_bodies() && travel.length_squared() > stride * stride {
             let distance = travel.length();

@@ -5,6 +5,7 @@ use crate::links::Links;
 use crate::member::{Member, parting_direction};
 use crate::pairing::Pair;
 use crate::slot::Slot;
+use crate::surroundings::Surroundings;
 use crate::tolerances::TOUCHING;
 use crate::walls::Walls;
 
@@ -32,12 +33,14 @@ pub(crate) struct Solver {
     links: Links,
     /// Pairs with a box or near an obstacle, and the overlap that each may keep.
     awkward: Vec<(Pair, f32)>,
+    surroundings: Surroundings,
 }
 
 impl Solver {
     pub(crate) fn clear(&mut self, member_count: usize) {
         self.links.clear(member_count);
         self.awkward.clear();
+        self.surroundings.clear(member_count);
     }
 
     /// Asks for `pair` to overlap by no more than `kept`.
@@ -74,13 +77,16 @@ impl Solver {
         let pair_count = (self.links.len() + self.awkward.len()).max(1);
         let mut rounds_left =
             (SPELLS.iter().sum::<usize>() * PAIRS_PER_BODY * members.len()).div_ceil(pair_count);
+        let mut slide = |index: usize, from, delta| {
+            self.surroundings.slide(walls, (index, &slots[members[index].id.index()]), from, delta)
+        };
         for rounds in SPELLS {
             let mut is_needed = self.links.focus(positions);
             for _ in 0..rounds.min(rounds_left) {
                 self.links.relax(positions);
                 let mut awkward_moved = false;
                 for &(pair, kept) in &self.awkward {
-                    awkward_moved |= push_swept(pair, kept, positions, members, slots, walls);
+                    awkward_moved |= push_swept(pair, kept, positions, members, slots, &mut slide);
                 }
                 is_needed |= awkward_moved && self.links.len() > 0;
                 if !is_needed && !awkward_moved {
@@ -104,7 +110,7 @@ fn push_swept(
     positions: &mut [Vec2],
     members: &[Member],
     slots: &[Slot],
-    walls: &mut Walls<'_, impl Hooks + ?Sized>,
+    mut slide: impl FnMut(usize, Vec2, Vec2) -> Vec2,
 ) -> bool {
     let [a, b] = pair.map(|index| index as usize);
     let offset = positions[b] - positions[a];
@@ -119,10 +125,9 @@ fn push_swept(
     }
     let first_share = share(&members[a], &members[b]);
     for (index, share, sign) in [(a, first_share, -1.0), (b, 1.0, 1.0), (a, 1.0, -1.0)] {
-        let member = &members[index];
-        if depth > TOUCHING && member.inverse_weight > 0.0 {
+        if depth > TOUCHING && members[index].inverse_weight > 0.0 {
             let (from, away) = (positions[index], gap.normal * sign);
-            positions[index] = walls.slide(&slots[member.id.index()], from, away * depth * share);
+            positions[index] = slide(index, from, away * depth * share);
             depth -= (positions[index] - from).dot(away);
         }
     }

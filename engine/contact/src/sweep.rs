@@ -41,22 +41,10 @@ impl Sweep {
         &mut self,
         obstacles: &Obstacles,
         solid: impl Fn(usize) -> bool,
-        mut body: Body,
+        body: Body,
         delta: Vec2,
     ) -> Vec2 {
-        self.gather(obstacles, &solid, body, delta.length());
-        let mut rest = delta;
-        for _ in 0..MAX_SLIDES {
-            let Some(hit) = self.first_hit(body, rest) else {
-                return body.position + rest;
-            };
-            body.position += rest * hit.fraction;
-            rest = (rest * (1.0 - hit.fraction)).reject_from_normalized(hit.normal);
-            if rest.dot(delta) <= 0.0 {
-                break;
-            }
-        }
-        body.position
+        slide_among(self.gather(obstacles, solid, body, delta.length()), body, delta)
     }
 
     /// If something turned solid around `body`, the shortest move that frees it without crossing
@@ -139,33 +127,49 @@ impl Sweep {
         None
     }
 
-    fn gather(
+    /// The solid shapes that `body` may meet within `travel`.
+    pub(crate) fn gather(
         &mut self,
         obstacles: &Obstacles,
         solid: impl Fn(usize) -> bool,
         body: Body,
         travel: f32,
-    ) {
+    ) -> &[(usize, Shape)] {
         let area = Rect::around(body.position, Vec2::splat(body.outer_radius() + travel));
         let found = obstacles.within(area, &mut self.stack);
         self.nearby.clear();
         self.nearby
             .extend(found.filter(|(index, _)| solid(*index)).map(|(index, it)| (index, *it)));
+        &self.nearby
     }
+}
 
-    /// Of two surfaces hit at once the nearer counts, so a wall's face wins over the corner of
-    /// its neighbour.
-    fn first_hit(&self, body: Body, delta: Vec2) -> Option<Hit> {
-        let hits = self.nearby.iter().filter_map(|(_, shape)| {
-            approach(shape, body, delta, -SKIN)?;
-            let fraction = approach(shape, body, delta, 0.0).unwrap_or(0.0);
-            let touch = body.moved(delta * fraction).gap(shape);
-            Some(Hit { fraction, distance: touch.distance, normal: touch.normal })
-        });
-        hits.min_by(|a, b| {
-            a.fraction.total_cmp(&b.fraction).then(a.distance.total_cmp(&b.distance))
-        })
+/// [`Sweep::slide`] among `shapes`, which must include all that the move can reach.
+pub(crate) fn slide_among(shapes: &[(usize, Shape)], mut body: Body, delta: Vec2) -> Vec2 {
+    let mut rest = delta;
+    for _ in 0..MAX_SLIDES {
+        let Some(hit) = first_hit(shapes, body, rest) else {
+            return body.position + rest;
+        };
+        body.position += rest * hit.fraction;
+        rest = (rest * (1.0 - hit.fraction)).reject_from_normalized(hit.normal);
+        if rest.dot(delta) <= 0.0 {
+            break;
+        }
     }
+    body.position
+}
+
+/// Of two surfaces hit at once the nearer counts, so a wall's face wins over the corner of
+/// its neighbour.
+fn first_hit(shapes: &[(usize, Shape)], body: Body, delta: Vec2) -> Option<Hit> {
+    let hits = shapes.iter().filter_map(|(_, shape)| {
+        approach(shape, body, delta, -SKIN)?;
+        let fraction = approach(shape, body, delta, 0.0).unwrap_or(0.0);
+        let touch = body.moved(delta * fraction).gap(shape);
+        Some(Hit { fraction, distance: touch.distance, normal: touch.normal })
+    });
+    hits.min_by(|a, b| a.fraction.total_cmp(&b.fraction).then(a.distance.total_cmp(&b.distance)))
 }
 
 /// The fraction of `delta` at which the gap to `shape` has closed to `limit`, if it does.

@@ -4,7 +4,7 @@ use glam::Vec2;
 
 use crate::slot::Slot;
 use crate::tolerances::{MAX_COORDINATE, MAX_STRIDE_RADII};
-use crate::{Body, Footprint, Hooks, LayerMatrix, Obstacles, Rect, Sweep};
+use crate::{Body, Footprint, Hooks, LayerMatrix, Obstacles, Rect, Shape, Sweep};
 
 /// How much farther than it needs a body looks for obstacles, so that it need not look every tick.
 const LOOK_AHEAD: f32 = 4.0;
@@ -58,6 +58,12 @@ impl<H: Hooks + ?Sized> Walls<'_, H> {
             Body::new(footprint, from, slot.yaw),
             delta,
         ))
+    }
+
+    /// The shapes that stop the body of `slot` within `travel` of where it is.
+    pub(crate) fn around(&mut self, slot: &Slot, body: Body, travel: f32) -> &[(usize, Shape)] {
+        let solid = solid_for(slot, self.obstacles, self.layers, self.hooks);
+        self.sweep.gather(self.obstacles, solid, body, travel)
     }
 
     /// Whether no obstacle is within twice the body's radius of its centre.
