@@ -9,8 +9,11 @@ use crate::buckets::Buckets;
 /// The height of a strip in mean radii. Taller strips hold fewer copies, but take longer to scan.
 const STRIP_RADII: f32 = 4.0;
 
-/// Left edges are sorted as two digits of at most this many bits.
-const MAX_DIGIT_BITS: u32 = 11;
+/// Edges are rounded to columns, of which this many fit in the mean radius.
+const COLUMNS_PER_RADIUS: f32 = 4.0;
+
+/// On a sparse map the columns are wider, so that counting them stays cheap.
+const MAX_COLUMNS_PER_DISC: f32 = 8.0;
 
 /// What [`Strips`] holds.
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,6 +47,7 @@ pub(crate) struct Strips {
     /// Where each strip ends in `entries`.
     ends: Vec<u32>,
     entries: Vec<Entry>,
+    /// As listed, and from left to right.
     spans: [Vec<Span>; 2],
     rightmost: Vec<u32>,
     buckets: Buckets,
@@ -82,8 +86,8 @@ impl Strips {
             radii += disc.radius;
         }
         let (count, size) = (discs.len() as f32, max - min);
-        let bits = (discs.len().ilog2() + 1).clamp(6, MAX_DIGIT_BITS);
-        let columns = ((1u32 << (2 * bits)) - 2) as f32;
+        let columns =
+            (size.x * COLUMNS_PER_RADIUS * count / radii).min(MAX_COLUMNS_PER_DISC * count);
         self.origin = min;
         self.scale =
             Vec2::new(columns / size.x, (count / (STRIP_RADII * radii)).min(count / size.y));
@@ -103,9 +107,8 @@ impl Strips {
             count = count.wrapping_add(std::mem::replace(end, total));
             total += count;
         }
-        let ([spans, spare], digits) = (&mut self.spans, 1 << bits);
-        self.buckets.sort(spans, spare, digits, |it| it.left as usize & (digits - 1));
-        self.buckets.sort(spare, spans, digits, |it| it.left as usize >> bits);
+        let (column_count, [spans, sorted]) = (self.cell(max).0 as usize + 1, &mut self.spans);
+        self.buckets.sort(spans, sorted, column_count, |span| span.left as usize);
         self.fill(discs, total as usize);
     }
 
@@ -114,7 +117,7 @@ impl Strips {
         self.entries.resize(total + 1, Entry::default());
         self.rightmost.clear();
         self.rightmost.resize(self.ends.len(), 0);
-        for &Span { left, right, strips, place } in &self.spans[0] {
+        for &Span { left, right, strips, place } in &self.spans[1] {
             let ([low, high], disc) = (strips.map(|it| it as usize), discs[place as usize]);
             // Whether a disc reaches a second strip is a toss-up, so that entry is always written,
             // if only to the spare place at the end.
