@@ -1,31 +1,22 @@
-use glam::{Vec2, Vec4};
+use glam::{Vec2, Vec4, Vec4Swizzles};
 
-use crate::buckets::Buckets;
 use crate::pairing::Pair;
-use crate::tolerances::TOUCHING;
 
-/// A link with a wider gap is left out of focus.
-const NEARLY_TOUCHING: f32 = 0.1;
-
-const LANES: usize = 4;
-
-/// Pairs of circles to be kept apart, pushed four at a time.
+/// Pairs of circles to be kept apart, pushed two at a time.
 ///
 /// A link's level is one above that of any earlier link with which it shares a body. Links of one
 /// level are thus independent, and going by level gives the result of going in the order added.
 #[derive(Debug, Default)]
 pub(crate) struct Links {
     added: Vec<Link>,
-    by_level: Vec<Link>,
     /// For each body, the level of its next link.
     levels: Vec<u32>,
-    /// The places in `by_level` of the links in focus.
-    picked: Vec<u32>,
-    quads: Vec<Quad>,
-    buckets: Buckets,
+    /// For each level, the place of its next link, counting two to a twin.
+    places: Vec<u32>,
+    twins: Vec<Twin>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Link {
     pair: Pair,
     normal: Vec2,
@@ -34,14 +25,36 @@ struct Link {
     level: u32,
 }
 
-/// Four links of one level. A link may fill several lanes, which then write the same result.
-#[derive(Debug)]
-struct Quad {
-    firsts: [u32; LANES],
-    seconds: [u32; LANES],
-    normal: [Vec4; 2],
+/// Two links of one level, or one link twice. The lanes are X and Z of one and then of the other,
+/// which is how two positions lie in memory, so that nothing needs to be transposed.
+#[derive(Clone, Copy, Debug, Default)]
+struct Twin {
+    pairs: [Pair; 2],
+    normal: Vec4,
     distance: Vec4,
     share: Vec4,
+    /// The sum of the pushes so far, which is as much as a later round may take back.
+    pushed: Vec4,
+}
+
+impl Twin {
+    #[inline]
+    fn set(&mut self, half: usize, link: &Link) {
+        self.pairs[half] = link.pair;
+        for (lane, normal) in [(2 * half, link.normal.x), (2 * half + 1, link.normal.y)] {
+            self.normal[lane] = normal;
+            self.distance[lane] = link.distance;
+            self.share[lane] = link.share;
+        }
+        self.pushed = Vec4::ZERO;
+    }
+
+    fn repeat_first(&mut self) {
+        self.pairs[1] = self.pairs[0];
+        for lanes in [&mut self.normal, &mut self.distance, &mut self.share] {
+            *lanes = lanes.xyxy();
+        }
+    }
 }
 
 impl Links {
@@ -65,69 +78,51 @@ impl Links {
         self.added.push(Link { pair, normal, distance, share, level });
     }
 
-    /// Sorts the links, once all were added.
+    /// Sorts the links by level, once all were added. Each level starts a new twin.
     pub(crate) fn arrange(&mut self) {
-        let level_count = self.levels.iter().copied().max().unwrap_or(0) as usize;
-        self.buckets.sort(&self.added, &mut self.by_level, level_count, |it| it.level as usize);
+        self.places.clear();
+        self.places.resize(self.levels.iter().copied().max().unwrap_or(0) as usize, 0);
+        for link in &self.added {
+            self.places[link.level as usize] += 1;
+        }
+        let mut total = 0;
+        for place in &mut self.places {
+            total += std::mem::replace(place, total).next_multiple_of(2);
+        }
+        self.twins.resize(total as usize / 2, Twin::default());
+        for link in &self.added {
+            let place = &mut self.places[link.level as usize];
+            self.twins[*place as usize / 2].set(*place as usize % 2, link);
+            *place += 1;
+        }
+        for end in self.places.iter().filter(|end| *end % 2 == 1) {
+            self.twins[*end as usize / 2].repeat_first();
+        }
     }
 
-    /// Picks the links that push, or are about to, and says whether any overlaps.
-    pub(crate) fn focus(&mut self, positions: &[Vec2]) -> bool {
-        self.picked.resize(self.by_level.len(), 0);
-        let (mut count, mut any_overlaps) = (0, false);
-        for (place, link) in self.by_level.iter().enumerate() {
+    /// Whether any link is short by more than `depth`.
+    pub(crate) fn any_overlaps(&self, positions: &[Vec2], depth: f32) -> bool {
+        self.added.iter().any(|link| {
             let [a, b] = link.pair.map(|index| positions[index as usize]);
-            let depth = link.distance - (b - a).dot(link.normal);
-            self.picked[count] = place as u32;
-            count += usize::from(depth > -NEARLY_TOUCHING);
-            any_overlaps |= depth > TOUCHING;
-        }
-
-        self.quads.clear();
-        let mut rest = &self.picked[..count];
-        while let Some(last) = rest.len().checked_sub(1) {
-            let link = |lane: usize| &self.by_level[rest[lane.min(last)] as usize];
-            let mut links = [link(0), link(1), link(2), link(3)];
-            let mut taken = LANES;
-            if links[LANES - 1].level != links[0].level {
-                taken = links.iter().take_while(|it| it.level == links[0].level).count();
-                let first = links[0];
-                links[taken..].fill(first);
-            }
-            self.quads.push(Quad {
-                firsts: links.map(|it| it.pair[0]),
-                seconds: links.map(|it| it.pair[1]),
-                normal: split(links.map(|it| it.normal)),
-                distance: links.map(|it| it.distance).into(),
-                share: links.map(|it| it.share).into(),
-            });
-            rest = &rest[taken.min(rest.len())..];
-        }
-        any_overlaps
+            link.distance - (b - a).dot(link.normal) > depth
+        })
     }
 
-    /// Pushes each link in focus apart, once.
-    pub(crate) fn relax(&self, positions: &mut [Vec2]) {
-        for quad in &self.quads {
-            let gather = |[a, b, c, d]: [u32; LANES]| {
-                let at = |index: u32| positions[index as usize];
-                split([at(a), at(b), at(c), at(d)])
-            };
-            let ([ax, az], [bx, bz]) = (gather(quad.firsts), gather(quad.seconds));
-            let [nx, nz] = quad.normal;
-            let depth = (quad.distance - (bx - ax) * nx - (bz - az) * nz).max(Vec4::ZERO);
-            let (back, on) = (depth * quad.share, depth * (1.0 - quad.share));
-            let (ax, az, bx, bz) = (ax - nx * back, az - nz * back, bx + nx * on, bz + nz * on);
-            for lane in 0..LANES {
-                positions[quad.firsts[lane] as usize] = Vec2::new(ax[lane], az[lane]);
-                positions[quad.seconds[lane] as usize] = Vec2::new(bx[lane], bz[lane]);
-            }
+    /// Pushes each link apart once, by `gain` times its overlap. One that earlier pushes have left
+    /// with a gap is drawn back in the same way.
+    pub(crate) fn relax(&mut self, positions: &mut [Vec2], gain: f32) {
+        for twin in &mut self.twins {
+            let [[a0, b0], [a1, b1]] = twin.pairs.map(|pair| pair.map(|index| index as usize));
+            let a = Vec4::from((positions[a0], positions[a1]));
+            let b = Vec4::from((positions[b0], positions[b1]));
+            let along = (b - a) * twin.normal;
+            let overlap = twin.distance - (along + along.yxwz());
+            let pushed = (twin.pushed + overlap * gain).max(Vec4::ZERO);
+            let push = (pushed - std::mem::replace(&mut twin.pushed, pushed)) * twin.normal;
+            let back = push * twin.share;
+            let (a, b) = (a - back, b + (push - back));
+            (positions[a0], positions[a1]) = (a.xy(), a.zw());
+            (positions[b0], positions[b1]) = (b.xy(), b.zw());
         }
     }
-}
-
-/// The Xs and the Zs.
-#[inline]
-fn split([a, b, c, d]: [Vec2; LANES]) -> [Vec4; 2] {
-    [Vec4::new(a.x, b.x, c.x, d.x), Vec4::new(a.y, b.y, c.y, d.y)]
 }

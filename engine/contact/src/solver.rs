@@ -9,9 +9,16 @@ use crate::surroundings::Surroundings;
 use crate::tolerances::TOUCHING;
 use crate::walls::Walls;
 
-/// Rounds of pushing, in spells, each of which picks anew the links to work on. The overlap left in
-/// a pile is in inverse proportion to the total.
-const SPELLS: [usize; 3] = [3, 9, 12];
+/// Rounds of pushing. The overlap left in a pile is in inverse proportion to their number.
+const ROUNDS: usize = 14;
+
+/// Links overshoot by this factor, which carries pressure through a pile in far fewer rounds.
+/// Nearer to 2, the pile rings.
+const GAIN: f32 = 1.7;
+
+/// The last rounds do not overshoot, so that they leave no gaps. Nor does the first, which thus
+/// settles a lone pair.
+const CLOSING_ROUNDS: usize = 2;
 
 /// Packed circles have three pairs each. A heap with more than this gets fewer rounds, as it will
 /// not settle in one tick anyway.
@@ -31,15 +38,18 @@ const SAME_SPOT: f32 = 1e-6;
 pub(crate) struct Solver {
     /// Pairs of circles in the open, which need no sweep.
     links: Links,
-    /// Pairs with a box or near an obstacle, and the overlap that each may keep.
-    awkward: Vec<(Pair, f32)>,
+    /// Pairs of circles near an obstacle, and the overlap that each may keep.
+    walled: Vec<(Pair, f32)>,
+    /// The same for pairs with a box.
+    boxed: Vec<(Pair, f32)>,
     surroundings: Surroundings,
 }
 
 impl Solver {
     pub(crate) fn clear(&mut self, member_count: usize) {
         self.links.clear(member_count);
-        self.awkward.clear();
+        self.walled.clear();
+        self.boxed.clear();
         self.surroundings.clear(member_count);
     }
 
@@ -60,8 +70,10 @@ impl Solver {
                 offset * length.recip()
             };
             self.links.add(pair, normal, distance, share(a, b));
+        } else if a.is_circle & b.is_circle {
+            self.walled.push((pair, kept));
         } else {
-            self.awkward.push((pair, kept));
+            self.boxed.push((pair, kept));
         }
     }
 
@@ -74,26 +86,23 @@ impl Solver {
         walls: &mut Walls<'_, impl Hooks + ?Sized>,
     ) {
         self.links.arrange();
-        let pair_count = (self.links.len() + self.awkward.len()).max(1);
-        let mut rounds_left =
-            (SPELLS.iter().sum::<usize>() * PAIRS_PER_BODY * members.len()).div_ceil(pair_count);
+        let pair_count = (self.links.len() + self.walled.len() + self.boxed.len()).max(1);
+        let rounds = (ROUNDS * PAIRS_PER_BODY * members.len()).div_ceil(pair_count).min(ROUNDS);
         let mut slide = |index: usize, from, delta| {
             self.surroundings.slide(walls, (index, &slots[members[index].id.index()]), from, delta)
         };
-        for rounds in SPELLS {
-            let mut is_needed = self.links.focus(positions);
-            for _ in 0..rounds.min(rounds_left) {
-                self.links.relax(positions);
-                let mut awkward_moved = false;
-                for &(pair, kept) in &self.awkward {
-                    awkward_moved |= push_swept(pair, kept, positions, members, slots, &mut slide);
-                }
-                is_needed |= awkward_moved && self.links.len() > 0;
-                if !is_needed && !awkward_moved {
-                    return;
-                }
+        for round in 0..rounds {
+            let overshoots = round > 0 && round + CLOSING_ROUNDS < rounds;
+            self.links.relax(positions, if overshoots { GAIN } else { 1.0 });
+            let mut any_swept = false;
+            // A pile of boxes has no links to overshoot for it, so its pairs get two turns.
+            for &(pair, kept) in self.boxed.iter().chain(&self.walled).chain(&self.boxed) {
+                any_swept |= push_swept(pair, kept, positions, members, slots, &mut slide);
             }
-            rounds_left = rounds_left.saturating_sub(rounds);
+            let may_stop = !any_swept && (round == 0 || self.links.len() == 0);
+            if may_stop && !self.links.any_overlaps(positions, TOUCHING) {
+                return;
+            }
         }
     }
 }

@@ -23,3 +23,21 @@ fn a_steady_tick_allocates_nothing() {
     run(100);
     assert_eq!(allocation_counter::measure(|| run(20)).count_total, 0);
 }
+
+#[test]
+fn memory_follows_the_number_of_bodies_and_not_their_sizes_or_places() {
+    let peak_bytes = |spacing: f32, first_radius: f32| {
+        let run = || {
+            let mut stage = Stage::new(Options::default());
+            stage.add(vec2(-first_radius - 1.0, 0.0), Profile::circle(first_radius));
+            for index in 0..900 {
+                stage.add(vec2((index % 30) as f32, (index / 30) as f32) * spacing, ball());
+            }
+            assert!(stage.step(&[], &mut ()).checks < 900);
+        };
+        allocation_counter::measure(run).bytes_max
+    };
+    let usual = peak_bytes(2.0, 0.5);
+    assert!(peak_bytes(345.0, 0.5) < 2 * usual, "a sparse map");
+    assert!(peak_bytes(2.0, 5000.0) < 2 * usual, "a huge body");
+}

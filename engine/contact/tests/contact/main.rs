@@ -9,6 +9,7 @@ mod filters;
 mod impulses;
 mod options;
 mod oracle;
+mod piles;
 mod pushes;
 mod queries;
 mod refusals;
