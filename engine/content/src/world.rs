@@ -9,7 +9,7 @@ use zoned_objects::{Definition, Name, check_name};
 use crate::catalog::Catalog;
 use crate::map::{References, Surroundings};
 use crate::reader::{Document, Table, Value};
-use crate::{Extensions, Map, Problem, Settings, Severity, unknown};
+use crate::{Extensions, Map, Problem, Settings, Severity, Vocabulary, unknown};
 
 pub(crate) const SETTINGS_FILE: &str = "world.toml";
 pub(crate) const CATALOG_FILE: &str = "world_object_catalog.json";
@@ -145,12 +145,17 @@ impl Documents {
         let file = self.settings.as_ref().and_then(|document| document.root()?.table());
         let name = file.as_ref().and_then(|file| file.require("name", Value::name));
         let start = file.as_ref().and_then(|file| file.required("start_zone"));
-        let settings = Settings::read(file.as_ref());
+        let vocabulary = Arc::new(Vocabulary::read(file.as_ref()));
+        // What an unreadable `world.toml` declares is not known, so no name is blamed then.
+        let documents = self.settings.iter().chain(&self.catalog).chain(&self.zones);
+        documents.filter(|_| file.is_some()).for_each(|it| it.hold_to(&vocabulary));
+        let settings = Settings::read(file.as_ref(), vocabulary);
 
         let read_catalog = |document| Catalog::read(document, &settings, extensions);
         let catalog = self.catalog.as_ref().map_or_else(|| Some(Catalog::default()), read_catalog);
-        let (player_radius, source) = (settings.player_radius, extensions.source.as_deref());
-        let surroundings = Surroundings { catalog: catalog.as_ref(), player_radius, source };
+        let source = extensions.source.as_deref();
+        let surroundings =
+            Surroundings { catalog: catalog.as_ref(), settings: Some(&settings), source };
         let mut references = References::default();
         maps.extend(
             self.zones.iter().filter_map(|it| Map::read(it, surroundings, &mut references)),
@@ -159,7 +164,7 @@ impl Documents {
         let atlas = Atlas { maps, references };
         let instance_templates =
             file.as_ref().map(|file| atlas.read_templates(file)).unwrap_or_default();
-        atlas.check_portals(&instance_templates, player_radius);
+        atlas.check_portals(&instance_templates, &settings);
         let start = start?;
         let start_map = atlas.find(&start)?;
         if start_map.template {
@@ -221,12 +226,12 @@ impl Atlas<'_> {
             .collect()
     }
 
-    fn check_portals(&self, templates: &BTreeMap<Name, Option<&Map>>, player_radius: f32) {
+    fn check_portals(&self, templates: &BTreeMap<Name, Option<&Map>>, settings: &Settings) {
         for (to, arrival) in &self.references.portals {
             let by_prefix = to.text().and_then(|prefix| templates.get(prefix));
             if let (Some(map), Some((value, at))) =
                 (by_prefix.copied().unwrap_or_else(|| self.find(to)), arrival)
-                && let Some(obstruction) = map.obstruction(*at, player_radius)
+                && let Some(obstruction) = map.obstruction(*at, Some(settings))
             {
                 value.error::<()>(format!("in zone {:?}, \"arrive\" {obstruction}", map.id));
             }

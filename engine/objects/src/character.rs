@@ -12,6 +12,9 @@ pub struct Character {
     /// What the player has done or become, such as `met_the_king`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub flags: BTreeSet<Name>,
+    /// The world states that the player has been shifted to. With none, the player is in the zone's.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub world_states: BTreeSet<Name>,
     /// The last object that set the player's spawn.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spawn: Option<SpawnPoint>,
@@ -29,13 +32,19 @@ pub struct SpawnPoint {
 }
 
 impl Character {
-    /// The character once it has paid, been granted and been flagged.
-    pub(crate) fn after(&self, effects: &Effects) -> Result<Self, Refusal> {
+    /// The character once it has paid, been granted, flagged and shifted.
+    ///
+    /// # Errors
+    /// It cannot pay, or a count would overflow.
+    pub fn after(&self, effects: &Effects) -> Result<Self, Refusal> {
         let mut after = self.clone();
         let paid = after.inventory.minus(&effects.costs).ok_or(Refusal::ConditionFailed)?;
         after.inventory = paid.plus(&effects.grants).ok_or(Refusal::InventoryFull)?;
         after.flags.retain(|flag| !effects.clear_flags.contains(flag));
         after.flags.extend(effects.set_flags.iter().cloned());
+        if let Some(states) = &effects.shift_player {
+            after.world_states = states.iter().cloned().collect();
+        }
         Ok(after)
     }
 }

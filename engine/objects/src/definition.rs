@@ -24,6 +24,8 @@ pub struct Definition {
     pub reach: Option<f32>,
     /// Whether nothing solid may stand between it and the player.
     pub line_of_sight: bool,
+    /// The tags that a player must have to use it.
+    pub required_tags: Vec<Name>,
     /// An index into `states`.
     pub initial_state: usize,
     /// The value of a new record.
@@ -120,6 +122,10 @@ pub struct Effects {
     pub clear_flags: Vec<Name>,
     /// Makes the object the place where the actor starts in this zone.
     pub sets_spawn: bool,
+    /// The world states to put the actor in. An empty list puts them back in the zone's.
+    pub shift_player: Option<Vec<Name>>,
+    /// The world state to switch the zone to.
+    pub shift_zone: Option<Name>,
     /// Told to those who see the change.
     pub event_ids: Vec<Name>,
     /// How long the object then takes no verb.
@@ -138,6 +144,8 @@ impl Effects {
             set_flags: [self.set_flags, more.set_flags].concat(),
             clear_flags: [self.clear_flags, more.clear_flags].concat(),
             sets_spawn: self.sets_spawn || more.sets_spawn,
+            shift_player: more.shift_player.or(self.shift_player),
+            shift_zone: more.shift_zone.or(self.shift_zone),
             event_ids: [self.event_ids, more.event_ids].concat(),
             cooldown_ms: more.cooldown_ms.or(self.cooldown_ms),
             respawn_after_ms: more.respawn_after_ms.or(self.respawn_after_ms),

@@ -12,6 +12,12 @@ pub enum Refusal {
     NameTooLong,
     /// The zone has no placement of that id.
     UnknownObject,
+    /// The object is in none of the actor's world states.
+    WrongWorldState,
+    /// The actor lacks a tag that the object asks for.
+    MissingTag,
+    /// The world declares no such world state.
+    UnknownWorldState,
     /// The payload is over the cap.
     PayloadTooLarge,
     /// The actor is too far from the object.
@@ -60,6 +66,9 @@ impl Refusal {
         match self {
             Self::NotInWorld => "not_in_world",
             Self::WrongZone => "wrong_zone",
+            Self::WrongWorldState => "wrong_world_state",
+            Self::MissingTag => "missing_tag",
+            Self::UnknownWorldState => "unknown_world_state",
             Self::NameTooLong => "name_too_long",
             Self::PayloadTooLarge => "payload_too_large",
             Self::Obstructed => "obstructed",

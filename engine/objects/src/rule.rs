@@ -108,6 +108,18 @@ impl Change {
         self
     }
 
+    /// Puts the actor in these world states, or with none back in the zone's.
+    pub fn shift_player(mut self, world_states: &[&str]) -> Self {
+        self.effects.shift_player = Some(world_states.iter().copied().map(Name::from).collect());
+        self
+    }
+
+    /// Switches the zone to a world state.
+    pub fn shift_zone(mut self, world_state: &str) -> Self {
+        self.effects.shift_zone = Some(world_state.into());
+        self
+    }
+
     /// Raises an event, which clients, links and the feed see.
     pub fn event(mut self, event_id: &str) -> Self {
         self.effects.event_ids.push(event_id.into());

@@ -1,7 +1,7 @@
 //! What game code can ask of a zone's objects and parties.
 
 use glam::Vec3;
-use zoned_objects::{Condition, Name, Record, Scope, all_hold};
+use zoned_objects::{Condition, Effects, Name, Record, Scope, all_hold};
 
 use crate::draft::{Draft, Notes};
 use crate::records::Slot;
@@ -10,7 +10,7 @@ use crate::{Party, PlayerId, Scene, SessionId};
 
 /// An object of the zone whose [`Scene::resolve`] returned it. It means nothing in another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ObjectId(usize);
+pub struct ObjectId(pub(crate) usize);
 
 /// Pairs a call with its [`Game::call_finished`](crate::Game::call_finished).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,10 +31,7 @@ impl Scene {
 
     /// How many objects have appeared so far and are present for anyone who is new here.
     pub fn object_count(&self) -> usize {
-        let is_present = |&object: &usize| {
-            self.records.shared_slot(object).is_none_or(|it| self.records.state(it).present)
-        };
-        (0..self.realised).filter(is_present).count()
+        (0..self.realised).filter(|&object| self.is_present(object)).count()
     }
 
     /// The record that `player` meets for an object.
@@ -100,6 +97,25 @@ impl Scene {
             Party::new(party.into(), members.iter().copied().map(Name::from).collect()),
         ));
         call
+    }
+
+    /// Switches the zone to a world state. Everything switches in the tick that it is stored.
+    pub fn shift_zone(&mut self, world_state: &str) -> CallId {
+        let effects = Effects { shift_zone: Some(world_state.into()), ..Effects::default() };
+        self.call(None, Task::Enact(effects.into()))
+    }
+
+    /// Puts a player in these world states, here and in every other zone. With none, the player is
+    /// in the zone's again.
+    pub fn shift_player(&mut self, player: PlayerId, world_states: &[&str]) -> CallId {
+        let shift_player = Some(world_states.iter().copied().map(Name::from).collect());
+        self.call(Some(player), Task::Enact(Effects { shift_player, ..Effects::default() }.into()))
+    }
+
+    /// Whether an object has appeared and is present for anyone who is new here.
+    pub(crate) fn is_present(&self, object: usize) -> bool {
+        object < self.realised
+            && self.records.shared_slot(object).is_none_or(|it| self.records.state(it).present)
     }
 
     fn slot_for(&self, ObjectId(object): ObjectId, player: Option<PlayerId>) -> Option<Slot> {

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use zoned_content::Portal;
 use zoned_objects::{
-    Attempt, Character, Decision, Facts, Kind, Name, Owner, Preset, Receipt, Record, Refusal,
-    Revision, Scope, Trigger, all_hold,
+    Attempt, Character, Decision, Effects, Facts, Kind, Name, Owner, Preset, Receipt, Record,
+    Refusal, Revision, Scope, Trigger, all_hold,
 };
 
 use crate::records::Slot;
 use crate::transaction::{Step, Transaction};
-use crate::{Avatar, Destination, Done, Fact, FeedEntry, Key, RecordKey, Scene, Value};
+use crate::{
+    Avatar, Destination, Done, Entity, Fact, FeedEntry, Key, ObjectId, RecordKey, Scene, Value,
+};
 
 /// What conflicts have taught one request about values that the zone keeps no copy of.
 ///
@@ -28,18 +30,36 @@ pub(crate) struct Draft<'a> {
     other_writes: BTreeMap<Key, Value>,
     steps: Vec<Step>,
     feed: Vec<FeedEntry>,
+    /// The world state that it switches the zone to.
+    switch: Option<Name>,
+    /// Whether it depends on the zone's world state. Nobody else writes that, so it is not among the
+    /// reads, where it would make all such requests take turns.
+    heeds_world_state: bool,
 }
 
 impl<'a> Draft<'a> {
     pub(crate) fn new(scene: &'a Scene, actor: Option<&'a Avatar>, notes: &'a Notes) -> Self {
-        let (reads, records, other_writes, steps, feed) = Default::default();
+        let (reads, records, other_writes, steps, feed, switch) = Default::default();
         let character = actor.map(|actor| actor.character.clone());
-        Self { scene, actor, notes, character, reads, records, other_writes, steps, feed }
+        Self {
+            scene,
+            actor,
+            notes,
+            character,
+            reads,
+            records,
+            other_writes,
+            steps,
+            feed,
+            switch,
+            heeds_world_state: false,
+        }
     }
 
     /// Whether something has been read that `is_busy` says a commit in flight may change.
     pub(crate) fn rests_on(&self, is_busy: impl Fn(&Key) -> bool) -> bool {
-        self.reads.keys().any(is_busy)
+        self.reads.keys().any(&is_busy)
+            || (self.heeds_world_state && is_busy(&Key::Record(self.scene.own_record_key())))
     }
 
     /// Applies a verb, and then the links that its events set off, nearest first.
@@ -63,7 +83,7 @@ impl<'a> Draft<'a> {
                     continue;
                 };
                 let before = self.record(&link.target).cloned();
-                if all_hold(&link.conditions, self, before.as_ref())
+                if all_hold(&link.conditions, self, before.as_ref().map(|it| (&*link.target, it)))
                     && let Ok((_, event_ids)) =
                         self.transition(target, Trigger::Server(link.verb.as_deref()), &[])
                 {
@@ -87,6 +107,14 @@ impl<'a> Draft<'a> {
         Ok(self.done(slot))
     }
 
+    /// Applies effects that belong to no object.
+    pub(crate) fn enact(&mut self, effects: &Effects) -> Result<Done, Refusal> {
+        self.check_shifts(effects)?;
+        self.character = self.character.as_ref().map(|it| it.after(effects)).transpose()?;
+        self.switch_to(effects.shift_zone.as_ref());
+        Ok(Done::Changed)
+    }
+
     /// Returns the records of `scopes` that the zone holds to their initial state.
     pub(crate) fn reset(&mut self, scopes: &[Scope]) -> Done {
         let scene = self.scene;
@@ -96,6 +124,11 @@ impl<'a> Draft<'a> {
             {
                 self.write(slot, record, Vec::new(), false);
             }
+        }
+        let first = &scene.world.settings.vocabulary.world_states[scene.level.map.world_state];
+        let stored = &scene.world_states.record.state;
+        if scopes.contains(&Scope::PerInstance) && !stored.is_empty() && stored != first {
+            self.switch_to(Some(first));
         }
         Done::Reset(self.records.len() as u32)
     }
@@ -155,12 +188,14 @@ impl<'a> Draft<'a> {
         let Decision { transition, record, effects, character } =
             definition.decide(&before, attempt, self)?;
 
+        self.check_shifts(&effects)?;
         if let Some(actor) =
             self.actor.filter(|_| definition.scope == Scope::PerParty && !effects.grants.is_empty())
         {
             self.take_party_grant(actor, object, record.cycle)?;
         }
         self.character = character;
+        self.switch_to(effects.shift_zone.as_ref());
         if !(effects.grants.is_empty() && effects.costs.is_empty() && effects.event_ids.is_empty())
         {
             self.feed.push(FeedEntry {
@@ -178,6 +213,23 @@ impl<'a> Draft<'a> {
             && !matches!(trigger, Trigger::Server(_));
         self.write(slot, record, effects.event_ids.clone(), is_hit);
         Ok((slot, effects.event_ids))
+    }
+
+    /// Content was checked at load, but game code can name any world state.
+    fn check_shifts(&self, effects: &Effects) -> Result<(), Refusal> {
+        let declared = &self.scene.world.settings.vocabulary.world_states;
+        let mut named = effects.shift_player.iter().flatten().chain(&effects.shift_zone);
+        named.all(|it| declared.contains(it)).then_some(()).ok_or(Refusal::UnknownWorldState)
+    }
+
+    fn switch_to(&mut self, world_state: Option<&Name>) {
+        let Some(world_state) = world_state else { return };
+        let (key, mut record) =
+            (Key::Record(self.scene.own_record_key()), self.scene.world_states.record.clone());
+        self.reads.insert(key.clone(), record.revision);
+        (record.state, record.revision) = (world_state.clone(), record.revision.next());
+        self.other_writes.insert(key, Value::Record(record));
+        self.switch = Some(world_state.clone());
     }
 
     /// Refuses an actor whose receipt from another party still stands, and else gives every member one.
@@ -277,5 +329,37 @@ impl Facts for Draft<'_> {
     fn record(&mut self, placement: &str) -> Option<&Record> {
         let slot = self.slot(self.scene.level.find(placement)?)?;
         Some(self.read(slot))
+    }
+
+    fn has_tag(&self, placement: Option<&str>, tag: &str) -> bool {
+        let entity = match placement {
+            Some(placement) => self.scene.resolve(placement).map(Entity::from),
+            None => self.actor.and_then(|it| self.scene.find_player(&it.name)).map(Entity::from),
+        };
+        entity.is_some_and(|it| self.scene.has_tag(it, tag))
+    }
+
+    fn tagged(&mut self, tag: &str) -> u32 {
+        let scene = self.scene;
+        let is_present = |entity: &Entity| {
+            let Entity::Object(ObjectId(object)) = *entity else { return true };
+            let state = self
+                .slot(object)
+                .and_then(|it| scene.level.objects[object].definition.state_of(self.read(it)));
+            state.is_none_or(|state| state.present)
+        };
+        scene.find_all_with_tag(tag).filter(is_present).count() as u32
+    }
+
+    fn is_in(&mut self, world_state: &str) -> bool {
+        match self.character.as_ref().filter(|it| self.scene.own_states_of(it).is_some()) {
+            Some(character) => character.world_states.contains(world_state),
+            None => self.zone_is_in(world_state),
+        }
+    }
+
+    fn zone_is_in(&mut self, world_state: &str) -> bool {
+        self.heeds_world_state = true;
+        self.switch.as_deref().unwrap_or(self.scene.world_state()) == world_state
     }
 }

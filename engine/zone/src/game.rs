@@ -1,6 +1,7 @@
+use glam::Vec2;
 use zoned_objects::{Name, Record, Refusal};
 
-use crate::{Avatar, CallId, PlayerId, Scene};
+use crate::{CallId, Entity, PlayerId, Scene};
 
 /// A game's own rules. Each running zone has one value of it, and every method has a default.
 ///
@@ -40,9 +41,37 @@ pub trait Game: Send + 'static {
         false
     }
 
-    /// Whether two players block each other. The answer must not depend on their order.
-    fn may_collide(&self, a: &Avatar, b: &Avatar) -> bool {
+    /// The zone has switched from one world state to another, and that has been stored.
+    fn world_state_changed(&mut self, scene: &mut Scene, from: &str, to: &str) {}
+
+    /// Two bodies have come to touch, `depth` deep before they were pushed apart. `a` is less than `b`.
+    fn contact_began(&mut self, scene: &mut Scene, a: Entity, b: Entity, depth: f32) {}
+
+    /// Two bodies have parted, can no longer meet, or one has left. It follows each beginning once.
+    fn contact_ended(&mut self, scene: &mut Scene, a: Entity, b: Entity) {}
+
+    /// Whether two bodies meet. It is asked of near pairs that every other filter allows, possibly
+    /// several times in a tick. `a` is less than `b`.
+    fn may_collide(&self, a: Entity, b: Entity) -> bool {
         true
+    }
+
+    /// Offers all that contact moves a soft body in this tick. Return `true` to deal with it yourself.
+    /// Otherwise the body is moved, and a predicting client fades the difference out.
+    fn soft_push(&mut self, entity: Entity, push: Vec2) -> bool {
+        false
+    }
+
+    /// Offers what one contact adds to an impulse body's velocity and spin. Return `true` to deal with
+    /// it yourself, as a vehicle with its own simulation would.
+    fn impulse(&mut self, entity: Entity, velocity: Vec2, spin: f32) -> bool {
+        false
+    }
+
+    /// Offers all that contact moves an impulse body in this tick, a swept rewind included. Return
+    /// `true` to deal with it yourself.
+    fn displace(&mut self, entity: Entity, offset: Vec2) -> bool {
+        false
     }
 }
 

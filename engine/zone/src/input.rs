@@ -104,6 +104,13 @@ pub enum Intent {
     Direction(Vec2),
     /// Straight to this point.
     Target(Vec2),
+    /// To where the client's own character controller has put them, if that is plausible.
+    Report {
+        /// The place.
+        position: Vec3,
+        /// Without one, the player faces the way they walk.
+        yaw: Option<f32>,
+    },
 }
 
 /// What a request asks for.

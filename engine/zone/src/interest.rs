@@ -21,17 +21,20 @@ pub(crate) struct Interest {
 
 impl Interest {
     pub(crate) fn rebuild(&mut self, scene: &Scene) {
-        let positions = scene.avatars.values().map(|avatar| avatar.position.xz());
+        let positions = scene.avatars.values().map(|avatar| avatar.position().xz());
         self.players.rebuild(scene.world.settings.view_radius, positions);
     }
 
     pub(crate) fn look(&mut self, scene: &Scene, observer: &Avatar, visible: &mut Visible) {
         let (eye, radius, level) =
-            (observer.position.xz(), scene.world.settings.view_radius, &scene.level);
+            (observer.position().xz(), scene.world.settings.view_radius, &scene.level);
 
         let (ids, avatars) = scene.avatars.as_slices();
-        let players =
-            self.players.near(eye).filter(|&it| avatars[it].position.xz().distance(eye) <= radius);
+        let states = observer.mover.world_states;
+        let players = self.players.near(eye).filter(|&it| {
+            let mover = &avatars[it].mover;
+            mover.world_states & states != 0 && mover.position.xz().distance(eye) <= radius
+        });
         visible.players.clear();
         visible.players.extend(players.map(|index| ids[index]));
         visible.players.sort_unstable();
@@ -40,7 +43,9 @@ impl Interest {
             let (object, slot) =
                 (&level.objects[index], scene.records.slot(observer.viewpoint, index));
             let centre = object.centre(scene.records.get(slot), scene.now_ms);
-            scene.records.state(slot).present && object.separation(centre, eye).distance <= radius
+            scene.records.state(slot).present
+                && scene.presence(index).world_states & states != 0
+                && object.separation(centre, eye).distance <= radius
         };
         let nearby =
             level.obstacles.within(Rect::around(eye, Vec2::splat(radius)), &mut self.stack);

@@ -2,13 +2,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use zoned_contact::{Obstacles, Rect, Separation, Shape};
+use zoned_contact::{ALL, Obstacle, Obstacles, Presence, Rect, Separation, Shape};
 use zoned_content::{Link, MAX_HEIGHT, Map, Placement, World};
 use zoned_objects::{Definition, Name, Record};
 use zoned_wire::Space;
 
 /// Pushes can move a player faster than it walks.
 const MAX_SPEED_FACTOR: f32 = 2.0;
+
+const CHECKED: &str = "shapes and masks were checked at load";
 
 /// A world's maps, prepared once for all the zones that run them.
 pub struct Levels {
@@ -67,17 +69,33 @@ impl Level {
         });
         let objects: Vec<_> =
             placements.into_iter().map(|placement| Object::new(world, placement)).collect();
-        let shapes = (objects.iter().map(Object::range))
-            .chain(map.walls.iter().copied().map(Shape::Box))
-            .chain(map.bounds.enclosure());
+        let indices =
+            objects.iter().enumerate().map(|(index, it)| (it.placement.id.clone(), index));
+        let indices: BTreeMap<_, _> = indices.collect();
+        let parent = |&it: &usize| indices.get(objects[it].placement.parent.as_ref()?).copied();
+        let obstacle = |(index, object): (usize, &Object)| {
+            let line = std::iter::successors(Some(index), parent).map(|it| &objects[it]);
+            let world_states =
+                line.fold(ALL, |states, it| states & it.placement.presence.world_states);
+            Obstacle {
+                shapes: vec![object.range()],
+                presence: Presence { world_states, ..object.placement.presence },
+            }
+        };
+        let obstacles =
+            objects.iter().enumerate().map(obstacle).chain(map.walls.iter().cloned()).collect();
+        let portals = map
+            .portals
+            .iter()
+            .map(|it| Obstacle { shapes: vec![it.footprint], presence: it.presence });
         let mut links_by_event = BTreeMap::<_, Vec<_>>::new();
         for (index, link) in map.links.iter().enumerate() {
             links_by_event.entry(link.on.clone()).or_default().push(index);
         }
         let corner = |ground: Vec2, height| Vec3::new(ground.x, height, ground.y);
         Self {
-            obstacles: Obstacles::new(shapes.collect()),
-            portals: Obstacles::new(map.portals.iter().map(|portal| portal.footprint).collect()),
+            obstacles: Obstacles::enclosed(obstacles, map.bounds).expect(CHECKED),
+            portals: Obstacles::new(portals).expect(CHECKED),
             movers: (0..objects.len()).filter(|&it| objects[it].placement.path.is_some()).collect(),
             space: Space {
                 min: corner(map.bounds.min, -MAX_HEIGHT),
@@ -85,11 +103,7 @@ impl Level {
                 max_speed: settings.player_speed * MAX_SPEED_FACTOR,
                 tick_ms: settings.tick_ms,
             },
-            indices: objects
-                .iter()
-                .enumerate()
-                .map(|(index, it)| (it.placement.id.clone(), index))
-                .collect(),
+            indices,
             links_by_event,
             objects,
             map,
@@ -98,6 +112,10 @@ impl Level {
 
     pub(crate) fn find(&self, placement: &str) -> Option<usize> {
         self.indices.get(placement).copied()
+    }
+
+    pub(crate) fn parent(&self, object: usize) -> Option<usize> {
+        self.find(self.objects[object].placement.parent.as_ref()?)
     }
 
     /// The links that `event` of `object` sets off, each with its index.

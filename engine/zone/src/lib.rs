@@ -4,37 +4,50 @@
 //! and takes effect only when the answer comes back as an [`Input::Settled`].
 
 mod avatar;
+mod bodies;
 mod calls;
 mod checkpoint;
 mod commit;
 mod draft;
+mod entity;
 mod fact;
 mod game;
 mod gates;
+mod ground;
 mod input;
 mod interest;
 mod level;
 mod movement;
+mod mover;
 mod output;
+mod profiles;
+mod queries;
 mod records;
 mod replication;
+mod reports;
 mod requests;
 mod scene;
+mod scene_error;
+mod tags;
 mod task;
 mod transaction;
 mod triggers;
+mod world_states;
 mod zone;
 
 pub use avatar::{Avatar, PlayerId};
 pub use calls::{CallId, ObjectId};
 pub use checkpoint::SavedPosition;
 pub use commit::{Actor, Commit, CommitId, Destination, FeedEntry, RequestId, Settlement};
+pub use entity::{Entity, Pawn, PawnId};
 pub use fact::{Fact, Key, Party, RecordKey, Topic, Value, Watch};
 pub use game::{Game, ObjectChange};
 pub use input::{Action, AdminCall, Arrival, CharacterFence, Input, Intent, SessionId};
 pub use level::Levels;
 pub use output::{Dismissal, Done, Event, Message, Outcome, Outputs};
+pub use queries::{Found, Hit, Query};
 pub use scene::Scene;
+pub use scene_error::SceneError;
 pub use zone::Zone;
 
 #[cfg(test)]

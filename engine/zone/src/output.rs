@@ -46,7 +46,7 @@ pub struct Event {
     pub placement: Option<Name>,
     /// Who caused it.
     pub player: Option<Name>,
-    /// Why, for an event that reports a refusal.
+    /// Why, for an event that reports a refusal. For a switch of world state, the new one.
     pub reason: Option<Name>,
 }
 
@@ -81,4 +81,6 @@ pub enum Done {
     Reset(u32),
     /// A portal took the actor.
     Travelled,
+    /// Something other than an object changed.
+    Changed,
 }

@@ -127,6 +127,16 @@ impl Records {
         definition.state_of(self.get(slot)).unwrap_or(&definition.states[definition.initial_state])
     }
 
+    /// Whether an obstacle of the level is solid for a mover. One without a `viewpoint` meets the
+    /// initial state of what differs between players.
+    pub(crate) fn is_solid(&self, viewpoint: Option<Viewpoint>, obstacle: usize) -> bool {
+        let Some(object) = self.level.objects.get(obstacle) else { return true };
+        match viewpoint.map(|it| self.slot(it, obstacle)).or_else(|| self.shared_slot(obstacle)) {
+            Some(slot) => self.state(slot).is_solid(),
+            None => object.definition.states[object.definition.initial_state].is_solid(),
+        }
+    }
+
     pub(crate) fn key(&self, slot: Slot) -> RecordKey {
         let placement = self.level.objects[slot.object].placement.id.clone();
         RecordKey { owner: self.owner(slot.overlay).clone(), placement }

@@ -230,6 +230,8 @@ fn apply(
         }
         if let Some(character) = transaction.character.take() {
             (avatar.character, avatar.revision) = (character, avatar.revision.next());
+            let session = avatar.session;
+            scene.refresh_world_states(scene.by_session[&session].into());
         }
     }
     transaction.apply_records(scene, game, player);

@@ -1,6 +1,6 @@
 //! What can be asked of a zone's objects, by whom, and what it comes to.
 
-use zoned_objects::{Kind, Name, Preset, Refusal, Scope, Trigger};
+use zoned_objects::{Effects, Kind, Name, Preset, Refusal, Scope, Trigger};
 
 use crate::draft::Draft;
 use crate::transaction::Transaction;
@@ -34,6 +34,8 @@ pub(crate) enum Task {
     SetValue(usize, i32),
     SetState(usize, Name),
     Stamp(usize, u64),
+    /// Effects that belong to no object.
+    Enact(Box<Effects>),
 }
 
 #[derive(Debug)]
@@ -141,6 +143,7 @@ impl Request {
                     .edit(*it, |record| definition(*it).with_stamp(record, *at_ms))
                     .map(Plan::Change);
             }
+            Task::Enact(effects) => return draft.enact(effects).map(Plan::Change),
             Task::Verb { object, verb, payload } => {
                 (*object, Trigger::Server(verb.as_deref()), &payload[..])
             }

@@ -36,10 +36,15 @@ impl Transaction {
         game: &mut dyn Game,
         player: Option<&Name>,
     ) {
+        let mut left = None;
         for (key, value) in self.writes {
             if let (Key::Record(key), Value::Record(record)) = (key, value) {
+                left = left.or(scene.learn_world_state(&key, &record));
                 scene.records.learn(&key, record);
             }
+        }
+        if let Some(left) = left {
+            scene.announce_switch(&left, game);
         }
         for Step { key, record, event_ids, is_hit } in self.steps {
             if let Some(slot) = scene.records.find(&key) {

@@ -1,6 +1,6 @@
 use glam::{Vec2, Vec3Swizzles};
 use slotmap::SecondaryMap;
-use zoned_contact::Rect;
+use zoned_contact::{ALL, Presence, Rect, Shape, Stance};
 use zoned_objects::Trigger;
 
 use crate::avatar::Passage;
@@ -35,7 +35,7 @@ impl Triggers {
             let (id, avatar) =
                 (scene.avatars.keys_as_slice()[index], &scene.avatars.values_as_slice()[index]);
             let (position, session, is_returning) =
-                (avatar.position.xz(), avatar.session, avatar.is_returning);
+                (avatar.position().xz(), avatar.session, avatar.is_returning);
             let from = self.bodies.get(id).map_or(position, |it| it.position);
             self.find(scene, avatar, from);
 
@@ -65,11 +65,16 @@ impl Triggers {
 
     /// What `avatar` touched on its way from `from`. A teleport touches only where it ends.
     fn find(&mut self, scene: &Scene, avatar: &Avatar, from: Vec2) {
-        let (level, settings, to) = (&scene.level, &scene.world.settings, avatar.position.xz());
-        let from = if from.distance(to) <= 2.0 * settings.step_length() { from } else { to };
-        let radius = settings.player_radius + TOUCH_MARGIN;
+        let (level, stance, to) =
+            (&scene.level, scene.stance(&avatar.mover), avatar.position().xz());
+        let step = avatar.mover.speed * scene.world.settings.tick_ms as f32 / 1000.0;
+        let from = if from.distance(to) <= 2.0 * step { from } else { to };
+        let radius = stance.body.outer_radius() + TOUCH_MARGIN;
         let samples = (from.distance(to) / radius).ceil().max(1.0);
-        let way = (1..=samples as u32).map(|it| from.lerp(to, it as f32 / samples));
+        let touches = |shape: Shape| {
+            let mut way = (0..samples as u32).map(|it| (to - from) * (it as f32 / samples));
+            way.any(|back| stance.body.gap(&shape.moved(back)).distance <= TOUCH_MARGIN)
+        };
         let area = Rect { min: from.min(to), max: from.max(to) }.grown(radius);
 
         self.touched_now.clear();
@@ -79,18 +84,23 @@ impl Triggers {
             let (object, slot) =
                 (&level.objects[index], scene.records.slot(avatar.viewpoint, index));
             let (record, state) = (scene.records.get(slot), scene.records.state(slot));
-            let centre = object.centre(record, scene.now_ms);
+            let shift = object.centre(record, scene.now_ms) - object.placement.at;
+            let presence = scene.presence(index);
             if state.present
                 && state.interactable
                 && object.definition.answers(record, Trigger::Touch)
-                && way.clone().any(|at| object.separation(centre, at).distance <= radius)
+                && stance
+                    .meets(&Presence { heights: presence.heights.raised(shift.y), ..*presence })
+                && touches(object.placement.footprint.moved(shift.xz()))
             {
                 self.touched_now.push(Touched::Object(index));
             }
         }
         let portals = level.portals.within(area, &mut self.stack);
-        let portals = portals
-            .filter(|(_, shape)| way.clone().any(|at| shape.separation(at).distance <= radius));
+        let on_any_layer = Stance { mask: ALL, ..stance };
+        let portals = portals.filter(|(it, shape)| {
+            on_any_layer.meets(&level.portals.presences()[*it]) && touches(**shape)
+        });
         self.touched_now.extend(portals.map(|(index, _)| Touched::Portal(index)));
         self.touched_now.sort_unstable();
     }

@@ -56,7 +56,7 @@ fn outcome(outcome: Outcome) -> Option<proto::reply::Outcome> {
         }
         Ok(Done::Reset(count)) => Reset(count),
         // No request of a client's ends so.
-        Ok(Done::Travelled) => return None,
+        Ok(Done::Travelled | Done::Changed) => return None,
         Err(refusal) => Refused(refusal.reason().to_owned()),
     })
 }

@@ -51,6 +51,7 @@ fn definition<'a>(
     let own_reach = table.read("reach", |it| it.number(0.0..=MAX_COORDINATE));
     let checks_reach = switch("reach_check", settings.objects.reach_check || own_reach.is_some());
     let line_of_sight = switch("line_of_sight", settings.objects.line_of_sight);
+    let required_tags = table.each("required_tags", Value::tag);
     let defaults = Defaults {
         verb: table.read("verb", Value::name).unwrap_or_else(|| DEFAULT_VERB.into()),
         on_touch: switch("on_touch", false),
@@ -70,6 +71,7 @@ fn definition<'a>(
         verb,
         reach,
         line_of_sight,
+        required_tags,
         initial_state,
         initial_value,
         states,

@@ -74,6 +74,11 @@ impl<'a> Table<'a> {
         (!matches!(node.data, Data::Null)).then(|| Value { node, key, ..self.whole.clone() })
     }
 
+    /// Whether `key` is here. That does not count as asking for it.
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.fields.iter().any(|field| field.key == key && !matches!(field.value.data, Data::Null))
+    }
+
     pub(crate) fn required(&self, key: &'static str) -> Option<Value<'a>> {
         let value = self.optional(key);
         if value.is_none() {

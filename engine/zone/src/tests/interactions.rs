@@ -197,8 +197,8 @@ fn a_game_hears_of_changes_and_may_allow_resets() {
     struct Herald;
     impl Game for Herald {
         fn joined(&mut self, scene: &mut Scene, player: PlayerId) {
-            assert!(!scene.teleport(player, [20.0, 0.0, 10.0].into()));
-            assert!(scene.teleport(player, [11.0, 0.0, 9.0].into()));
+            assert_eq!(scene.teleport(player, [20.0, 0.0, 10.0].into()), Err(SceneError::NoRoom));
+            scene.teleport(player, [11.0, 0.0, 9.0].into()).unwrap();
             scene.announce("welcome");
         }
         fn object_changed(&mut self, scene: &mut Scene, change: &ObjectChange) {

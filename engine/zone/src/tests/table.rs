@@ -24,11 +24,21 @@ pub(super) fn yard(
     contents: &str,
     extensions: &Extensions,
 ) -> World {
+    yard_with(&format!("[objects]\n{settings}"), definitions, contents, extensions)
+}
+
+/// [`yard`] with `settings` at the top of `world.toml`.
+pub(super) fn yard_with(
+    settings: &str,
+    definitions: &str,
+    contents: &str,
+    extensions: &Extensions,
+) -> World {
     let map = |id| {
         format!(r#""id": "{id}", "bounds": {{"min": [0, 0], "max": [40, 40]}}, "spawn": [5, 5]"#)
     };
     let files = [
-        ("world.toml", format!("name = 'yard'\nstart_zone = 'town'\n[objects]\n{settings}")),
+        ("world.toml", format!("name = 'yard'\nstart_zone = 'town'\n{settings}")),
         ("world_object_catalog.json", format!(r#"{{"definitions": [{definitions}]}}"#)),
         ("zones/town.json", format!("{{{}, {contents}}}", map("town"))),
         ("zones/cave.json", format!(r#"{{{}, "template": true}}"#, map("cave"))),
@@ -110,6 +120,14 @@ impl Table {
         }
     }
 
+    /// Starts the zone again from what is stored, as after a crash.
+    pub(super) fn restart(&mut self, game: impl Game) {
+        let levels = Levels::new(self.zone.scene().world.clone());
+        let records = self.stored.records().collect();
+        self.zone = Zone::new(&levels, "town".into(), records, Box::new(game)).unwrap();
+        (self.inputs, self.unsettled, self.ticks) = Default::default();
+    }
+
     /// Claims and loads `player` as the store would.
     pub(super) fn arrival(&mut self, player: &str) -> Box<Arrival> {
         let session = SessionId(self.clients.len() as u64);
@@ -123,11 +141,6 @@ impl Table {
             }
             _ => Default::default(),
         };
-        let records =
-            self.stored.facts.values().filter_map(|fact| match (&fact.key, &fact.value) {
-                (Key::Record(key), Value::Record(record)) => Some((key.clone(), record.clone())),
-                _ => None,
-            });
         Box::new(Arrival {
             party,
             membership,
@@ -138,7 +151,7 @@ impl Table {
             character,
             revision,
             position: self.stored.positions.get(player).copied(),
-            records: records.collect(),
+            records: self.stored.records().collect(),
             answers: Vec::new(),
         })
     }
@@ -300,6 +313,13 @@ impl Table {
 }
 
 impl Stored {
+    fn records(&self) -> impl Iterator<Item = (RecordKey, zoned_objects::Record)> {
+        self.facts.values().filter_map(|fact| match (&fact.key, &fact.value) {
+            (Key::Record(key), Value::Record(record)) => Some((key.clone(), record.clone())),
+            _ => None,
+        })
+    }
+
     pub(super) fn write(&mut self, key: Key, mut value: Value) {
         let revision = self.facts.get(&key).map(|it| it.revision).unwrap_or_default().next();
         if let Value::Record(record) = &mut value {

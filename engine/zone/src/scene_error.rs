@@ -1,0 +1,26 @@
+/// Why a call on the [`Scene`](crate::Scene) did nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SceneError {
+    /// The entity has left the zone.
+    #[error("the entity is not in the zone")]
+    NoSuchEntity,
+    /// The world declares no layer, tag, world state or profile of that name.
+    #[error("{0}")]
+    UnknownName(String),
+    /// The place is in a wall or out of bounds.
+    #[error("there is no room there")]
+    NoRoom,
+    /// The call is not for this kind of entity.
+    #[error("{0}")]
+    WrongKind(&'static str),
+    /// A number is out of range, a list is empty, or a limit is reached.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+impl From<zoned_contact::Error> for SceneError {
+    fn from(error: zoned_contact::Error) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}
