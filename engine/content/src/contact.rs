@@ -54,6 +54,15 @@ impl ContactSettings {
         self.profiles.get(name).copied().ok_or_else(|| unknown("contact profile", name, names))
     }
 
+    /// The profile of a pawn of this kind: the one of the same name, or else the default one.
+    ///
+    /// # Errors
+    /// There is neither.
+    pub fn profile_of(&self, kind: &str) -> Result<Profile, String> {
+        let known = self.profiles.get(kind).copied().or(self.default_profile);
+        known.map_or_else(|| self.profile(kind), Ok)
+    }
+
     pub(crate) fn named(&self, value: &Value<'_>) -> Option<Profile> {
         self.profile(value.text()?).map_or_else(|fault| value.error(fault), Some)
     }

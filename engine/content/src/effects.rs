@@ -6,7 +6,7 @@ use crate::condition;
 use crate::reader::{Table, Value};
 
 /// Ten years, which keeps every deadline far from overflow.
-const MAX_DELAY_MS: u64 = 10 * 365 * 24 * 60 * 60 * 1000;
+pub(crate) const MAX_DELAY_MS: u64 = 10 * 365 * 24 * 60 * 60 * 1000;
 
 pub(crate) fn read(table: &Table<'_>) -> Effects {
     let stack = |value: &Value<'_>| stack(value, None);

@@ -32,6 +32,8 @@ pub struct Settings {
     pub reports: ReportSettings,
     /// The `[contact]` section.
     pub contact: ContactSettings,
+    /// The `[navigation]` section.
+    pub navigation: NavigationSettings,
     /// The `[objects]` section.
     pub objects: ObjectSettings,
 }
@@ -47,6 +49,17 @@ pub struct ReportSettings {
     pub burst_ms: u32,
     /// How fast a player may rise or fall, in units a second.
     pub vertical_speed: f32,
+}
+
+/// How pawns find their way. Work is counted in the grid points that a search visits.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NavigationSettings {
+    /// The spacing of the grid that paths are searched on.
+    pub cell_size: f32,
+    /// The work that all of a zone's searches may do in a tick.
+    pub steps_per_tick: u32,
+    /// The work after which one search gives up.
+    pub steps_per_search: u32,
 }
 
 /// How level objects behave throughout a world.
@@ -137,6 +150,7 @@ impl Settings {
             view_radius: player.number("view_radius", 1.0..=3.0 * MAX_COORDINATE, 60.0),
             reports: ReportSettings::read(&Section::of(player.0.as_ref(), "reports")),
             contact,
+            navigation: NavigationSettings::read(&Section::of(file, "navigation")),
             objects: ObjectSettings::read(&Section::of(file, "objects")),
         };
         let limit = MAX_STRIDES as f32 * MAX_STRIDE_RADII;
@@ -170,6 +184,16 @@ impl ReportSettings {
             tolerance: section.number("tolerance", 0.01..=100.0, 0.25),
             burst_ms: section.integer("burst_ms", 0..=10_000, 500),
             vertical_speed: section.number("vertical_speed", 0.0..=1000.0, 20.0),
+        }
+    }
+}
+
+impl NavigationSettings {
+    fn read(section: &Section<'_>) -> Self {
+        Self {
+            cell_size: section.number("cell_size", 0.05..=100.0, 0.5),
+            steps_per_tick: section.integer("steps_per_tick", 1..=1_000_000, 1024),
+            steps_per_search: section.integer("steps_per_search", 1..=1_000_000, 40_000),
         }
     }
 }

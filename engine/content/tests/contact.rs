@@ -153,3 +153,25 @@ fn the_area_of_walls_of_every_shape_counts_overlaps_once() {
         assert!((found - area).abs() < 1e-4, "{walls}: {found}");
     }
 }
+
+#[test]
+fn a_fault_in_a_spawner_is_one_problem() {
+    for (keys, message) in [
+        (r#""kind": "wolff", "at": [5, 5]"#, "did you mean \"wolf\""),
+        (r#""kind": "wolf", "at": [9, 8.2]"#, "puts a pawn in the wall"),
+        (r#""kind": "wolf", "at": [50, 5]"#, "no room for a pawn"),
+        (r#""kind": "wolf", "at": [5, 5], "count": 0"#, "from 1 to 100000"),
+        (r#""kind": "wolf", "at": [5, 5], "behaviour": "wander""#, "needs a \"radius\""),
+        (r#""kind": "wolf", "at": [5, 5], "behaviour": "patrol""#, "needs a \"route\""),
+        (
+            r#""kind": "wolf", "at": [5, 5], "behaviour": "stand", "route": [[1, 1]]"#,
+            "only a patrol",
+        ),
+        (r#""kind": "wolf", "at": [5, 5], "route": [[1, 1], [99, 1]]"#, "leaves the zone's bounds"),
+    ] {
+        let contents = format!(
+            r#""walls": [{{"at": [9, 9], "radius": 0.5}}], "spawners": [{{"id": "den", {keys}}}]"#
+        );
+        assert_one_problem(check("contact.profiles.wolf.radius = 0.5", "", &contents), message);
+    }
+}

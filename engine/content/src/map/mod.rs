@@ -3,17 +3,19 @@
 mod link;
 mod placement;
 mod portal;
+mod spawner;
 mod wall;
 
 use glam::{Vec3, Vec3Swizzles};
 use zoned_contact::tolerances::SKIN;
-use zoned_contact::{Obstacle, Rect, Shape, Stance};
+use zoned_contact::{Obstacle, Profile, Rect, Shape, Stance};
 use zoned_objects::Name;
 
 pub use self::link::Link;
 use self::placement::Placements;
 pub use self::placement::{MAX_ANCESTORS, Placement};
 pub use self::portal::Portal;
+pub use self::spawner::{Routine, Spawner};
 use crate::catalog::Catalog;
 use crate::geometry::{point, rect};
 use crate::reader::{Document, Ids, Table, Value};
@@ -40,6 +42,8 @@ pub struct Map {
     pub links: Vec<Link>,
     /// The ways to other zones.
     pub portals: Vec<Portal>,
+    /// Where pawns come from.
+    pub spawners: Vec<Spawner>,
 }
 
 /// The rest of the world, as far as a zone file is checked against it.
@@ -65,13 +69,24 @@ impl Map {
     /// What is in the way of a player who arrives at `at`, in words that follow the point. Without
     /// `settings` a player is a point.
     pub(crate) fn obstruction(&self, at: Vec3, settings: Option<&Settings>) -> Option<String> {
-        let radius = settings.map_or(0.0, |it| it.player_radius);
+        let body = settings.map(|it| (it, it.player_profile, 1 << self.world_state));
+        self.obstruction_of("a player", at, body)
+    }
+
+    /// The same for `whom`, a body with a profile and a mask of world states.
+    fn obstruction_of(
+        &self,
+        whom: &str,
+        at: Vec3,
+        body: Option<(&Settings, Profile, u32)>,
+    ) -> Option<String> {
+        let radius = body.map_or(0.0, |(_, profile, _)| profile.footprint.inner_radius());
         if !self.bounds.grown(2.0 * SKIN - radius).contains(at.xz()) {
             let Rect { min, max } = self.bounds;
-            return Some(format!("leaves no room for a player inside the bounds {min} to {max}"));
+            return Some(format!("leaves no room for {whom} inside the bounds {min} to {max}"));
         }
-        let stance = settings.map(|it| {
-            Stance::new(&it.player_profile, (at, 0.0), 1 << self.world_state, &it.contact.layers)
+        let stance = body.map(|(it, profile, states)| {
+            Stance::new(&profile, (at, 0.0), states, &it.contact.layers)
         });
         let blocks = |wall: &Obstacle, shape: &Shape| match &stance {
             Some(stance) => stance.meets(&wall.presence) && stance.is_in(shape),
@@ -80,7 +95,7 @@ impl Map {
         let mut pieces =
             self.walls.iter().flat_map(|wall| wall.shapes.iter().map(move |it| (wall, it)));
         let Rect { min, max } = pieces.find(|(wall, shape)| blocks(wall, shape))?.1.bounds();
-        Some(format!("puts a player in the wall from {min} to {max}"))
+        Some(format!("puts {whom} in the wall from {min} to {max}"))
     }
 
     pub(crate) fn read<'a>(
@@ -110,6 +125,14 @@ impl Map {
             Portal::read(it, &mut portal_ids, &placements, bounds, references)
         });
 
+        let mut spawner_ids = Ids::default();
+        let (spawners, spawner_places): (Vec<_>, Vec<_>) = table
+            .each_apart("spawners", |it| {
+                Spawner::read(it, &mut spawner_ids, world.settings, bounds)
+            })
+            .into_iter()
+            .unzip();
+
         let (objects, name) = (placements.into_list(), id.clone().unwrap_or_default());
         let map = Self {
             id: name,
@@ -121,9 +144,17 @@ impl Map {
             objects,
             links,
             portals,
+            spawners,
         };
         if let Some(obstruction) = map.obstruction(map.spawn, world.settings) {
             table.read::<()>("spawn", |it| it.error(format!("\"spawn\" {obstruction}")));
+        }
+        for (spawner, place) in map.spawners.iter().zip(spawner_places) {
+            let states = spawner.world_states.unwrap_or(1 << map.world_state);
+            let body = world.settings.and_then(|it| Some((it, spawner.profile(it)?, states)));
+            if let Some(obstruction) = map.obstruction_of("a pawn", spawner.at, body) {
+                place.error::<()>(format!("\"at\" {obstruction}"));
+            }
         }
         id.map(|_| map)
     }
