@@ -1,7 +1,7 @@
 //! The primitives of the frame grammar. Fixed-width numbers are little-endian.
 
 /// Why a frame could not be applied.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum FrameError {
     /// It ends in the middle of a record.
@@ -13,12 +13,19 @@ pub enum FrameError {
     /// It speaks of an entity that has not entered.
     #[error("the frame names the unknown entity {0}")]
     UnknownEntity(u32),
+    /// It names a schema or content that has not been learned.
+    #[error("the frame names the unknown document {0:?}")]
+    UnknownDocument(String),
+    /// The schema or content that it names cannot be read.
+    #[error("the frame names an unreadable document: {0}")]
+    BadDocument(String),
 }
 
 pub(crate) trait Put {
     fn put_varint(&mut self, value: impl Into<u64>);
     fn put_text(&mut self, text: &str);
-    fn put_floats(&mut self, floats: &[f32]);
+    /// The low `bits` of `code`, in whole bytes.
+    fn put_code(&mut self, code: i64, bits: u8);
 }
 
 impl Put for Vec<u8> {
@@ -36,8 +43,11 @@ impl Put for Vec<u8> {
         self.extend(text.as_bytes());
     }
 
-    fn put_floats(&mut self, floats: &[f32]) {
-        self.extend(floats.iter().flat_map(|float| float.to_le_bytes()));
+    fn put_code(&mut self, code: i64, bits: u8) {
+        // Writing all four and dropping the excess is quicker than a copy of unknown length.
+        let end = self.len() + usize::from(bits.div_ceil(8));
+        self.extend((code as u32).to_le_bytes());
+        self.truncate(end);
     }
 }
 
@@ -68,10 +78,22 @@ impl<'a> Cursor<'a> {
         Err(FrameError::Invalid("number"))
     }
 
+    pub(crate) fn bytes(&mut self, length: usize) -> Result<&'a [u8], FrameError> {
+        self.0.split_off(..length).ok_or(FrameError::Truncated)
+    }
+
+    pub(crate) fn unsigned(&mut self, bits: u8) -> Result<i64, FrameError> {
+        let bytes = self.bytes(bits.div_ceil(8).into())?;
+        Ok(bytes.iter().rev().fold(0, |code, byte| code << 8 | i64::from(*byte)))
+    }
+
+    pub(crate) fn signed(&mut self, bits: u8) -> Result<i64, FrameError> {
+        self.unsigned(bits).map(|code| crate::quantize::wrap(code, bits))
+    }
+
     pub(crate) fn text(&mut self) -> Result<&'a str, FrameError> {
         let length = self.varint()?;
-        let bytes = self.0.split_off(..length).ok_or(FrameError::Truncated)?;
-        std::str::from_utf8(bytes).map_err(|_| FrameError::Invalid("text"))
+        std::str::from_utf8(self.bytes(length)?).map_err(|_| FrameError::Invalid("text"))
     }
 
     pub(crate) fn floats<const N: usize>(&mut self) -> Result<[f32; N], FrameError> {

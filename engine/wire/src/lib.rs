@@ -1,22 +1,62 @@
-//! How a player's view of a zone travels: codecs, the frame grammar, and the client's replica.
+//! How a player's view of a zone travels: codecs, projections, the frame grammar, and the client's
+//! replica. `docs/protocol.md` gives the bytes.
 //!
-//! A frame is a tick followed by records. Records are absolute: each says how a thing stands, not
-//! how it changed. `docs/protocol.md` gives the bytes.
+//! A [`Projection`] says which of an entity's state travels, and how coarsely. It reads the state
+//! and is no part of it, so changing a codec never touches stored data.
+//!
+//! ```
+//! use zoned_wire::{Codec, Field, Motion, Projection, Schema};
+//!
+//! struct Wolf { aggro: f32, health: f32, max_health: f32, yaw: f32, xp: u64 }
+//!
+//! let wolf = Projection::moving("wolf", Motion::new(12.0))
+//!     .with(Field::new("aggro", Codec::F16, |it: &Wolf| it.aggro).on_enter())
+//!     .with(Field::heading("yaw", 8, 0.05, |it: &Wolf| it.yaw))
+//!     .with(Field::fraction("hp", 8, |it: &Wolf| (it.health, it.max_health)).group("vitals"))
+//!     .with(Field::new("xp", Codec::U32, |it: &Wolf| it.xp).saturate().owner_only());
+//! Schema::default().declare(wolf)?;
+//! # Ok::<(), zoned_wire::DeclarationError>(())
+//! ```
 
+mod archetype;
 mod codec;
+pub mod content;
 mod cursor;
+mod document;
+mod encodable;
+mod encoder;
+mod entity;
+mod field;
 pub mod frame;
+mod mirror;
+mod objects;
 mod path;
+mod projection;
+mod quantize;
 mod replica;
+mod schema;
 mod segment;
+mod space;
+pub mod standard;
+mod standard_reader;
+mod value;
 mod view;
 
-pub use codec::Space;
+pub use archetype::{Archetype, Encoded, OutOfRange};
+pub use codec::Codec;
 pub use cursor::FrameError;
+pub use document::Document;
+pub use encodable::{Encodable, EntityRef};
+pub use entity::Entity;
+pub use field::Field;
 pub use path::{Path, PathMode};
-pub use replica::Replica;
-pub use segment::{Motion, Segment};
-pub use view::{Footprint, ObjectState, ObjectView, PlayerView, ZoneView};
+pub use projection::{DeclarationError, Motion, Projection};
+pub use replica::{Change, Replica};
+pub use schema::{Layout, Schema};
+pub use segment::{Segment, SegmentCode};
+pub use space::{Quantizer, Space};
+pub use value::Value;
+pub use view::{Binding, Footprint, ObjectState, ObjectView, OwnView, PlayerView, ZoneView};
 
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,5 @@
 use glam::{DVec3, Vec3};
 
-use crate::cursor::{Cursor, FrameError, Put};
-
 /// The way that an object moves. Server and clients work out its position from its clock stamp, so
 /// moving costs no traffic.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,31 +55,5 @@ impl Path {
         let closing = self.points.first().filter(|_| self.mode == PathMode::Loop);
         let ends = self.points.iter().skip(1).chain(closing);
         self.points.iter().zip(ends).map(|(from, to)| (from.as_dvec3(), to.as_dvec3()))
-    }
-
-    pub(crate) fn put(path: Option<&Self>, out: &mut Vec<u8>) {
-        out.put_varint(path.map_or(0, |path| path.points.len() as u64));
-        if let Some(Self { points, speed, mode }) = path {
-            points.iter().for_each(|point| out.put_floats(&point.to_array()));
-            out.put_floats(&[*speed]);
-            out.push(*mode as u8);
-        }
-    }
-
-    pub(crate) fn take(cursor: &mut Cursor<'_>) -> Result<Option<Self>, FrameError> {
-        let count: u64 = cursor.varint()?;
-        if count == 0 {
-            return Ok(None);
-        }
-        Ok(Some(Self {
-            points: (0..count)
-                .map(|_| cursor.floats().map(Vec3::from))
-                .collect::<Result<_, _>>()?,
-            speed: cursor.floats::<1>()?[0],
-            mode: PathMode::NAMED
-                .get(usize::from(cursor.byte()?))
-                .ok_or(FrameError::Invalid("path"))?
-                .1,
-        }))
     }
 }

@@ -26,6 +26,38 @@ pub struct PlayerView {
     pub name: String,
     /// How it moves.
     pub segment: Segment,
+    /// Which way it faces, in radians about Y.
+    pub yaw: f32,
+    /// The radius of its body.
+    pub radius: f32,
+}
+
+/// What only a player knows of their own avatar.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct OwnView {
+    /// The number of the last steer that the zone applied.
+    pub steered: u32,
+    /// The number of the last position report that the zone did not take as it was, or 0.
+    pub corrected: u32,
+    /// Its top speed, in units a second.
+    pub speed: f32,
+    /// The mask of the world states that it is in.
+    pub world_states: u32,
+    /// The mask of the layers that stop it.
+    pub layers: u32,
+    /// The bottom and top of its body, from its Y.
+    pub heights: [f32; 2],
+}
+
+/// How many objects are bound, and how many of those have their definition in the content.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Binding {
+    /// Present and in view.
+    pub bound: usize,
+    /// With a look to draw.
+    pub resolved: usize,
 }
 
 /// An object in view.
@@ -36,6 +68,8 @@ pub struct ObjectView {
     pub placement: String,
     /// The id of its definition.
     pub definition: String,
+    /// Whether the content has that definition. Without it the object has no label, kind or look.
+    pub is_resolved: bool,
     /// The definition's name for people.
     pub label: String,
     /// The definition's family, such as `chest`.
@@ -46,8 +80,12 @@ pub struct ObjectView {
     pub path: Option<Path>,
     /// The ground that it covers.
     pub footprint: Footprint,
+    /// Its layer's number.
+    pub layer: u8,
+    /// The bottom and top of what it fills, as placed.
+    pub heights: [f32; 2],
     /// How it stands for this player.
-    pub state: ObjectState<String>,
+    pub state: ObjectState,
 }
 
 impl ObjectView {
@@ -65,17 +103,22 @@ pub enum Footprint {
     Box(Vec2),
     /// A disc of this radius.
     Circle(f32),
+    /// A box of this size, turned by this yaw.
+    RotatedBox(Vec2, f32),
 }
 
 /// An object's record, with how its state looks and acts.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct ObjectState<Text = String> {
+#[non_exhaustive]
+pub struct ObjectState {
     /// The object state's id.
-    pub id: Text,
+    pub id: String,
     /// What to draw.
-    pub visual_variant: Text,
+    pub visual_variant: String,
     /// What to offer the player.
-    pub prompt: Text,
+    pub prompt: String,
+    /// The verbs that may do something.
+    pub verbs: Vec<String>,
     /// Whether it stops this player.
     pub solid: bool,
     /// Whether it takes verbs.

@@ -1,0 +1,133 @@
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Archetype, Codec, DeclarationError, Motion, Projection};
+
+/// An archetype's number is a byte.
+const MAX_ARCHETYPES: usize = 255;
+
+/// A group mask is a byte.
+const MAX_GROUPS: usize = 8;
+
+/// The archetypes of a game, as clients learn them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Schema {
+    archetypes: Vec<Arc<Layout>>,
+}
+
+/// How the entities of one archetype lie in frames.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Layout {
+    pub(crate) name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) motion: Option<Motion>,
+    pub(crate) fields: Vec<Column>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Column {
+    pub(crate) name: String,
+    pub(crate) section: Section,
+    pub(crate) group: u8,
+    pub(crate) codec: Codec,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Section {
+    Enter,
+    Public,
+    Owner,
+}
+
+impl Schema {
+    /// Checks a projection and gives it the next archetype number.
+    ///
+    /// # Errors
+    /// Names the field, and the limit that it breaks.
+    pub fn declare<T>(&mut self, projection: Projection<T>) -> Result<Archetype<T>, DeclarationError> {
+        let Projection { name, motion, is_static, mut fields } = projection;
+        let error = |field, fault| DeclarationError { archetype: name.clone(), field, fault };
+        if self.archetypes.len() == MAX_ARCHETYPES {
+            return Err(error(None, "there can be no more than 255 archetypes"));
+        } else if self.archetypes.iter().any(|it| it.name == name) {
+            return Err(error(None, "another archetype has that name"));
+        }
+        let motion = motion.map(Motion::sized).transpose().map_err(|fault| error(None, fault))?;
+
+        fields.sort_by_key(|field| field.section());
+        let mut columns = Vec::<Column>::new();
+        for section in fields.chunk_by(|a, b| a.section() == b.section()) {
+            let mut groups = Vec::new();
+            for field in section {
+                let error = |fault| error(Some(field.name.clone()), fault);
+                let group = groups.iter().position(|it| *it == &field.group).unwrap_or_else(|| {
+                    groups.push(&field.group);
+                    groups.len() - 1
+                });
+                if group == MAX_GROUPS {
+                    return Err(error("a section can have no more than 8 change groups"));
+                } else if columns.iter().any(|it| it.name == field.name) {
+                    return Err(error("another field has that name"));
+                }
+                let (name, codec) = (field.name.clone(), field.checked_codec().map_err(error)?);
+                columns.push(Column { name, section: field.section(), group: group as u8, codec });
+            }
+        }
+
+        let (number, layout) = (self.archetypes.len() as u8, Layout { name, motion, fields: columns });
+        let layout = Arc::new(layout);
+        self.archetypes.push(layout.clone());
+        Ok(Archetype { number, layout, is_static, fields })
+    }
+
+    /// Each archetype, by its number.
+    pub fn layouts(&self) -> &[Arc<Layout>] {
+        &self.archetypes
+    }
+
+    /// Refuses a received schema that decoding could not safely follow.
+    pub(crate) fn validate(&self) -> Result<(), &'static str> {
+        for layout in &self.archetypes {
+            if let Some(motion) = layout.motion {
+                Codec::Vec3 { scale: motion.max_speed, bits: motion.bits }.validate()?;
+            }
+            for column in &layout.fields {
+                column.codec.validate()?;
+                if usize::from(column.group) >= MAX_GROUPS {
+                    return Err("a group is above 7");
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Layout {
+    /// How its entities move, if they do.
+    pub fn motion(&self) -> Option<&Motion> {
+        self.motion.as_ref()
+    }
+
+    /// The mask of its public groups.
+    pub fn public_groups(&self) -> u8 {
+        self.groups(Section::Public)
+    }
+
+    /// The mask of its owner-only groups.
+    pub fn owner_groups(&self) -> u8 {
+        self.groups(Section::Owner)
+    }
+
+    pub(crate) fn groups(&self, section: Section) -> u8 {
+        self.fields.iter().fold(0, |mask, column| mask | column.bit(section))
+    }
+}
+
+impl Column {
+    /// Its group's bit, if it is in `section`.
+    pub(crate) fn bit(&self, section: Section) -> u8 {
+        u8::from(self.section == section) << self.group
+    }
+}
