@@ -88,7 +88,8 @@ async fn a_redis_that_cannot_be_used_is_named_without_its_password() {
                 run(Deployment::member(role, &url).args(["--listen", "127.0.0.1:0", flag, value]))
                     .await;
             failed.assert_fails(1, message);
-            assert!(!failed.stderr.contains("-password"), "{failed:?}");
+            let leaks = |password| failed.stderr.contains(password);
+            assert!(!leaks("wrong-password") && !leaks("test-password"), "{failed:?}");
         }
     }
 }
@@ -148,4 +149,14 @@ async fn a_client_without_a_gateway_says_so() {
     run(&mut zoned(&["play", "--name", "ann", "--url", &nowhere]))
         .await
         .assert_fails(2, "http:// or ws://");
+}
+
+#[tokio::test]
+async fn a_flag_wins_over_a_variable_and_an_empty_variable_is_not_set() {
+    let world = Deployment::start(Shape::Dev).await;
+    let mut play =
+        zoned(&["play", "--name", "ann", "--url", &Wire::Grpc.url(&world.players_address)]);
+    play.envs([("ZONED_TOKEN", "left over"), ("ZONED_LOG", "")]);
+    assert_eq!(run(&mut play).await.status, Some(0));
+    run(play.args(["--log", "loud"])).await.assert_fails(2, "--log must be a level");
 }
