@@ -1,0 +1,50 @@
+//! The server's side of replication: who sees what, and the frames that tell them.
+//!
+//! A change is encoded once, and copied to each view that holds its entity. A view that cannot be
+//! told now, for lag or for its budget, only notes what it is owed. So nothing queues, and a later
+//! frame says how things stand then.
+//!
+//! ```
+//! use glam::{Vec3, vec3};
+//! use zoned_replication::{Replicator, Settings};
+//! use zoned_wire::{Field, Motion, Projection, Schema, Space, frame::Stage};
+//!
+//! let mut schema = Schema::default();
+//! let wolf = Projection::moving("wolf", Motion::new(12.0)).with(Field::exact("hp", |hp: &u8| *hp));
+//! let wolf = schema.declare(wolf)?;
+//! let space = Space { min: Vec3::splat(-512.0), max: Vec3::splat(512.0), tick_ms: 50 };
+//! let stage = Stage { zone: "wood".into(), schema: "1".into(), content: "2".into(), space };
+//! let mut replicator = Replicator::new(stage, &schema, Settings::default());
+//!
+//! let alpha = replicator.entities.spawn(&wolf, Vec3::ZERO, &100)?;
+//! replicator.open(7, alpha);
+//! let (mut frames, mut told) = (Vec::new(), Vec::new());
+//! for tick in 1..=20 {
+//!     replicator.begin(tick);
+//!     replicator.entities.move_to(alpha, vec3(0.25 * tick as f32, 0.0, 0.0));
+//!     replicator.finish(tick * 50, &mut frames, |session, _| told.push((tick, session)));
+//! }
+//! // One segment describes the whole straight walk.
+//! assert_eq!(told, [(1, 7)]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod body;
+mod changes;
+mod composer;
+mod entities;
+mod grid;
+mod interest;
+mod lag;
+mod replicator;
+mod settings;
+mod spot;
+mod track;
+mod view;
+
+pub use entities::{Audience, Entities, OverBudget};
+pub use replicator::{Output, Replicator, Stats, ViewId};
+pub use settings::Settings;
+
+#[cfg(test)]
+mod tests;

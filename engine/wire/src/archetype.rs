@@ -50,7 +50,12 @@ impl<T> Archetype<T> {
     ///
     /// # Errors
     /// A field that does not saturate is out of its codec's range.
-    pub fn encode(&self, state: &T, before: &[u8], body: &mut Vec<u8>) -> Result<Encoded, OutOfRange> {
+    pub fn encode(
+        &self,
+        state: &T,
+        before: &[u8],
+        body: &mut Vec<u8>,
+    ) -> Result<Encoded, OutOfRange> {
         body.clear();
         let (mut encoded, mut before) = (Encoded::default(), parts(before));
         for (field, column) in self.fields.iter().zip(&self.layout.fields) {
@@ -94,5 +99,7 @@ pub(crate) fn parts(body: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// The angle between two encoded ones.
 fn turn(codec: &Codec, from: &[u8], to: &[u8]) -> f64 {
     let angle = |bytes| Value::take(codec, &mut Cursor(bytes), 0).ok()?.float();
-    angle(from).zip(angle(to)).map_or(PI, |(from, to)| ((to - from + PI).rem_euclid(TAU) - PI).abs())
+    angle(from)
+        .zip(angle(to))
+        .map_or(PI, |(from, to)| ((to - from + PI).rem_euclid(TAU) - PI).abs())
 }

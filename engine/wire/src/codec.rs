@@ -145,9 +145,8 @@ impl Codec {
                 (1..=1u64 << bits).contains(&(names.len() as u64)),
                 "an enum needs at least one name, and no more than its bits can number",
             ),
-            Self::Quant { min, max, bits } => {
-                width(bits).and(require(positive(max - min), "min must be below max, and both finite"))
-            }
+            Self::Quant { min, max, bits } => width(bits)
+                .and(require(positive(max - min), "min must be below max, and both finite")),
             Self::Unorm { bits } | Self::Snorm { bits } | Self::Angle { bits } => width(bits),
             Self::Vec2 { scale, bits } | Self::Vec3 { scale, bits } => {
                 width(bits).and(require(positive(scale), "the scale must be above 0 and finite"))

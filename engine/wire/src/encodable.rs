@@ -21,7 +21,6 @@ impl<T: Sealed + ?Sized> Encodable for T {}
 
 /// How a type suits a codec.
 #[derive(Clone, Copy, PartialEq)]
-#[expect(unreachable_pub, reason = "it appears in the sealed half of `Encodable`")]
 pub enum Fit {
     No,
     /// A 64-bit integer would lose part of its range.
@@ -29,7 +28,6 @@ pub enum Fit {
     Yes,
 }
 
-#[expect(unreachable_pub, reason = "this is what seals `Encodable`")]
 pub trait Sealed {
     /// The codec that loses nothing, if there is one that every client can read as a plain value.
     const IMPLICIT: Option<Codec> = None;

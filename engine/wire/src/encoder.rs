@@ -3,7 +3,6 @@ use crate::cursor::Put;
 use crate::quantize::{code, encode_angle, encode_f16, limit, steps};
 
 /// Writes one field. Its methods trust that the codec was checked against the value's type.
-#[expect(unreachable_pub, reason = "it appears in the sealed half of `Encodable`")]
 pub struct Encoder<'a> {
     pub(crate) out: &'a mut Vec<u8>,
     pub(crate) saturates: bool,

@@ -120,9 +120,9 @@ impl<T> Field<T> {
         codec.validate()?;
         match (self.fit)(&codec) {
             Fit::No => Err("its codec does not take its type"),
-            Fit::Narrows if !self.saturates => {
-                Err("its codec is narrower than its 64-bit integer; widen it, or saturate the field")
-            }
+            Fit::Narrows if !self.saturates => Err(
+                "its codec is narrower than its 64-bit integer; widen it, or saturate the field",
+            ),
             _ if self.is_on_enter && (self.is_owner_only || self.group.is_some()) => {
                 Err("an on-enter field can have neither a group nor an owner")
             }

@@ -38,7 +38,9 @@ pub fn begin_reset(out: &mut Vec<u8>, stage: &Stage, tick: u64, now_ms: u64, ava
     let Stage { zone, schema, content, space } = stage;
     [0, tick, now_ms, space.tick_ms.into()].into_iter().for_each(|it| out.put_varint(it));
     [zone, schema, content].into_iter().for_each(|it| out.put_text(it));
-    out.extend([space.min, space.max].iter().flat_map(|it| it.to_array()).flat_map(f32::to_le_bytes));
+    out.extend(
+        [space.min, space.max].iter().flat_map(|it| it.to_array()).flat_map(f32::to_le_bytes),
+    );
     out.put_varint(avatar);
 }
 

@@ -24,7 +24,11 @@ pub(crate) struct Mirror {
 }
 
 impl Mirror {
-    pub(crate) fn apply(&mut self, frame: &[u8], changes: &mut Vec<Change>) -> Result<(), FrameError> {
+    pub(crate) fn apply(
+        &mut self,
+        frame: &[u8],
+        changes: &mut Vec<Change>,
+    ) -> Result<(), FrameError> {
         let from = &mut Cursor(frame);
         match from.varint()? {
             0 => self.reset(from, changes)?,
@@ -37,7 +41,11 @@ impl Mirror {
         self.entities.get(&avatar).map(drop).ok_or(FrameError::UnknownEntity(avatar))
     }
 
-    fn reset(&mut self, from: &mut Cursor<'_>, changes: &mut Vec<Change>) -> Result<(), FrameError> {
+    fn reset(
+        &mut self,
+        from: &mut Cursor<'_>,
+        changes: &mut Vec<Change>,
+    ) -> Result<(), FrameError> {
         let (tick, entered_ms, tick_ms) = (from.varint()?, from.varint()?, from.varint()?);
         let (name, schema, content) = (from.text()?.into(), from.text()?, from.text()?);
         let space = Space { min: from.floats()?.into(), max: from.floats()?.into(), tick_ms };
@@ -56,7 +64,8 @@ impl Mirror {
     }
 
     fn document<T: serde::de::DeserializeOwned>(&self, hash: &str) -> Result<T, FrameError> {
-        let json = self.documents.get(hash).ok_or_else(|| FrameError::UnknownDocument(hash.into()))?;
+        let json =
+            self.documents.get(hash).ok_or_else(|| FrameError::UnknownDocument(hash.into()))?;
         serde_json::from_str(json).map_err(|error| FrameError::BadDocument(error.to_string()))
     }
 
@@ -71,7 +80,8 @@ impl Mirror {
         if kind == ENTER {
             let layout = self.schema.layouts().get(usize::from(from.byte()?));
             let layout = layout.ok_or(FrameError::Invalid("archetype"))?;
-            let segment = Segment::take(from, &Quantizer::new(&self.zone.space, layout.motion()), tick)?;
+            let segment =
+                Segment::take(from, &Quantizer::new(&self.zone.space, layout.motion()), tick)?;
             let entity = Entity::take(layout.clone(), segment, from, tick)?;
             return match self.entities.insert(number, entity) {
                 None => Ok(Some(Change::Entered(id))),

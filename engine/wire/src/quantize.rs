@@ -50,7 +50,8 @@ pub(crate) fn encode_quat([x, y, z, w]: [f64; 4]) -> i64 {
     let length = (x * x + y * y + z * z + w * w).sqrt();
     let is_sound = length > 0.0 && length.is_finite();
     let unit = if is_sound { [x, y, z, w].map(|it| it / length) } else { [0.0, 0.0, 0.0, 1.0] };
-    let largest = (1..4).fold(0, |best, it| if unit[it].abs() > unit[best].abs() { it } else { best });
+    let largest =
+        (1..4).fold(0, |best, it| if unit[it].abs() > unit[best].abs() { it } else { best });
     let (sign, limit) = (unit[largest].signum(), limit(QUAT_BITS));
     let others = (0..4).rev().filter(|index| *index != largest);
     let packed = others.fold(0, |packed, index| {

@@ -107,7 +107,8 @@ impl Replica {
     /// That tick's time on the server in Unix milliseconds, to within half a tick.
     pub fn time_ms(&self) -> u64 {
         let (tick, time_ms) = self.mirror.clock;
-        time_ms.saturating_add((self.tick() - tick).saturating_mul(self.zone().space.tick_ms.into()))
+        time_ms
+            .saturating_add((self.tick() - tick).saturating_mul(self.zone().space.tick_ms.into()))
     }
 
     /// How often the view has started over: on entering a zone, after a failover, after lagging.
@@ -201,7 +202,8 @@ impl Replica {
 
     fn respawn(&mut self) {
         let Objects { respawns, now_ms, .. } = &self.objects;
-        let due: Vec<_> = respawns.iter().filter(|(_, at)| *at <= now_ms).map(|(it, _)| *it).collect();
+        let due: Vec<_> =
+            respawns.iter().filter(|(_, at)| *at <= now_ms).map(|(it, _)| *it).collect();
         for number in due {
             let Mirror { entities, content, .. } = &self.mirror;
             self.changes.extend(self.objects.refresh(number, entities.get(&number), content));

@@ -46,7 +46,10 @@ impl Schema {
     ///
     /// # Errors
     /// Names the field, and the limit that it breaks.
-    pub fn declare<T>(&mut self, projection: Projection<T>) -> Result<Archetype<T>, DeclarationError> {
+    pub fn declare<T>(
+        &mut self,
+        projection: Projection<T>,
+    ) -> Result<Archetype<T>, DeclarationError> {
         let Projection { name, motion, is_static, mut fields } = projection;
         let error = |field, fault| DeclarationError { archetype: name.clone(), field, fault };
         if self.archetypes.len() == MAX_ARCHETYPES {
@@ -76,7 +79,8 @@ impl Schema {
             }
         }
 
-        let (number, layout) = (self.archetypes.len() as u8, Layout { name, motion, fields: columns });
+        let (number, layout) =
+            (self.archetypes.len() as u8, Layout { name, motion, fields: columns });
         let layout = Arc::new(layout);
         self.archetypes.push(layout.clone());
         Ok(Archetype { number, layout, is_static, fields })

@@ -41,7 +41,11 @@ impl Segment {
     }
 
     /// Reads what an enter or segment record holds.
-    pub(crate) fn take(from: &mut Cursor<'_>, by: &Quantizer, tick: u64) -> Result<Self, FrameError> {
+    pub(crate) fn take(
+        from: &mut Cursor<'_>,
+        by: &Quantizer,
+        tick: u64,
+    ) -> Result<Self, FrameError> {
         let mut code = SegmentCode::default();
         if by.velocity_bits.is_none() {
             code.take(from, by, [0, 1, 2])?;
@@ -57,7 +61,11 @@ impl Segment {
         Ok(code.decode(by, start, is_raised))
     }
 
-    pub(crate) fn take_flat(from: &mut Cursor<'_>, by: &Quantizer, tick: u64) -> Result<Self, FrameError> {
+    pub(crate) fn take_flat(
+        from: &mut Cursor<'_>,
+        by: &Quantizer,
+        tick: u64,
+    ) -> Result<Self, FrameError> {
         let mut code = SegmentCode::default();
         code.take(from, by, GROUND)?;
         Ok(code.decode(by, tick, false))

@@ -44,6 +44,12 @@ impl Quantizer {
         }
     }
 
+    /// Whether its entities move.
+    #[inline]
+    pub fn has_motion(&self) -> bool {
+        self.velocity_bits.is_some()
+    }
+
     /// A position outside the space is clamped to its edge.
     pub fn encode_position(&self, position: Vec3) -> [u32; 3] {
         let scaled = (position.as_dvec3() - self.min) / self.step;

@@ -6,7 +6,10 @@ use glam::Vec3;
 
 use crate::encodable::{Fit, Sealed};
 use crate::encoder::Encoder;
-use crate::{Archetype, Codec, DeclarationError, Field, Footprint, Motion, OwnView, Path, PathMode, Projection, Schema};
+use crate::{
+    Archetype, Codec, DeclarationError, Field, Footprint, Motion, OwnView, Path, PathMode,
+    Projection, Schema,
+};
 
 pub(crate) const PLAYER: &str = "player";
 pub(crate) const OBJECT: &str = "object";
@@ -110,7 +113,10 @@ fn player(motion: Motion) -> Projection<Player> {
         .with(own("body", Field::exact("layers", |it: &Player| it.own.layers)))
         .with(own("body", heights(|it: &Player| it.own.heights)))
         .with(own("inventory", Field::borrowed("items", list(NAME), |it: &Player| &it.items)))
-        .with(own("inventory", Field::borrowed("counts", list(Codec::VarUint64), |it: &Player| &it.counts)))
+        .with(own(
+            "inventory",
+            Field::borrowed("counts", list(Codec::VarUint64), |it: &Player| &it.counts),
+        ))
 }
 
 fn object() -> Projection<Object> {

@@ -2,7 +2,9 @@
 
 use glam::{Vec2, Vec3};
 
-use crate::{Entity, Footprint, ObjectState, ObjectView, OwnView, Path, PathMode, PlayerView, Value};
+use crate::{
+    Entity, Footprint, ObjectState, ObjectView, OwnView, Path, PathMode, PlayerView, Value,
+};
 
 /// The readers take a field that is missing, or of another type, as empty.
 impl Entity {
@@ -41,7 +43,8 @@ impl Entity {
     pub(crate) fn as_object(&self) -> ObjectView {
         let time = |name| Some(self.integer(name)).filter(|ms| *ms != 0);
         let points: Vec<_> = self.floats("path").chunks_exact(3).map(Vec3::from_slice).collect();
-        let mode = PathMode::NAMED.iter().find(|(name, _)| self.enum_name("path_mode") == Some(name));
+        let mode =
+            PathMode::NAMED.iter().find(|(name, _)| self.enum_name("path_mode") == Some(name));
         let mode = mode.filter(|_| !points.is_empty());
         ObjectView {
             placement: self.text("placement"),

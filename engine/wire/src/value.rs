@@ -45,7 +45,11 @@ impl Value {
         if let Self::List(items) = self { items } else { &[] }
     }
 
-    pub(crate) fn take(codec: &Codec, from: &mut Cursor<'_>, tick: u64) -> Result<Self, FrameError> {
+    pub(crate) fn take(
+        codec: &Codec,
+        from: &mut Cursor<'_>,
+        tick: u64,
+    ) -> Result<Self, FrameError> {
         const INVALID: FrameError = FrameError::Invalid("value");
         let count = |from: &mut Cursor<'_>, min, max| {
             let count: u32 = from.varint()?;
@@ -59,7 +63,9 @@ impl Value {
                 Self::Float(min + from.unsigned(bits)? as f64 * ((max - min) / steps(bits)))
             }
             Codec::Unorm { bits } => Self::Float(from.unsigned(bits)? as f64 / (steps(bits) - 1.0)),
-            Codec::Snorm { bits } => Self::Float((from.signed(bits)? as f64 / limit(bits)).max(-1.0)),
+            Codec::Snorm { bits } => {
+                Self::Float((from.signed(bits)? as f64 / limit(bits)).max(-1.0))
+            }
             Codec::Angle { bits } => Self::Float(decode_angle(from.signed(bits)?, bits)),
             Codec::Vec2 { scale, bits } | Codec::Vec3 { scale, bits } => {
                 let axes = if matches!(codec, Codec::Vec2 { .. }) { 0..2 } else { 0..3 };
@@ -95,7 +101,9 @@ impl Value {
                     (Some(bits), false) => from.unsigned(bits)?.into(),
                     (Some(bits), true) => from.signed(bits)?.into(),
                     (None, false) => from.varint()?,
-                    (None, true) => from.varint().map(|zigzag: i128| zigzag >> 1 ^ -(zigzag & 1))?,
+                    (None, true) => {
+                        from.varint().map(|zigzag: i128| zigzag >> 1 ^ -(zigzag & 1))?
+                    }
                 };
                 Self::Integer(Some(integer).filter(|it| range.contains(it)).ok_or(INVALID)?)
             }

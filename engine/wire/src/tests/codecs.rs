@@ -16,8 +16,12 @@ fn put(codec: &Codec, input: &Json, to: &mut Encoder<'_>) {
         Codec::EntityRef => input.as_u64().map(|it| EntityRef(it as u32)).encode(codec, to),
         Codec::Str { .. } => input.as_str().unwrap().encode(codec, to),
         Codec::Blob { .. } | Codec::Bytes { .. } => unhex(input).encode(codec, to),
-        Codec::List { .. } => each(input).map(|it| integer(it) as i16).collect::<Vec<_>>().encode(codec, to),
-        Codec::Vec2 { .. } | Codec::Vec3 { .. } => each(input).for_each(|it| to.float(codec, float(it))),
+        Codec::List { .. } => {
+            each(input).map(|it| integer(it) as i16).collect::<Vec<_>>().encode(codec, to)
+        }
+        Codec::Vec2 { .. } | Codec::Vec3 { .. } => {
+            each(input).for_each(|it| to.float(codec, float(it)))
+        }
         Codec::Quat3 => {
             let packed = quantize::encode_quat([0, 1, 2, 3].map(|index| float(&input[index])));
             to.out.extend((packed as u32).to_le_bytes());
@@ -62,7 +66,10 @@ fn zero_is_exact_and_angles_wrap() {
     for bits in [8, 16, 24, 32] {
         let codec = Codec::Angle { bits };
         let trip = |angle: f64| {
-            Value::take(&codec, &mut Cursor(&encode(&codec, &angle.into())), 0).unwrap().float().unwrap()
+            Value::take(&codec, &mut Cursor(&encode(&codec, &angle.into())), 0)
+                .unwrap()
+                .float()
+                .unwrap()
         };
         assert_eq!([0.0, TAU, TAU.next_down(), -TAU].map(trip), [0.0; 4]);
         assert_eq!([-0.25 * TAU, 0.75 * TAU, -1.25 * TAU].map(trip), [-0.25 * TAU; 3]);
@@ -71,7 +78,8 @@ fn zero_is_exact_and_angles_wrap() {
 
 #[test]
 fn positions_on_the_edge_do_not_wrap() {
-    let space = Space { min: vec3(-64.0, -8192.0, 0.0), max: vec3(64.0, 8192.0, 32.0), tick_ms: 50 };
+    let space =
+        Space { min: vec3(-64.0, -8192.0, 0.0), max: vec3(64.0, 8192.0, 32.0), tick_ms: 50 };
     let by = Quantizer::new(&space, None);
     let trip = |position| by.decode_position(by.encode_position(position)).as_vec3();
     assert_eq!([space.min, space.min - 1.0, Vec3::NAN].map(trip), [space.min; 3]);

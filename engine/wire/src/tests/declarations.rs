@@ -34,16 +34,23 @@ fn a_faulty_field_is_refused_by_name() {
         assert!(message.contains(fault), "{message}");
     }
     declare([long(Codec::TickLo)]);
-    assert!(refusal(Projection::unchanging("rock").with(float(Codec::F16).group("a"))).contains("group"));
+    assert!(
+        refusal(Projection::unchanging("rock").with(float(Codec::F16).group("a")))
+            .contains("group")
+    );
     assert!(refusal(Projection::<()>::moving("wolf", Motion::new(0.0))).contains("top speed"));
 }
 
 #[test]
 fn each_section_has_eight_groups_and_a_schema_255_archetypes() {
-    let field = |index: u8| Field::exact(&index.to_string(), |_: &()| 0u8).group(&index.to_string());
+    let field =
+        |index: u8| Field::exact(&index.to_string(), |_: &()| 0u8).group(&index.to_string());
     let full = declare((0..8).map(field).chain((8..16).map(|it| field(it).owner_only())));
     assert_eq!((full.layout.public_groups(), full.layout.owner_groups()), (255, 255));
-    assert!(refusal((0..9).map(field).fold(Projection::fixed("it"), Projection::with)).contains("8 change"));
+    assert!(
+        refusal((0..9).map(field).fold(Projection::fixed("it"), Projection::with))
+            .contains("8 change")
+    );
 
     let mut schema = Schema::default();
     let mut add = |name: u32| schema.declare(Projection::<()>::fixed(&name.to_string())).is_ok();
@@ -84,9 +91,11 @@ fn only_the_groups_that_changed_are_marked_and_a_heading_has_a_dead_band() {
         Field::exact("once", |it: &[f32; 4]| it[3]).on_enter(),
     ]);
     let mut body = Vec::new();
-    let changes = [[3.1, 0., 0., 0.], [-3.1, 0., 0., 1.], [3.03, 1., 0., 1.], [2.96, 1., 1., 1.]].map(|state| {
-        let Encoded { public, owner, .. } = archetype.encode(&state, &body.clone(), &mut body).unwrap();
-        (public, owner)
-    });
+    let changes = [[3.1, 0., 0., 0.], [-3.1, 0., 0., 1.], [3.03, 1., 0., 1.], [2.96, 1., 1., 1.]]
+        .map(|state| {
+            let Encoded { public, owner, .. } =
+                archetype.encode(&state, &body.clone(), &mut body).unwrap();
+            (public, owner)
+        });
     assert_eq!(changes, [(3, 1), (0, 0), (2, 0), (1, 1)]);
 }

@@ -23,15 +23,28 @@ fn a_replica_holds_what_each_frame_of_the_vectors_said() {
     for (frame, case) in frames.iter().zip(each(&vectors("session")["frames"])) {
         replica.apply(frame).unwrap();
         let (view, about) = (&case["view"], &case["about"]);
-        assert_eq!((&view["tick"], &view["time_ms"]), (&replica.tick().into(), &replica.time_ms().into()));
-        assert_eq!(replica.entities().count(), view["entities"].as_object().unwrap().len(), "{about}");
+        assert_eq!(
+            (&view["tick"], &view["time_ms"]),
+            (&replica.tick().into(), &replica.time_ms().into())
+        );
+        assert_eq!(
+            replica.entities().count(),
+            view["entities"].as_object().unwrap().len(),
+            "{about}"
+        );
         for (EntityRef(number), entity) in replica.entities() {
             let (it, segment) = (&view["entities"][number.to_string()], entity.segment());
             assert_eq!(it["archetype"], entity.archetype());
-            assert_eq!((segment.origin, segment.velocity), (point(&it["origin"]), point(&it["velocity"])));
+            assert_eq!(
+                (segment.origin, segment.velocity),
+                (point(&it["origin"]), point(&it["velocity"]))
+            );
             assert_eq!(it["start"], segment.start, "{about}");
             assert_eq!(entity.fields().count(), it["fields"].as_object().unwrap().len(), "{about}");
-            assert!(entity.fields().all(|(name, value)| is_same(value, &it["fields"][name])), "{about}");
+            assert!(
+                entity.fields().all(|(name, value)| is_same(value, &it["fields"][name])),
+                "{about}"
+            );
         }
     }
 }
@@ -87,7 +100,10 @@ fn a_pickup_is_bound_unbound_and_shown_again_at_its_deadline() {
     assert!(replica.object("mint").is_none());
     replica.advance(deadline);
     assert_eq!(bindings(&replica), ["bound mint Pick"]);
-    assert_eq!((replica.object("mint").unwrap().state.revision, replica.next_respawn_ms()), (1, None));
+    assert_eq!(
+        (replica.object("mint").unwrap().state.revision, replica.next_respawn_ms()),
+        (1, None)
+    );
 
     replica.apply(&frames[0]).unwrap();
     assert_eq!(bindings(&replica), ["unbound mint", "bound mint Pick"]);
@@ -109,7 +125,8 @@ fn a_path_is_followed_from_its_stamp() {
     // A leg without length changes nothing.
     points.insert(0, points[0]);
     for case in each(&paths["cases"]) {
-        let (_, mode) = PathMode::NAMED.into_iter().find(|(name, _)| case["path_mode"] == *name).unwrap();
+        let (_, mode) =
+            PathMode::NAMED.into_iter().find(|(name, _)| case["path_mode"] == *name).unwrap();
         let path = Path { points: points.clone(), speed: float(&paths["path_speed"]) as f32, mode };
         let stamp_ms = case["stamp_ms"].as_u64().filter(|ms| *ms != 0);
         let at = path.position(stamp_ms, case["now_ms"].as_u64().unwrap());

@@ -1,0 +1,276 @@
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use zoned_wire::{Archetype, EntityRef, OutOfRange, Schema, Space};
+
+use crate::Settings;
+use crate::body::Body;
+use crate::changes::Changes;
+use crate::grid::BYTES_PER_MEMBER;
+use crate::spot::{Kind, Spot};
+use crate::track::{Rules, Track};
+
+/// An extent of more than this share of the view radius would widen every search of a grid too much.
+const WIDE_SHARE: f32 = 0.25;
+
+const BYTES_PER_ENTITY: usize =
+    size_of::<Spot>() + size_of::<Track>() + size_of::<Body>() + BYTES_PER_MEMBER;
+
+/// Those who share a variant of an entity, such as one player or one party.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Audience(pub u64);
+
+/// The zone has no memory left for replication.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the zone's entities have used up the {0} bytes of replication.state_budget_bytes")]
+pub struct OverBudget(usize);
+
+/// All that can be seen in a zone, in flat arrays by entity number.
+///
+/// An [`EntityRef`] must not be used after its entity is removed.
+pub struct Entities {
+    pub(crate) spots: Vec<Spot>,
+    pub(crate) tracks: Vec<Track>,
+    pub(crate) bodies: Vec<Body>,
+    pub(crate) variants: BTreeMap<(Audience, u32), Variant>,
+    /// By archetype number.
+    pub(crate) rules: Vec<Rules>,
+    pub(crate) changes: Changes,
+    pub(crate) tick: u64,
+    /// The set of fixed or wide entities has changed since interest last indexed it.
+    pub(crate) is_rearranged: bool,
+    pub(crate) clamps: u64,
+    vacant: Vec<u32>,
+    space: Space,
+    settings: Settings,
+    heap_bytes: usize,
+    scratch: Vec<u8>,
+}
+
+/// How one audience has an entity.
+#[derive(Default)]
+pub(crate) struct Variant {
+    pub(crate) body: Body,
+    pub(crate) is_hidden: bool,
+    pub(crate) changed_tick: u64,
+}
+
+impl Entities {
+    /// Adds an entity at rest, in every world state.
+    ///
+    /// # Errors
+    /// A field does not fit its codec. Nothing is added.
+    pub fn spawn<T>(
+        &mut self,
+        archetype: &Archetype<T>,
+        at: Vec3,
+        state: &T,
+    ) -> Result<EntityRef, OutOfRange> {
+        self.clamps += u64::from(archetype.encode(state, &[], &mut self.scratch)?.clamps);
+        let number = self.vacant.pop().unwrap_or_else(|| {
+            grow(&mut self.spots);
+            grow(&mut self.tracks);
+            grow(&mut self.bodies);
+            self.spots.len() as u32 - 1
+        });
+        let (index, position, archetype) = (number as usize, self.confine(at), archetype.number());
+        self.spots[index] = Spot { position, world_states: u32::MAX, archetype, ..Spot::default() };
+        self.bodies[index].set(&self.scratch, &mut self.heap_bytes);
+        self.restart(index);
+        Ok(EntityRef(number))
+    }
+
+    /// Takes an entity's state. Under another archetype than before, it leaves each view and enters again.
+    ///
+    /// # Errors
+    /// A field does not fit its codec. The entity stays as it was.
+    pub fn update<T>(
+        &mut self,
+        entity: EntityRef,
+        archetype: &Archetype<T>,
+        state: &T,
+    ) -> Result<(), OutOfRange> {
+        let index = entity.0 as usize;
+        let (spot, body) = (&mut self.spots[index], &mut self.bodies[index]);
+        let is_recast = spot.archetype != archetype.number();
+        let before = if is_recast { &[] } else { body.bytes() };
+        let encoded = archetype.encode(state, before, &mut self.scratch)?;
+        self.clamps += u64::from(encoded.clamps);
+        body.set(&self.scratch, &mut self.heap_bytes);
+        if is_recast {
+            spot.archetype = archetype.number();
+            self.changes.note(entity.0, spot).is_withdrawn = true;
+            self.restart(index);
+        } else if encoded.public | encoded.owner != 0 {
+            let change = self.changes.note(entity.0, spot);
+            change.parts.groups |= encoded.public;
+            change.owner_groups |= encoded.owner;
+        }
+        Ok(())
+    }
+
+    /// Says where an entity is. A mover needs this once in each tick, so that its stop is noticed.
+    /// An entity without motion that has moved leaves each view and enters again.
+    #[inline]
+    pub fn move_to(&mut self, entity: EntityRef, to: Vec3) {
+        let (index, to) = (entity.0 as usize, self.confine(to));
+        let spot = &mut self.spots[index];
+        let (from, rules) =
+            (std::mem::replace(&mut spot.position, to), &self.rules[usize::from(spot.archetype)]);
+        if rules.quantizer.has_motion() {
+            if self.tracks[index].follow(rules, from, to, self.tick) {
+                self.changes.note(entity.0, spot).parts.segment = true;
+            }
+        } else if from != to {
+            self.changes.note(entity.0, spot).is_withdrawn = true;
+            self.restart(index);
+        }
+    }
+
+    /// Sets the world states that an entity is in. It is seen by those who share one.
+    #[inline]
+    pub fn set_world_states(&mut self, entity: EntityRef, mask: u32) {
+        self.spots[entity.0 as usize].world_states = mask;
+    }
+
+    /// Lets an entity be seen from `extent` further away: its size, or infinity for always.
+    pub fn set_extent(&mut self, entity: EntityRef, extent: f32) {
+        self.spots[entity.0 as usize].extent = extent.max(0.0);
+        self.classify(entity.0 as usize);
+    }
+
+    /// Hides an entity from all but its owner, and those who have a variant that is not hidden.
+    pub fn set_hidden(&mut self, entity: EntityRef, is_hidden: bool) {
+        let spot = &mut self.spots[entity.0 as usize];
+        if std::mem::replace(&mut spot.is_hidden, is_hidden) != is_hidden {
+            self.changes.note(entity.0, spot);
+        }
+    }
+
+    /// Gives `audience` its own state of an entity, under the archetype that the entity keeps for good.
+    ///
+    /// # Errors
+    /// A field does not fit its codec. The variant stays as it was.
+    pub fn vary<T>(
+        &mut self,
+        (entity, audience): (EntityRef, Audience),
+        archetype: &Archetype<T>,
+        state: &T,
+        is_hidden: bool,
+    ) -> Result<(), OutOfRange> {
+        self.clamps += u64::from(archetype.encode(state, &[], &mut self.scratch)?.clamps);
+        let variant = self.variants.entry((audience, entity.0)).or_default();
+        variant.body.set(&self.scratch, &mut self.heap_bytes);
+        (variant.is_hidden, variant.changed_tick) = (is_hidden, self.tick);
+        let spot = &mut self.spots[entity.0 as usize];
+        spot.is_scoped = true;
+        self.changes.note(entity.0, spot);
+        Ok(())
+    }
+
+    /// Drops the variants of an audience that no view is in.
+    pub fn forget(&mut self, audience: Audience) {
+        let variants = self.variants.extract_if((audience, 0)..=(audience, u32::MAX), |_, _| true);
+        self.heap_bytes -= variants.map(|(_, variant)| variant.body.heap_bytes()).sum::<usize>();
+    }
+
+    /// The memory that the entities take, with their share of the grids.
+    pub fn state_bytes(&self) -> usize {
+        (self.spots.len() - self.vacant.len()) * BYTES_PER_ENTITY
+            + self.variants.len() * size_of::<((Audience, u32), Variant)>()
+            + self.heap_bytes
+    }
+
+    /// Whether there is room for another entity. It is for the caller to ask, who knows which
+    /// entities can be done without.
+    ///
+    /// # Errors
+    /// The budget is spent.
+    pub fn check_budget(&self) -> Result<(), OverBudget> {
+        let budget = self.settings.state_budget_bytes;
+        (self.state_bytes() + BYTES_PER_ENTITY <= budget).then_some(()).ok_or(OverBudget(budget))
+    }
+
+    pub(crate) fn new(schema: &Schema, space: Space, settings: Settings) -> Self {
+        Self {
+            spots: Vec::new(),
+            tracks: Vec::new(),
+            bodies: Vec::new(),
+            variants: BTreeMap::new(),
+            rules: schema.layouts().iter().map(|it| Rules::new(it.clone(), &space)).collect(),
+            changes: Changes::new(),
+            tick: 0,
+            is_rearranged: false,
+            clamps: 0,
+            vacant: Vec::new(),
+            space,
+            settings,
+            heap_bytes: 0,
+            scratch: Vec::new(),
+        }
+    }
+
+    pub(crate) fn remove(&mut self, EntityRef(number): EntityRef) {
+        let spot = &mut self.spots[number as usize];
+        self.is_rearranged |= std::mem::take(&mut spot.kind) != Kind::Moving;
+        self.changes.note(number, spot).is_withdrawn = true;
+        self.bodies[number as usize].set(&[], &mut self.heap_bytes);
+        if spot.is_scoped {
+            let variants = self.variants.extract_if(.., |(_, entity), _| *entity == number);
+            self.heap_bytes -= variants.map(|(_, it)| it.body.heap_bytes()).sum::<usize>();
+        }
+    }
+
+    /// Ends a tick. Only now, when no view holds them, can removed entities' numbers be used again.
+    pub(crate) fn clear_changes(&mut self) {
+        self.changes.records.clear();
+        for change in self.changes.list.drain(1..) {
+            let spot = &mut self.spots[change.entity as usize];
+            spot.change = 0;
+            if spot.kind == Kind::Vacant {
+                self.vacant.push(change.entity);
+            }
+        }
+    }
+
+    /// The variant that a view in `audiences` has, if any.
+    pub(crate) fn variant(&self, entity: u32, audiences: &[Audience]) -> Option<&Variant> {
+        let audiences = if self.spots[entity as usize].is_scoped { audiences } else { &[] };
+        audiences.iter().find_map(|audience| self.variants.get(&(*audience, entity)))
+    }
+
+    pub(crate) fn rules_of(&self, entity: u32) -> &Rules {
+        &self.rules[usize::from(self.spots[entity as usize].archetype)]
+    }
+
+    #[inline]
+    fn confine(&mut self, position: Vec3) -> Vec3 {
+        let inside = position.max(self.space.min).min(self.space.max);
+        self.clamps += u64::from(inside != position);
+        inside
+    }
+
+    fn restart(&mut self, index: usize) {
+        self.tracks[index] =
+            Track::resting(self.rules_of(index as u32), self.spots[index].position);
+        self.classify(index);
+    }
+
+    fn classify(&mut self, index: usize) {
+        let kind = match self.rules_of(index as u32).quantizer.has_motion() {
+            _ if self.spots[index].extent > self.settings.view_radius * WIDE_SHARE => Kind::Wide,
+            true => Kind::Moving,
+            false => Kind::Fixed,
+        };
+        let before = std::mem::replace(&mut self.spots[index].kind, kind);
+        self.is_rearranged |= kind != Kind::Moving || matches!(before, Kind::Fixed | Kind::Wide);
+    }
+}
+
+/// Adds a blank. Doubling would leave up to half of a large zone's memory unused.
+fn grow<T: Default>(array: &mut Vec<T>) {
+    if array.len() == array.capacity() {
+        array.reserve_exact(array.len() / 32 + 8);
+    }
+    array.push(T::default());
+}

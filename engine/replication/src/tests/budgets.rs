@@ -1,0 +1,74 @@
+use glam::Vec3;
+use zoned_wire::EntityRef;
+
+use super::rig::{Rig, State, at};
+use crate::{Audience, Settings};
+
+/// Fifty movers in a line, nearest first. The far ones have the low numbers.
+fn line(rig: &mut Rig) -> Vec<EntityRef> {
+    let mut line: Vec<_> = (1..=50).rev().map(|x| rig.spawn(at(x as f32, 0.0), true)).collect();
+    line.reverse();
+    line
+}
+
+#[test]
+fn a_view_fills_nearest_first() {
+    let mut rig = Rig::new(Settings { enters_per_tick: 20, ..Settings::default() });
+    let line = line(&mut rig);
+    rig.join(Vec3::ZERO);
+    for count in [20, 40, 50] {
+        rig.run(1);
+        assert_eq!(line.iter().take_while(|it| rig.seen(0, **it).is_some()).count(), count);
+        assert_eq!(rig.clients[0].replica.entities().count(), count + 1);
+    }
+}
+
+#[test]
+fn the_byte_budget_slows_the_far_and_starves_nobody() {
+    let mut rig = Rig::new(Settings { bytes_per_second: 1000, ..Settings::default() });
+    let line = line(&mut rig);
+    rig.join(Vec3::ZERO);
+    rig.run(40);
+    let (before, mut updates) = (rig.clients[0].bytes, [0; 50]);
+    for hp in 1..=200 {
+        line.iter().for_each(|entity| rig.set_hp(*entity, hp));
+        rig.run(1);
+        for (count, entity) in updates.iter_mut().zip(&line) {
+            *count += usize::from(rig.field(0, *entity, "hp") == Some(hp.into()));
+        }
+    }
+    assert!(
+        updates[0] == 200 && updates[0] > updates[25] && updates[25] > updates[49],
+        "{updates:?}"
+    );
+    assert!(updates[49] > 10, "{updates:?}");
+    // Ten seconds, a burst, one record too many, and a byte to start each frame.
+    assert!(rig.clients[0].bytes - before <= 10_000 + 250 + 3 + 200);
+    assert!(rig.replicator.stats().deferred_updates > 0);
+
+    rig.replicator.hasten(rig.clients[0].view);
+    rig.run(1);
+    assert!(line.iter().all(|entity| rig.field(0, *entity, "hp") == Some(200)));
+}
+
+#[test]
+fn the_state_budget_is_spent_and_given_back() {
+    let mut rig = Rig::new(Settings { state_budget_bytes: 96 * 50, ..Settings::default() });
+    let line = line(&mut rig);
+    assert!(rig.replicator.entities.state_bytes() <= 96 * 50);
+
+    let long = State { hp: 1, mood: u32::MAX, secret: u32::MAX };
+    for (entity, audience) in line.iter().zip([1, 2].repeat(25)) {
+        rig.replicator
+            .entities
+            .vary((*entity, Audience(audience)), &rig.mover, &long, false)
+            .unwrap();
+    }
+    let refusal = rig.replicator.entities.check_budget().unwrap_err().to_string();
+    assert!(refusal.contains("4800 bytes of replication.state_budget_bytes"), "{refusal}");
+
+    rig.replicator.entities.forget(Audience(1));
+    line.into_iter().for_each(|entity| rig.remove(entity));
+    rig.run(1);
+    assert_eq!(rig.replicator.entities.state_bytes(), 0);
+}

@@ -1,0 +1,6 @@
+mod budgets;
+mod convergence;
+mod interest;
+mod lag;
+mod motion;
+mod rig;
