@@ -72,7 +72,7 @@ impl ZoneHandle {
         self.shared.players.load(Ordering::Relaxed)
     }
 
-    /// Brings a player in. `outlet` must not block; it gets a frame first if all goes well.
+    /// Brings a player in. `outlet` must not block; it gets documents and a frame first if all goes well.
     ///
     /// # Errors
     /// The zone is overloaded.
@@ -131,6 +131,22 @@ impl Session {
     /// The zone is overloaded.
     pub fn request(&self, number: u32, zone: String, action: Action) -> Result<(), String> {
         self.input(Input::Request { session: self.id, number, zone, action })
+    }
+
+    /// Says that the client has applied the frame of `tick`.
+    ///
+    /// # Errors
+    /// The zone is overloaded.
+    pub fn acknowledge(&self, tick: u64) -> Result<(), String> {
+        self.input(Input::Ack { session: self.id, tick })
+    }
+
+    /// Passes a message to the game's code.
+    ///
+    /// # Errors
+    /// The zone is overloaded.
+    pub fn message(&self, kind: String, payload: Vec<u8>) -> Result<(), String> {
+        self.input(Input::Game { session: self.id, kind, payload })
     }
 
     fn input(&self, input: Input) -> Result<(), String> {

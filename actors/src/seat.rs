@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use zoned_zone::{Event, Outcome};
+use zoned_zone::{Document, Event, GameMessage, Outcome};
 
 use crate::Tally;
 use crate::handle::Shared;
@@ -9,12 +9,16 @@ use crate::handle::Shared;
 /// What a session hears from its zone.
 #[derive(Debug)]
 pub enum Delivery {
+    /// A schema or content that the next frame names.
+    Document(Arc<Document>),
     /// A packed frame.
     Frame(Bytes),
     /// The answer to the request of this number.
     Reply(u32, Outcome),
     /// Something that happened in view.
     Event(Event),
+    /// From the game's code.
+    Game(GameMessage),
     /// The session is over, for a reason that programs know and a message that people read.
     Closed(&'static str, String),
     /// This zone no longer serves the session, which may join again.

@@ -262,6 +262,12 @@ impl Running {
                     seat.deliver(Delivery::Reply(number, outcome))
                 }
                 zone::Message::Event(event) => seat.deliver(Delivery::Event(event)),
+                zone::Message::Document(document) => seat.deliver(Delivery::Document(document)),
+                zone::Message::Game(message) => seat.deliver(Delivery::Game(message)),
+                zone::Message::Dismissed(Dismissal::TooSlow) => {
+                    let why = "the client has stopped acknowledging frames";
+                    self.bar(session, Barred::ForGood("too_slow", why.into()))
+                }
                 zone::Message::Dismissed(Dismissal::TakenOver) => {
                     self.bar(session, Barred::taken_over())
                 }

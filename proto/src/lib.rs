@@ -9,3 +9,9 @@ pub mod v1 {
     include!(concat!(env!("OUT_DIR"), "/zoned.v1.rs"));
     include!(concat!(env!("OUT_DIR"), "/zoned.v1.serde.rs"));
 }
+
+/// The longest kind that a client may give a game message.
+pub const MAX_KIND_BYTES: usize = 128;
+
+/// The largest payload that a client may send, with a game message or a verb.
+pub const MAX_PAYLOAD_BYTES: usize = 8192;

@@ -1,27 +1,34 @@
 use std::ops::Deref;
-use std::time::Instant;
+use std::time::Duration;
 
 use glam::Vec3;
 use tokio::sync::{Mutex, broadcast, mpsc, oneshot, watch};
 use tokio::task::JoinHandle;
+use tokio::time::Instant;
 use zoned_proto::v1::{self as proto, reply::Outcome, request::Action};
-use zoned_wire::{PlayerView, Replica};
+use zoned_proto::{MAX_KIND_BYTES, MAX_PAYLOAD_BYTES};
+use zoned_wire::{EntityRef, PlayerView, Replica};
 
-use crate::driver::{Answer, Driver, Login, View};
-use crate::{Credential, Error, Event, Intent, Interacted};
+use crate::driver::{Call, Driver, Epoch};
+use crate::login::Login;
+use crate::messages::Steer;
+use crate::notices::Readers;
+use crate::pulse::Pulse;
+use crate::view::View;
+use crate::{Credential, Error, Event, GameMessage, Intent, Interacted, Notices};
 
-/// Events that wait to be read. Beyond it the oldest go, and the reader is told how many.
-const MAX_UNREAD_EVENTS: usize = 256;
-
-/// No world allows more, and a gateway would close the session over a message twice as long.
-const MAX_PAYLOAD_BYTES: usize = 8192;
+/// Events, or messages, that wait to be read. Beyond it the oldest go, and the reader is told how many.
+const MAX_UNREAD: usize = 256;
 
 /// A logged-in player. Dropping it leaves the game.
 pub struct Client {
+    epoch: Epoch,
     view: watch::Receiver<View>,
-    steer: watch::Sender<proto::Steer>,
-    requests: mpsc::Sender<(proto::Request, Answer)>,
+    steer: watch::Sender<Steer>,
+    calls: mpsc::Sender<Call>,
     events: Mutex<broadcast::Receiver<Event>>,
+    messages: Mutex<broadcast::Receiver<GameMessage>>,
+    readers: Readers,
     driver: JoinHandle<()>,
 }
 
@@ -42,22 +49,43 @@ impl Client {
     /// # Errors
     /// The gateway cannot be reached, refuses the credential, or finds no zone.
     pub async fn connect(url: &str, credential: Credential) -> Result<Self, Error> {
-        let (view, watched_view) = watch::channel(View::empty());
-        let (steer, watched_steer) = watch::channel(proto::Steer::default());
-        let (requests, queued_requests) = mpsc::channel(1);
-        let (events, unread_events) = broadcast::channel(MAX_UNREAD_EVENTS);
+        Self::connect_knowing(url, credential, []).await
+    }
+
+    /// Like [`Client::connect`], with what [`Replica::documents`] gave in an earlier run. The server
+    /// does not send those schemas and maps again.
+    ///
+    /// # Errors
+    /// As for [`Client::connect`].
+    pub async fn connect_knowing(
+        url: &str,
+        credential: Credential,
+        documents: impl IntoIterator<Item = (&str, &str)>,
+    ) -> Result<Self, Error> {
+        let mut replica = Replica::default();
+        documents.into_iter().for_each(|(hash, json)| replica.learn(hash, json));
+        let (shown, view) = watch::channel(View::new(replica));
+        let (steer, watched_steer) = watch::channel(Steer::default());
+        let (calls, queued_calls) = mpsc::channel(1);
+        let (events, messages) = (broadcast::channel(MAX_UNREAD), broadcast::channel(MAX_UNREAD));
+        let (epoch, readers) = (Epoch(Instant::now()), Readers::default());
         let mut driver = Driver {
             url: url.to_owned(),
             credential,
-            view,
-            events,
+            epoch,
+            view: shown,
+            events: events.0,
+            messages: messages.0,
+            readers: readers.clone(),
             steer: watched_steer,
-            requests: queued_requests,
+            calls: queued_calls,
             login: Login::default(),
+            pulse: Pulse::new(),
         };
         let transport = driver.join().await?;
         let driver = tokio::spawn(driver.run(transport));
-        Ok(Self { view: watched_view, steer, requests, events: Mutex::new(unread_events), driver })
+        let (events, messages) = (Mutex::new(events.1), Mutex::new(messages.1));
+        Ok(Self { epoch, view, steer, calls, events, messages, readers, driver })
     }
 
     /// What the player sees. Frames wait while it is held, so drop it before any other call.
@@ -65,7 +93,7 @@ impl Client {
         ReplicaRef(self.view.borrow())
     }
 
-    /// Where the player is now, extrapolated from the last frame.
+    /// Where the server has the player, extrapolated from the last frame.
     pub fn position(&self) -> Vec3 {
         self.extrapolate(Replica::avatar).unwrap_or_default()
     }
@@ -75,11 +103,37 @@ impl Client {
         self.extrapolate(|replica| replica.others().find(|player| player.name == name))
     }
 
-    /// The server's clock in Unix milliseconds, as [`ObjectView::position`](crate::ObjectView::position)
-    /// takes it. It is behind by the time that a frame takes to arrive.
-    pub fn now_ms(&self) -> u64 {
+    /// Where to draw the player: predicted from the steers still on their way, and smoothed.
+    pub fn predicted_position(&self) -> Vec3 {
         let view = self.view.borrow();
-        view.replica.zone().entered_ms + view.reset_received.elapsed().as_millis() as u64
+        view.drawn_position(view.avatar(), self.epoch.local_ms()).unwrap_or_default()
+    }
+
+    /// Where to draw an entity that is in view: extrapolated, with each correction spread over 100 ms.
+    /// For an object on a path, see [`ObjectView::position`](crate::ObjectView::position).
+    pub fn drawn_position(&self, entity: EntityRef) -> Option<Vec3> {
+        self.view.borrow().drawn_position(entity, self.epoch.local_ms())
+    }
+
+    /// The server's clock in Unix milliseconds.
+    pub fn now_ms(&self) -> u64 {
+        self.view.borrow().clock.server_ms(self.epoch.local_ms()) as u64
+    }
+
+    /// The time to the gateway and back, once a ping has been answered.
+    pub fn round_trip(&self) -> Option<Duration> {
+        self.view.borrow().clock.round_trip_ms().map(|ms| Duration::from_secs_f64(ms / 1000.0))
+    }
+
+    /// Whether nothing moves for now, because the player is between zones or connections.
+    pub fn is_paused(&self) -> bool {
+        self.view.borrow().paused_ms.is_some()
+    }
+
+    /// Follows all that the player learns from now on, such as objects being bound and unbound.
+    pub fn notices(&self) -> Notices {
+        let view = self.view.borrow();
+        self.readers.add(&view.replica, view.ending.is_some())
     }
 
     /// Why the session has ended, if it has.
@@ -97,20 +151,20 @@ impl Client {
     ) -> Result<(), Error> {
         let mut view = self.view.clone();
         let met = view
-            .wait_for(|view| view.paused_since.is_none() && condition(&view.replica))
+            .wait_for(|view| view.paused_ms.is_none() && condition(&view.replica))
             .await
             .map(drop);
         met.map_err(|_| self.why_stopped())
     }
 
     /// Sets how the player moves from now on, and returns the number that
-    /// [`Replica::steered`] will echo. A direction carries on into the next zone; a target does not.
+    /// [`Replica::steered`] will echo. A direction carries on into the next zone; a place does not.
     pub fn steer(&self, intent: Intent) -> u32 {
-        let (mut number, zone) =
-            (0, if matches!(intent, Intent::Target(_)) { self.zone() } else { String::new() });
+        let has_place = matches!(intent, Intent::Target(_) | Intent::Report { .. });
+        let (mut number, zone) = (0, if has_place { self.zone() } else { String::new() });
         self.steer.send_modify(|steer| {
             number = steer.number.wrapping_add(1);
-            *steer = proto::Steer { number, intent: intent.encode(), zone };
+            *steer = Steer { number, intent, zone };
         });
         number
     }
@@ -164,17 +218,38 @@ impl Client {
     /// # Errors
     /// [`Error::EventsMissed`], or the session has ended.
     pub async fn next_event(&self) -> Result<Event, Error> {
-        self.events.lock().await.recv().await.map_err(|error| match error {
-            broadcast::error::RecvError::Lagged(count) => Error::EventsMissed(count),
-            broadcast::error::RecvError::Closed => self.why_stopped(),
-        })
+        self.next(&self.events).await
+    }
+
+    /// Sends a message to the game's server code. Messages arrive once and in order, but one that is
+    /// on its way when the player changes zone or connection is lost.
+    ///
+    /// # Errors
+    /// The kind is over 128 bytes or the payload over 8,192, or the session has ended.
+    pub async fn send_message(&self, kind: &str, payload: &[u8]) -> Result<(), Error> {
+        if kind.len() > MAX_KIND_BYTES {
+            return Err(Error::Refused("name_too_long".into()));
+        } else if payload.len() > MAX_PAYLOAD_BYTES {
+            return Err(Error::Refused("payload_too_large".into()));
+        }
+        self.wait_until(|_| true).await?;
+        let message = proto::GameMessage { kind: kind.into(), payload: payload.into() };
+        self.calls.send(Call::Message(message)).await.map_err(|_| self.why_stopped())
+    }
+
+    /// The next message from the game's server code.
+    ///
+    /// # Errors
+    /// [`Error::EventsMissed`], or the session has ended.
+    pub async fn next_message(&self) -> Result<GameMessage, Error> {
+        self.next(&self.messages).await
     }
 
     /// Leaves the game, and waits briefly for the gateway to confirm it.
     pub async fn leave(self) {
-        let is_connected = self.view.borrow().paused_since.is_none();
-        let Self { steer, requests, driver, .. } = self;
-        drop((steer, requests));
+        let is_connected = !self.is_paused();
+        let Self { steer, calls, driver, .. } = self;
+        drop((steer, calls));
         if !is_connected {
             driver.abort();
         }
@@ -184,18 +259,20 @@ impl Client {
     async fn request(&self, action: Action) -> Result<Outcome, Error> {
         let (answer, answered) = oneshot::channel();
         let request = proto::Request { number: 0, action: Some(action), zone: self.zone() };
-        self.requests.send((request, answer)).await.map_err(|_| self.why_stopped())?;
+        self.calls.send(Call::Request(request, answer)).await.map_err(|_| self.why_stopped())?;
         answered.await.map_err(|_| self.why_stopped())
+    }
+
+    async fn next<T: Clone>(&self, queue: &Mutex<broadcast::Receiver<T>>) -> Result<T, Error> {
+        queue.lock().await.recv().await.map_err(|error| match error {
+            broadcast::error::RecvError::Lagged(count) => Error::EventsMissed(count),
+            broadcast::error::RecvError::Closed => self.why_stopped(),
+        })
     }
 
     fn extrapolate(&self, find: impl FnOnce(&Replica) -> Option<&PlayerView>) -> Option<Vec3> {
         let view = self.view.borrow();
-        let (space, until) =
-            (view.replica.zone().space, view.paused_since.unwrap_or_else(Instant::now));
-        let ticks = (until - view.frame_received).as_secs_f64() * 1000.0 / f64::from(space.tick_ms);
-        let position =
-            view.replica.position(find(&view.replica)?, view.replica.tick() as f64 + ticks);
-        Some(position.max(space.min).min(space.max))
+        Some(view.replica.position(find(&view.replica)?, view.tick(self.epoch.local_ms())))
     }
 
     fn zone(&self) -> String {

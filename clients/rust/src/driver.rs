@@ -1,17 +1,20 @@
-//! The task that owns the connection, feeds the replica, and resumes the login.
+//! The task that owns the connection, feeds the view, and resumes the login.
 
-use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use tokio::sync::{broadcast, mpsc, oneshot, watch};
-use tokio::time::timeout;
+use tokio::sync::{broadcast, mpsc, watch};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 use zoned_proto::v1::play_request::Message as ToGateway;
 use zoned_proto::v1::play_response::Message as FromGateway;
-use zoned_proto::v1::{Closed, Request, Steer, reply};
-use zoned_wire::Replica;
+use zoned_proto::v1::{self as proto, Closed};
 
+use crate::login::{Answer, Login};
+use crate::messages::Steer;
+use crate::notices::Readers;
+use crate::pulse::Pulse;
 use crate::transport::Transport;
-use crate::{Credential, Error, Event};
+use crate::view::View;
+use crate::{Credential, Error, Event, GameMessage, Notice};
 
 const RESUME_PATIENCE: Duration = Duration::from_secs(30);
 const RESUME_PAUSE: Duration = Duration::from_millis(200);
@@ -19,78 +22,51 @@ const RESUME_PAUSE: Duration = Duration::from_millis(200);
 /// Longer than a gateway looks for a zone, so that its reason arrives first.
 const WELCOME_PATIENCE: Duration = Duration::from_secs(25);
 
-const OUTCOME_UNKNOWN: &str = "outcome_unknown";
-
 const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
 
-/// As many as a gateway accepts. Further calls wait their turn.
-const MAX_UNANSWERED: usize = 16;
-
-pub(crate) type Answer = oneshot::Sender<reply::Outcome>;
-
-/// What the driver shows to the game.
-pub(crate) struct View {
-    pub(crate) replica: Replica,
-    pub(crate) frame_received: Instant,
-    pub(crate) reset_received: Instant,
-    /// When frames stopped coming for want of a zone or a connection.
-    pub(crate) paused_since: Option<Instant>,
-    pub(crate) ending: Option<Error>,
+/// What the game sends, in its order.
+pub(crate) enum Call {
+    Request(proto::Request, Answer),
+    Message(proto::GameMessage),
 }
 
-impl View {
-    pub(crate) fn empty() -> Self {
-        let now = Instant::now();
-        Self {
-            replica: Replica::default(),
-            frame_received: now,
-            reset_received: now,
-            paused_since: Some(now),
-            ending: None,
-        }
-    }
-
-    fn pause(&mut self) {
-        self.paused_since.get_or_insert_with(Instant::now);
-    }
-}
+/// Where a client's local time starts.
+#[derive(Clone, Copy)]
+pub(crate) struct Epoch(pub(crate) Instant);
 
 pub(crate) struct Driver {
     pub(crate) url: String,
     pub(crate) credential: Credential,
+    pub(crate) epoch: Epoch,
     pub(crate) view: watch::Sender<View>,
     pub(crate) events: broadcast::Sender<Event>,
+    pub(crate) messages: broadcast::Sender<GameMessage>,
+    pub(crate) readers: Readers,
     pub(crate) steer: watch::Receiver<Steer>,
-    pub(crate) requests: mpsc::Receiver<(Request, Answer)>,
+    pub(crate) calls: mpsc::Receiver<Call>,
     pub(crate) login: Login,
+    pub(crate) pulse: Pulse,
 }
 
-/// What outlives a connection.
-#[derive(Default)]
-pub(crate) struct Login {
-    id: String,
-    last_request: u32,
-    unanswered: BTreeMap<u32, (Request, Answer)>,
-    /// The latest request, if it was answered with `outcome_unknown`.
-    in_doubt: Option<Request>,
+impl Epoch {
+    pub(crate) fn local_ms(self) -> f64 {
+        self.0.elapsed().as_secs_f64() * 1000.0
+    }
 }
 
 impl Driver {
     /// Connects, and returns once the replica holds the zone.
     pub(crate) async fn join(&mut self) -> Result<Transport, Error> {
         let mut transport = Transport::connect(&self.url).await?;
-        transport.send(ToGateway::Hello(self.credential.hello(&self.login.id))).await;
-        loop {
+        let hello = self.credential.hello(&self.login.id, &self.view.borrow().replica);
+        transport.send(ToGateway::Hello(hello)).await;
+        self.pulse = Pulse::new();
+        while self.view.borrow().paused_ms.is_some() {
             let message = timeout(WELCOME_PATIENCE, transport.receive()).await;
-            let message = message.map_err(|_| {
-                Error::Disconnected("the gateway did not answer the hello".into())
-            })??;
-            let is_frame = matches!(message, FromGateway::Frame(_));
-            self.take(message)?;
-            if is_frame {
-                return Ok(transport);
-            }
+            let silent = |_| Error::Disconnected("the gateway did not answer the hello".into());
+            self.take(message.map_err(silent)??)?;
         }
+        Ok(transport)
     }
 
     /// Runs until the game leaves or the session ends for good.
@@ -100,25 +76,20 @@ impl Driver {
                 let _ = timeout(CLOSE_PATIENCE, transport.close()).await;
                 return;
             };
-            self.view.send_modify(View::pause);
+            self.pause();
             match self.resume(lost).await {
                 Ok(resumed) => transport = resumed,
                 Err(ending) => break ending,
             }
         };
         self.view.send_modify(|view| view.ending = Some(ending));
-        for (_, answer) in self.login.unanswered.into_values() {
-            drop(answer.send(reply::Outcome::Refused(OUTCOME_UNKNOWN.into())));
-        }
+        self.login.give_up();
     }
 
     async fn resume(&mut self, mut error: Error) -> Result<Transport, Error> {
         let started = Instant::now();
-        while error.is_passing()
-            && started.elapsed() < RESUME_PATIENCE
-            && !self.requests.is_closed()
-        {
-            tokio::time::sleep(RESUME_PAUSE).await;
+        while error.is_passing() && started.elapsed() < RESUME_PATIENCE && !self.calls.is_closed() {
+            sleep(RESUME_PAUSE).await;
             match self.join().await {
                 Ok(transport) => return Ok(transport),
                 Err(next) => error = next,
@@ -131,76 +102,106 @@ impl Driver {
         if self.steer.borrow().number > 0 {
             self.steer.mark_changed();
         }
-        for (request, _) in self.login.unanswered.values() {
+        for request in self.login.unanswered() {
             transport.send(ToGateway::Request(request.clone())).await;
         }
         loop {
+            let until_respawn = self.until_respawn();
+            // Silence is last, since what arrived while this process was held up disproves it.
             let outgoing = tokio::select! {
+                biased;
+                () = sleep_until(self.pulse.next_beat()) => self.pulse.beat(),
+                Ok(()) = self.steer.changed() => self.take_steer(),
+                call = self.calls.recv(), if self.login.has_room() => match call {
+                    Some(Call::Request(request, answer)) => ToGateway::Request(self.login.number(request, answer)),
+                    Some(Call::Message(message)) => ToGateway::Game(message),
+                    None => return Ok(()),
+                },
                 message = transport.receive() => {
                     self.take(message?)?;
                     continue;
                 }
-                changed = self.steer.changed() => changed.ok().map(|()| ToGateway::Steer(self.steer.borrow_and_update().clone())),
-                call = self.requests.recv(), if self.login.unanswered.len() < MAX_UNANSWERED => {
-                    call.map(|(request, answer)| ToGateway::Request(self.login.number(request, answer)))
+                () = sleep(until_respawn.unwrap_or_default()), if until_respawn.is_some() => {
+                    self.respawn();
+                    continue;
+                }
+                () = sleep_until(self.pulse.deadline()) => {
+                    return Err(Error::Disconnected("the gateway has fallen silent".into()));
                 }
             };
-            let Some(outgoing) = outgoing else { return Ok(()) };
             transport.send(outgoing).await;
         }
     }
 
+    fn take_steer(&mut self) -> ToGateway {
+        let steer = self.steer.borrow_and_update().clone();
+        self.view.send_if_modified(|view| {
+            view.note_steer(steer.number, steer.intent, self.epoch.local_ms());
+            false
+        });
+        ToGateway::Steer(steer.encode())
+    }
+
     fn take(&mut self, message: FromGateway) -> Result<(), Error> {
+        self.pulse.note_message();
         match message {
             FromGateway::Welcome(welcome) => self.login.id = welcome.login,
+            FromGateway::Document(it) => self.view.send_modify(|view| view.replica.learn(&it.hash, &it.json)),
             FromGateway::Frame(frame) => {
                 let mut applied = Ok(());
                 self.view.send_modify(|view| {
-                    let resets = view.replica.resets();
-                    applied = view.replica.apply(&frame);
-                    (view.frame_received, view.paused_since) = (Instant::now(), None);
-                    if view.replica.resets() != resets {
-                        view.reset_received = view.frame_received;
-                    }
+                    applied = view.apply(&frame, self.epoch.local_ms());
+                    self.pulse.note_frame(view.replica.tick());
+                    self.readers.tell_changes(&view.replica);
                 });
                 applied.map_err(|error| Error::Protocol(error.to_string()))?;
             }
             FromGateway::Reply(reply) => {
-                let outcome = reply
-                    .outcome
-                    .ok_or_else(|| Error::Protocol("a reply has no outcome".into()))?;
+                let outcome = reply.outcome.ok_or_else(|| Error::Protocol("a reply has no outcome".into()))?;
                 self.login.answer(reply.number, outcome);
             }
-            FromGateway::Paused(_) => self.view.send_modify(View::pause),
-            FromGateway::Event(event) => drop(self.events.send(Event::decode(event))),
-            FromGateway::Closed(Closed { reason, message }) => {
-                return Err(Error::Closed { reason, message });
+            FromGateway::Pong(pong) => {
+                if let Some(ms) = self.pulse.round_trip(pong.number).map(|it| it.as_secs_f64() * 1000.0) {
+                    self.view.send_modify(|view| view.clock.note_round_trip(ms));
+                }
             }
+            FromGateway::Paused(_) => self.pause(),
+            FromGateway::Event(event) => {
+                let event = Event::decode(event);
+                self.readers.tell(|| Notice::Event(event.clone()));
+                drop(self.events.send(event));
+            }
+            FromGateway::Game(proto::GameMessage { kind, payload }) => {
+                let message = GameMessage { kind, payload };
+                self.readers.tell(|| Notice::Message(message.clone()));
+                drop(self.messages.send(message));
+            }
+            FromGateway::Closed(Closed { reason, message }) => return Err(Error::Closed { reason, message }),
         }
         Ok(())
     }
-}
 
-impl Login {
-    /// A repeat of the request in doubt keeps its number, and so settles it.
-    fn number(&mut self, mut request: Request, answer: Answer) -> Request {
-        let repeated = self
-            .in_doubt
-            .take()
-            .filter(|it| (&it.action, &it.zone) == (&request.action, &request.zone));
-        self.last_request += u32::from(repeated.is_none());
-        request.number = self.last_request;
-        self.unanswered.insert(request.number, (request.clone(), answer));
-        request
+    fn pause(&mut self) {
+        self.pulse.note_pause();
+        self.view.send_modify(|view| view.pause(self.epoch.local_ms()));
     }
 
-    fn answer(&mut self, number: u32, outcome: reply::Outcome) {
-        let Some((request, answer)) = self.unanswered.remove(&number) else { return };
-        if number == self.last_request
-            && matches!(&outcome, reply::Outcome::Refused(it) if it == OUTCOME_UNKNOWN)
-        {
-            self.in_doubt = Some(request);
-        }
-        drop(answer.send(outcome));
+    fn until_respawn(&self) -> Option<Duration> {
+        let view = self.view.borrow();
+        let now_ms = view.clock.server_ms(self.epoch.local_ms()) as u64;
+        Some(Duration::from_millis(view.replica.next_respawn_ms()?.saturating_sub(now_ms)))
+    }
+
+    fn respawn(&self) {
+        self.view.send_modify(|view| {
+            view.replica.advance(view.clock.server_ms(self.epoch.local_ms()) as u64);
+            self.readers.tell_changes(&view.replica);
+        });
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        self.readers.end();
     }
 }

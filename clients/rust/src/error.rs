@@ -19,7 +19,7 @@ pub enum Error {
     /// The server sent something that this client cannot read.
     #[error("the server broke the protocol: {0}")]
     Protocol(String),
-    /// This many events were dropped because they were not read in time. The session goes on.
+    /// This many events, or game messages, were dropped because they were not read in time. The session goes on.
     #[error("{0} events were not read in time")]
     EventsMissed(u64),
 }

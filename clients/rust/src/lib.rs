@@ -13,20 +13,49 @@
 //! # }
 //! ```
 //!
+//! A game loop draws from [`Client::predicted_position`] and [`Client::drawn_position`], and keeps
+//! its scene in step through [`Client::notices`]:
+//!
+//! ```no_run
+//! use zoned_client::{Change, Notice, Notices};
+//!
+//! fn each_frame(notices: &mut Notices) {
+//!     while let Some(notice) = notices.try_next() {
+//!         match notice {
+//!             Notice::Change(Change::Bound(it) | Change::Changed(it)) => {
+//!                 println!("show {} as {}", it.placement, it.state.visual_variant);
+//!             }
+//!             Notice::Change(Change::Unbound(placement)) => println!("hide {placement}"),
+//!             Notice::Ended => break,
+//!             _ => {}
+//!         }
+//!     }
+//! }
+//! ```
+//!
 //! A lost connection is resumed for up to 30 seconds, and unanswered requests are sent again under
 //! their numbers, so each runs at most once. Events that were on their way at that moment are lost.
 
 mod client;
+mod clock;
 mod driver;
 mod error;
+mod login;
 mod messages;
+mod notices;
+mod prediction;
+mod pulse;
+mod smoothing;
+mod terrain;
 mod transport;
+mod view;
 
 pub use client::Client;
 pub use error::Error;
 pub use glam::{Vec2, Vec3};
-pub use messages::{Credential, Event, Intent, Interacted};
+pub use messages::{Credential, Event, GameMessage, Intent, Interacted};
+pub use notices::{Notice, Notices};
 pub use zoned_wire::{
-    Footprint, ObjectState, ObjectView, Path, PathMode, PlayerView, Replica, Segment, Space,
-    ZoneView,
+    Binding, Change, Entity, EntityRef, Footprint, FrameError, ObjectState, ObjectView, OwnView, Path,
+    PathMode, PlayerView, Replica, Segment, Space, Value, ZoneView, content,
 };

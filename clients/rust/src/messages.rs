@@ -1,7 +1,11 @@
 //! What a game says and hears, and its protobuf form.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use zoned_proto::v1 as proto;
+use zoned_wire::Replica;
+
+/// As many as a hello may name.
+const MAX_KNOWN_DOCUMENTS: usize = 64;
 
 /// Who the player is.
 #[derive(Clone)]
@@ -14,15 +18,42 @@ pub enum Credential {
 }
 
 /// How the player wants to move. A vector is (X, Z).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Intent {
     /// Not at all.
+    #[default]
     Stop,
     /// This way: at full speed for a length of 1 or more, slower for less.
     Direction(Vec2),
     /// Straight to this point.
     Target(Vec2),
+    /// To where the game's own character controller has put it, as far as its speed and the walls
+    /// allow. When [`OwnView::corrected`](crate::OwnView::corrected) changes, they did not.
+    Report {
+        /// Where it stands.
+        position: Vec3,
+        /// Which way it faces. Without one, the way that it moved.
+        yaw: Option<f32>,
+    },
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Steer {
+    pub(crate) number: u32,
+    pub(crate) intent: Intent,
+    /// The zone that the intent's place lies in, if it has one.
+    pub(crate) zone: String,
+}
+
+/// A message from the game's server code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GameMessage {
+    /// What the game calls it.
+    pub kind: String,
+    /// Whatever the game put there.
+    pub payload: Vec<u8>,
 }
 
 /// An object's record after an interaction, which is durable.
@@ -52,7 +83,8 @@ pub struct Event {
 }
 
 impl Credential {
-    pub(crate) fn hello(&self, resume_login: &str) -> proto::Hello {
+    pub(crate) fn hello(&self, resume_login: &str, replica: &Replica) -> proto::Hello {
+        let known = replica.documents().take(MAX_KNOWN_DOCUMENTS);
         proto::Hello {
             protocol_version: zoned_proto::PROTOCOL_VERSION,
             credential: Some(match self.clone() {
@@ -60,20 +92,27 @@ impl Credential {
                 Self::Name(name) => proto::hello::Credential::Name(name),
             }),
             resume_login: resume_login.to_owned(),
+            known_documents: known.map(|(hash, _)| hash.to_owned()).collect(),
         }
     }
 }
 
-impl Intent {
-    pub(crate) fn encode(self) -> Option<proto::steer::Intent> {
+impl Steer {
+    pub(crate) fn encode(self) -> proto::Steer {
+        use proto::steer::Intent::{Direction, Report, Target};
         // JSON has no form for infinity or NaN.
         let finite = |it: f32| if it.is_nan() { 0.0 } else { it.clamp(-1e30, 1e30) };
         let vector = |it: Vec2| proto::Vector { x: finite(it.x), z: finite(it.y) };
-        match self {
-            Self::Stop => None,
-            Self::Direction(direction) => Some(proto::steer::Intent::Direction(vector(direction))),
-            Self::Target(target) => Some(proto::steer::Intent::Target(vector(target))),
-        }
+        let intent = match self.intent {
+            Intent::Stop => None,
+            Intent::Direction(direction) => Some(Direction(vector(direction))),
+            Intent::Target(target) => Some(Target(vector(target))),
+            Intent::Report { position, yaw } => {
+                let [x, y, z] = position.to_array().map(finite);
+                Some(Report(proto::Report { x, y, z, yaw: yaw.map(finite) }))
+            }
+        };
+        proto::Steer { number: self.number, intent, zone: self.zone }
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::{SinkExt, StreamExt};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::timeout;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_tungstenite::tungstenite::{self, Message};
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
@@ -18,10 +18,9 @@ use crate::Error;
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
 
-/// A gateway that has been silent for this long is pinged, and is given up after as long again.
-const KEEPALIVE: Duration = Duration::from_secs(5);
+const SEND_PATIENCE: Duration = Duration::from_secs(5);
 
-/// The first frame of a crowded zone can be large.
+/// The content of a large map can be large.
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
 /// When this many requests are unwritten, sending waits.
@@ -31,19 +30,7 @@ const WRONG_PORT: &str = "it is not a gateway's port for players";
 
 pub(crate) enum Transport {
     Grpc(Option<mpsc::Sender<PlayRequest>>, Box<Streaming<PlayResponse>>),
-    WebSocket(Box<WebSocketStream<MaybeTlsStream<TcpStream>>>, Silence),
-}
-
-/// How a WebSocket's peer has been keeping quiet.
-pub(crate) struct Silence {
-    deadline: Instant,
-    is_pinged: bool,
-}
-
-impl Silence {
-    fn from_now(is_pinged: bool) -> Self {
-        Self { deadline: Instant::now() + KEEPALIVE, is_pinged }
-    }
+    WebSocket(Box<WebSocketStream<MaybeTlsStream<TcpStream>>>),
 }
 
 type AnyError = Box<dyn std::error::Error + Send + Sync>;
@@ -60,9 +47,7 @@ impl Transport {
     async fn dial(url: &str) -> Result<Self, AnyError> {
         match url.split_once("://") {
             Some(("http", _)) => {
-                let endpoint =
-                    Endpoint::from_shared(url.to_owned())?.http2_keep_alive_interval(KEEPALIVE);
-                let channel = endpoint.keep_alive_timeout(KEEPALIVE).connect().await?;
+                let channel = Endpoint::from_shared(url.to_owned())?.connect().await?;
                 let (requests, stream) = mpsc::channel(MAX_UNWRITTEN);
                 let mut client =
                     PlayServiceClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
@@ -77,7 +62,7 @@ impl Transport {
             Some(("ws", _)) => {
                 match tokio_tungstenite::connect_async_with_config(url, None, true).await {
                     Ok((socket, _)) => {
-                        Ok(Self::WebSocket(Box::new(socket), Silence::from_now(false)))
+                        Ok(Self::WebSocket(Box::new(socket)))
                     }
                     Err(tungstenite::Error::Http(_)) => Err(WRONG_PORT.into()),
                     Err(error) => Err(error.into()),
@@ -91,11 +76,11 @@ impl Transport {
     pub(crate) async fn send(&mut self, message: play_request::Message) {
         let request = PlayRequest { message: Some(message) };
         match self {
-            Self::Grpc(Some(requests), _) => drop(requests.send(request).await),
+            Self::Grpc(Some(requests), _) => drop(timeout(SEND_PATIENCE, requests.send(request)).await),
             Self::Grpc(None, _) => {}
-            Self::WebSocket(socket, _) => {
+            Self::WebSocket(socket) => {
                 let json = serde_json::to_string(&request).expect("a request has a JSON form");
-                drop(timeout(KEEPALIVE, socket.send(Message::text(json))).await);
+                drop(timeout(SEND_PATIENCE, socket.send(Message::text(json))).await);
             }
         }
     }
@@ -110,22 +95,8 @@ impl Transport {
                 Self::Grpc(_, responses) => {
                     responses.message().await.map_err(|it| lost(&root_cause(&it)))?
                 }
-                Self::WebSocket(socket, silence) => {
-                    let Ok(next) = timeout_at(silence.deadline, socket.next()).await else {
-                        if std::mem::replace(silence, Silence::from_now(true)).is_pinged {
-                            return Err(lost("it does not answer"));
-                        }
-                        drop(
-                            timeout_at(
-                                silence.deadline,
-                                socket.send(Message::Ping(Default::default())),
-                            )
-                            .await,
-                        );
-                        continue;
-                    };
-                    *silence = Silence::from_now(false);
-                    match next.transpose().map_err(|it| lost(&root_cause(&it)))? {
+                Self::WebSocket(socket) => {
+                    match socket.next().await.transpose().map_err(|it| lost(&root_cause(&it)))? {
                         Some(Message::Binary(frame)) => {
                             return Ok(play_response::Message::Frame(frame));
                         }
@@ -148,7 +119,7 @@ impl Transport {
     pub(crate) async fn close(&mut self) {
         match self {
             Self::Grpc(requests, _) => *requests = None,
-            Self::WebSocket(socket, _) => drop(socket.send(Message::Close(None)).await),
+            Self::WebSocket(socket) => drop(socket.send(Message::Close(None)).await),
         }
         while self.receive().await.is_ok() {}
     }

@@ -111,6 +111,12 @@ impl Replica {
             .saturating_add((self.tick() - tick).saturating_mul(self.zone().space.tick_ms.into()))
     }
 
+    /// The tick, with its fraction, at a time on the server's clock.
+    pub fn tick_at(&self, time_ms: f64) -> f64 {
+        let tick_ms = f64::from(self.zone().space.tick_ms.max(1));
+        self.tick() as f64 + (time_ms - self.time_ms() as f64) / tick_ms
+    }
+
     /// How often the view has started over: on entering a zone, after a failover, after lagging.
     pub fn resets(&self) -> u64 {
         self.mirror.resets

@@ -26,12 +26,17 @@ pub(crate) struct Attacher<'a> {
 pub(crate) struct Attached {
     pub(crate) attachment: Attachment,
     pub(crate) zone: String,
-    pub(crate) first_frame: ToClient,
+    pub(crate) first_message: ToClient,
 }
 
 impl<'a> Attacher<'a> {
     pub(crate) fn new(router: &'a Router, join: Join) -> Self {
         Self { router, join, next_attempt: Instant::now() }
+    }
+
+    /// The client has these now, so the next zone need not send them.
+    pub(crate) fn note_documents(&mut self, hashes: impl Iterator<Item = String>) {
+        self.join.known_documents.extend(hashes);
     }
 
     pub(crate) async fn attach(&mut self) -> Result<Attached, Ending> {
@@ -40,10 +45,10 @@ impl<'a> Attacher<'a> {
         loop {
             let why = match self.attempt(failed_attempts).await {
                 Ok((attachment, zone, first)) => match judge(first)? {
-                    Ok(first_frame) => {
+                    Ok(first_message) => {
                         (self.join.resume, self.next_attempt) =
                             (true, Instant::now() + RETRY_PAUSE);
-                        return Ok(Attached { attachment, zone, first_frame });
+                        return Ok(Attached { attachment, zone, first_message });
                     }
                     Err(why) => why,
                 },

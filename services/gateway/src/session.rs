@@ -8,11 +8,11 @@ use std::time::Duration;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::time::timeout;
 use zoned_objects::{Refusal, check_name};
-use zoned_proto::PROTOCOL_VERSION;
+use zoned_proto::{MAX_KIND_BYTES, MAX_PAYLOAD_BYTES, PROTOCOL_VERSION};
 use zoned_proto::v1::play_request::Message as FromClient;
 use zoned_proto::v1::play_response::Message as ToClient;
 use zoned_proto::v1::session_input::Input;
-use zoned_proto::v1::{Closed, Join, Paused, PlayRequest, Reply, Request, Steer, Welcome, reply};
+use zoned_proto::v1::{Closed, GameMessage, Join, Paused, PlayRequest, Pong, Reply, Request, Steer, Welcome, reply};
 
 use crate::Gateway;
 use crate::attach::{Attached, Attacher, judge};
@@ -26,6 +26,12 @@ const MESSAGES_PER_SECOND: NonZeroU32 = NonZeroU32::new(500).unwrap();
 
 /// Requests that may await their reply. One more is refused as `rate_limited`.
 const MAX_UNANSWERED: usize = zoned_store::REQUEST_WINDOW as usize;
+
+/// Game messages that may wait for a zone. One more ends the session.
+const MAX_KEPT_MESSAGES: usize = 64;
+
+/// Documents that a hello may name.
+const MAX_KNOWN_DOCUMENTS: usize = 64;
 
 /// How long a client may take to say hello, or to take a message.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(10);
@@ -52,6 +58,10 @@ struct Session<'a, T> {
     /// These two are sent again to each zone that the session attaches to.
     steer: Option<Steer>,
     unanswered: VecDeque<Request>,
+    /// Sent while the session had no zone.
+    kept_messages: Vec<GameMessage>,
+    /// The hashes of the documents sent since the last attachment began.
+    new_documents: Vec<String>,
     /// The client has closed its side, and stays only for its replies.
     has_finished: bool,
 }
@@ -64,6 +74,8 @@ pub(crate) async fn run<T: Transport>(gateway: &Gateway, transport: &mut T) {
         zone: String::new(),
         steer: None,
         unanswered: VecDeque::new(),
+        kept_messages: Vec::new(),
+        new_documents: Vec::new(),
         has_finished: false,
     };
     let Err(ending) = session.play(gateway).await;
@@ -84,14 +96,15 @@ impl<T: Transport> Session<'_, T> {
         let mut welcome = Some(Welcome { protocol_version: PROTOCOL_VERSION, player, login });
         let mut attacher = Attacher::new(&gateway.router, join);
         loop {
-            let Attached { mut attachment, zone, first_frame } =
+            let Attached { mut attachment, zone, first_message } =
                 self.wait_for(attacher.attach()).await?;
             self.zone = zone;
             if let Some(welcome) = welcome.take() {
                 self.send(ToClient::Welcome(welcome)).await?;
             }
-            self.send(first_frame).await?;
+            self.send(first_message).await?;
             self.relay(&mut attachment).await?;
+            attacher.note_documents(self.new_documents.drain(..));
             self.send(ToClient::Paused(Paused {})).await?;
         }
     }
@@ -122,7 +135,11 @@ impl<T: Transport> Session<'_, T> {
             if resume { hello.resume_login } else { format!("{:016x}", zoned_store::random_id()) };
         check_name(&login)
             .map_err(|fault| close("bad_message", format!("the login to resume {fault}")))?;
-        Ok(Join { player, login, resume, ..Join::default() })
+        let known_documents = hello.known_documents;
+        if known_documents.len() > MAX_KNOWN_DOCUMENTS {
+            return Err(close("bad_message", format!("a hello names at most {MAX_KNOWN_DOCUMENTS} documents")));
+        }
+        Ok(Join { player, login, resume, known_documents, ..Join::default() })
     }
 
     /// Keeps what the client sends while the session has no zone.
@@ -134,7 +151,15 @@ impl<T: Transport> Session<'_, T> {
         loop {
             tokio::select! {
                 done = &mut work => return done,
-                received = self.transport.receive(), if !self.has_finished => drop(self.take(received).await?),
+                received = self.transport.receive(), if !self.has_finished => {
+                    if let Some(Input::Game(message)) = self.take(received).await? {
+                        self.kept_messages.push(message);
+                    }
+                }
+            }
+            if self.kept_messages.len() > MAX_KEPT_MESSAGES {
+                let message = format!("more than {MAX_KEPT_MESSAGES} game messages during a pause");
+                return Err(close("rate_limited", message));
             }
         }
     }
@@ -147,6 +172,7 @@ impl<T: Transport> Session<'_, T> {
             .map(Input::Steer)
             .into_iter()
             .chain(requests)
+            .chain(self.kept_messages.drain(..).map(Input::Game))
             .for_each(|input| attachment.send(input));
         while !(self.has_finished && self.unanswered.is_empty()) {
             tokio::select! {
@@ -214,12 +240,24 @@ impl<T: Transport> Session<'_, T> {
                 self.unanswered.push_back(request.clone());
                 Ok(Some(Input::Request(request)))
             }
+            Some(FromClient::Ack(ack)) => Ok(Some(Input::Ack(ack))),
+            Some(FromClient::Ping(ping)) => {
+                self.send(ToClient::Pong(Pong { number: ping.number })).await.map(|()| None)
+            }
+            Some(FromClient::Game(it)) if it.kind.len() > MAX_KIND_BYTES || it.payload.len() > MAX_PAYLOAD_BYTES => {
+                let limits = format!("a kind of at most {MAX_KIND_BYTES} bytes and a payload of at most {MAX_PAYLOAD_BYTES}");
+                Err(close("bad_message", format!("a game message has {limits}")))
+            }
+            Some(FromClient::Game(message)) => Ok(Some(Input::Game(message))),
             Some(FromClient::Hello(_)) => Err(close("bad_message", "a session has only one hello")),
-            None => Err(close("bad_message", "a message must be a hello, a steer or a request")),
+            None => Err(close("bad_message", "a message must be a hello, steer, request, ack, ping or game")),
         }
     }
 
     async fn send(&mut self, message: ToClient) -> Result<(), Ending> {
+        if let ToClient::Document(document) = &message {
+            self.new_documents.push(document.hash.clone());
+        }
         let sent = timeout(CLIENT_PATIENCE, self.transport.send(message)).await;
         sent.unwrap_or(false).then_some(()).ok_or(Ending::Left)
     }

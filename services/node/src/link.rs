@@ -73,6 +73,8 @@ impl Link {
                     .ok_or("the node does not know this request")?;
                 session.request(request.number, request.zone, action)?;
             }
+            (Some(Input::Ack(ack)), Some(session)) => session.acknowledge(ack.tick)?,
+            (Some(Input::Game(message)), Some(session)) => session.message(message.kind, message.payload)?,
             (Some(Input::Leave(_)), _) => drop(self.sessions.remove(&id)),
             _ => {}
         }
@@ -82,7 +84,7 @@ impl Link {
     async fn join(
         &mut self,
         id: u64,
-        Join { zone, player, login, resume, rescue_from }: Join,
+        Join { zone, player, login, resume, rescue_from, known_documents }: Join,
     ) -> Result<(), String> {
         self.service
             .world
@@ -92,7 +94,9 @@ impl Link {
         let outbox = self.outbox.clone();
         let session = zone
             .join(Login { player, id: login, resume, rescue_from }, move |delivery| {
-                outbox.send(id, delivery)
+                if !matches!(&delivery, Delivery::Document(it) if known_documents.contains(&it.hash)) {
+                    outbox.send(id, delivery)
+                }
             })?;
         self.sessions.insert(id, session);
         Ok(())

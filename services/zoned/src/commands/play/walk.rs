@@ -12,7 +12,7 @@ const ARRIVED: f32 = 0.005;
 const STUCK_MS: u64 = 1000;
 
 /// Less than this share of a second's walk is no progress.
-const PROGRESS_SHARE: f32 = 0.01;
+const PROGRESS_SHARE: f32 = 0.02;
 
 /// A stuck player gets no frames, so the steer is repeated this often to hear from the zone.
 const PROBE: Duration = Duration::from_millis(100);
@@ -31,7 +31,7 @@ pub(super) async fn walk(client: &Client, target: Vec2) -> Result<Vec3, Error> {
     // Far beyond any zone, and near enough for a step to show in the distance.
     let target = target.as_dvec2().clamp_length_max(1e9);
     let distance = |it: &Sighting| it.at.xz().as_dvec2().distance(target);
-    let progress = f64::from(client.replica().zone().space.max_speed * PROGRESS_SHARE);
+    let progress = f64::from(client.replica().own().speed * PROGRESS_SHARE);
     let zone = client.replica().zone().name.clone();
 
     let mut best = steer(client, Intent::Target(target.as_vec2())).await?;

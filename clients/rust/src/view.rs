@@ -1,0 +1,99 @@
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use zoned_wire::{Change, EntityRef, FrameError, Replica, Segment};
+
+use crate::clock::Clock;
+use crate::prediction::Prediction;
+use crate::smoothing::Glide;
+use crate::{Error, Intent};
+
+/// What the driver shows to the game. It reads no clock: `local_ms` is the caller's.
+pub(crate) struct View {
+    pub(crate) replica: Replica,
+    pub(crate) clock: Clock,
+    /// When frames stopped coming for want of a zone or a connection.
+    pub(crate) paused_ms: Option<f64>,
+    pub(crate) ending: Option<Error>,
+    prediction: Prediction,
+    /// The last segment of each mover, kept to measure the next one against.
+    movers: BTreeMap<EntityRef, (Segment, Glide)>,
+    own_glide: Glide,
+}
+
+impl View {
+    pub(crate) fn new(replica: Replica) -> Self {
+        let (clock, ending, prediction, movers, own_glide) = Default::default();
+        Self { replica, clock, paused_ms: Some(0.0), ending, prediction, movers, own_glide }
+    }
+
+    pub(crate) fn pause(&mut self, local_ms: f64) {
+        self.paused_ms.get_or_insert(local_ms);
+    }
+
+    pub(crate) fn note_steer(&mut self, number: u32, intent: Intent, local_ms: f64) {
+        self.prediction.note_steer(number, intent, self.clock.input_ms(local_ms));
+    }
+
+    pub(crate) fn apply(&mut self, frame: &[u8], local_ms: f64) -> Result<(), FrameError> {
+        let predicted = self.prediction.is_in_use().then(|| self.predict(local_ms)).flatten();
+        let (tick_before, resets) = (self.tick(local_ms), self.replica.resets());
+        let zone_before = (frame.first() == Some(&0)).then(|| self.replica.zone().name.clone());
+        self.replica.apply(frame).inspect_err(|_| self.prediction.start_over(false))?;
+        let is_reset = self.replica.resets() != resets;
+        self.clock.note_frame(local_ms, self.replica.time_ms(), is_reset);
+        self.paused_ms = None;
+
+        if is_reset {
+            self.prediction.start_over(zone_before.as_ref() == Some(&self.replica.zone().name));
+            self.own_glide = Glide::default();
+        }
+        self.prediction.reconcile(self.replica.steered());
+        self.follow_movers([tick_before, self.tick(local_ms)], local_ms);
+        if let Some(before) = predicted.filter(|_| !is_reset)
+            && let Some(after) = self.predict(local_ms)
+            && let Some(avatar) = self.replica.entity(self.avatar())
+        {
+            self.own_glide.correct([before, after], avatar.max_speed(), local_ms);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn avatar(&self) -> EntityRef {
+        EntityRef(self.replica.zone().avatar)
+    }
+
+    /// The tick that the view has reached. It stands still during a pause.
+    pub(crate) fn tick(&self, local_ms: f64) -> f64 {
+        self.replica.tick_at(self.clock.view_ms(self.paused_ms.unwrap_or(local_ms)))
+    }
+
+    pub(crate) fn drawn_position(&self, entity: EntityRef, local_ms: f64) -> Option<Vec3> {
+        if entity == self.avatar() {
+            return Some(self.predict(local_ms)? + self.own_glide.offset(local_ms));
+        }
+        let at = self.replica.entity(entity)?.segment().position(&self.replica.zone().space, self.tick(local_ms));
+        Some(at + self.movers.get(&entity).map_or(Vec3::ZERO, |(_, glide)| glide.offset(local_ms)))
+    }
+
+    fn predict(&self, local_ms: f64) -> Option<Vec3> {
+        let local_ms = self.paused_ms.unwrap_or(local_ms);
+        self.prediction.position(&self.replica, self.clock.view_ms(local_ms), self.clock.input_ms(local_ms))
+    }
+
+    fn follow_movers(&mut self, ticks: [f64; 2], local_ms: f64) {
+        let space = &self.replica.zone().space;
+        for change in self.replica.changes() {
+            let (Change::Entered(id) | Change::Moved(id) | Change::Left(id)) = change else { continue };
+            let known = self.movers.remove(id).filter(|_| matches!(change, Change::Moved(_)));
+            let Some(entity) = self.replica.entity(*id).filter(|it| it.max_speed() > 0.0) else { continue };
+            let (segment, mut glide) = (*entity.segment(), Glide::default());
+            if let Some((last, before)) = known {
+                glide = before;
+                let positions = [last.position(space, ticks[0]), segment.position(space, ticks[1])];
+                glide.correct(positions, entity.max_speed(), local_ms);
+            }
+            self.movers.insert(*id, (segment, glide));
+        }
+    }
+}
