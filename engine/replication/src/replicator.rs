@@ -128,9 +128,12 @@ impl Replicator {
         self.views[view].is_urgent = true;
     }
 
-    /// Whether the client has an entity, as of the last frame.
+    /// Whether the client has an entity, and may still see it.
     pub fn holds(&self, view: ViewId, entity: EntityRef) -> bool {
-        self.views[view].entries.iter().any(|entry| entry.entity == entity.0)
+        let (view, spot) = (&self.views[view], &self.entities.spots[entity.0 as usize]);
+        // Most are ruled out by distance, which is quicker than the search.
+        let eye = eye(view, &self.entities, &self.settings).widened(self.settings.hysteresis);
+        (eye.reaches(spot) || view.owns(entity.0)) && view.entries.iter().any(|it| it.entity == entity.0)
     }
 
     /// What has been sent, and held back.

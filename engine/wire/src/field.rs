@@ -105,6 +105,16 @@ impl<T> Field<T> {
         }
     }
 
+    /// The same field of a larger state, in which `find` finds the `T`.
+    pub(crate) fn within<U>(self, find: impl Fn(&U) -> &T + Send + Sync + 'static) -> Field<U>
+    where
+        T: 'static,
+    {
+        let Self { name, codec, group, saturates, dead_band, write, fit, is_on_enter, is_owner_only } = self;
+        let write: Box<Write<U>> = Box::new(move |whole, codec, to| write(find(whole), codec, to));
+        Field { name, codec, group, saturates, dead_band, write, fit, is_on_enter, is_owner_only }
+    }
+
     pub(crate) fn section(&self) -> Section {
         match (self.is_on_enter, self.is_owner_only) {
             (true, _) => Section::Enter,

@@ -1,5 +1,6 @@
 //! The three archetypes that every zone has, declared like any of a game's own.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -30,7 +31,7 @@ pub struct Standard {
 }
 
 /// What travels of an avatar.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Player {
     /// Who it is.
     pub name: Arc<str>,
@@ -44,6 +45,15 @@ pub struct Player {
     pub items: Vec<Arc<str>>,
     /// How many of each.
     pub counts: Vec<u64>,
+    /// The states that a game's own fields read.
+    pub extras: Vec<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Player {
+    /// Has `field` read the extra at `index`, which must be a `T`.
+    pub fn extra_field<T: 'static>(index: usize, field: Field<T>) -> Field<Self> {
+        field.within(move |it: &Self| it.extras[index].downcast_ref().expect("the extra is a T"))
+    }
 }
 
 /// What travels of a level object.
@@ -74,8 +84,10 @@ pub struct Object {
 }
 
 /// What travels of a spawned entity.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spawned {
+    /// What it was spawned as.
+    pub kind: Arc<str>,
     /// Which way it faces.
     pub yaw: f32,
     /// The ground that it covers.
@@ -83,16 +95,17 @@ pub struct Spawned {
 }
 
 impl Standard {
-    /// Adds the three to `schema`. Players and entities move by `motion`.
+    /// Adds the three to `schema`. Players and entities move by `motion`, and players have `extras` too.
     ///
     /// # Errors
-    /// The motion is out of range, the schema is full, or it has one of their names.
-    pub fn declare(schema: &mut Schema, motion: Motion) -> Result<Self, DeclarationError> {
+    /// The motion is out of range, an extra field is faulty, or the schema is full or has one of their names.
+    pub fn declare(schema: &mut Schema, motion: Motion, extras: Vec<Field<Player>>) -> Result<Self, DeclarationError> {
         let entity = Projection::moving("entity", motion)
+            .with(Field::borrowed("kind", NAME, |it: &Spawned| &it.kind).on_enter().saturate())
             .with(Field::heading("yaw", 8, YAW_DEAD_BAND, |it: &Spawned| it.yaw))
             .with(footprint(|it: &Spawned| it.footprint).group("body"));
         Ok(Self {
-            player: schema.declare(player(motion))?,
+            player: schema.declare(extras.into_iter().fold(player(motion), Projection::with))?,
             object: schema.declare(object())?,
             entity: schema.declare(entity)?,
         })
@@ -112,7 +125,7 @@ fn player(motion: Motion) -> Projection<Player> {
         .with(own("body", Field::exact("world_states", |it: &Player| it.own.world_states)))
         .with(own("body", Field::exact("layers", |it: &Player| it.own.layers)))
         .with(own("body", heights(|it: &Player| it.own.heights)))
-        .with(own("inventory", Field::borrowed("items", list(NAME), |it: &Player| &it.items)))
+        .with(own("inventory", Field::borrowed("items", list(NAME), |it: &Player| &it.items).saturate()))
         .with(own(
             "inventory",
             Field::borrowed("counts", list(Codec::VarUint64), |it: &Player| &it.counts),
