@@ -35,7 +35,19 @@ pub(crate) fn read(table: &Table<'_>) -> Vec<Condition> {
 }
 
 fn condition(value: &Value<'_>, depth: usize, terms: &Cell<usize>) -> Option<Condition> {
-    const KINDS: [&str; 7] = ["all", "any", "not", "has_item", "has_flag", "party_size", "object"];
+    const KINDS: [&str; 11] = [
+        "all",
+        "any",
+        "not",
+        "has_item",
+        "has_flag",
+        "has_tag",
+        "tagged",
+        "world_state",
+        "zone_state",
+        "party_size",
+        "object",
+    ];
     terms.update(|terms| terms + 1);
     if depth > MAX_DEPTH {
         return value.error(format!("conditions nest more than {MAX_DEPTH} deep"));
@@ -51,14 +63,26 @@ fn condition(value: &Value<'_>, depth: usize, terms: &Cell<usize>) -> Option<Con
         "not" => Condition::Not(Box::new(inner(&argument)?)),
         "has_item" => Condition::HasItem(stack(&argument, Some(1))?),
         "has_flag" => Condition::HasFlag(argument.name()?),
+        "has_tag" => Condition::HasTag(argument.tag()?),
+        "tagged" => {
+            let table = argument.table()?;
+            let (tag, counts) =
+                (table.require("tag", Value::tag), range(&table, ["min", "max"], 0..=u32::MAX)?);
+            // With no bound given, it asks whether there are any.
+            let is_bare = !table.has("min") && !table.has("max");
+            Condition::Tagged(tag?, if is_bare { 1..=u32::MAX } else { counts })
+        }
+        "world_state" => Condition::WorldState(argument.world_state()?.0),
+        "zone_state" => Condition::ZoneState(argument.world_state()?.0),
         "party_size" => {
             Condition::PartySize(range(&argument.table()?, ["min", "max"], 1..=u32::MAX)?)
         }
         _ => {
             let table = argument.table()?;
             let [id, state] = ["id", "state"].map(|key| table.read(key, Value::name));
+            let tag = table.read("tag", Value::tag);
             let values = range(&table, ["min_value", "max_value"], i32::MIN..=i32::MAX)?;
-            Condition::Object(ObjectTest { id, state, values })
+            Condition::Object(ObjectTest { id, state, values, tag })
         }
     })
 }

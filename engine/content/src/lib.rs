@@ -12,8 +12,10 @@
 //! assert!(report.into_world().is_err());
 //! ```
 
+mod area;
 mod catalog;
 mod condition;
+mod contact;
 mod effects;
 mod extensions;
 mod folder;
@@ -23,17 +25,21 @@ mod problem;
 mod reader;
 mod settings;
 mod suggestion;
+mod vocabulary;
 mod world;
 
+pub use area::union_area;
 pub use catalog::BUILT_IN_RULES;
 pub use condition::parse_condition;
+pub use contact::ContactSettings;
 pub use extensions::{Extensions, ObjectSource, SourceError};
 pub use folder::check;
-pub use geometry::{MAX_HEIGHT, union_area};
-pub use map::{Link, Map, Placement, Portal};
+pub use geometry::MAX_HEIGHT;
+pub use map::{Link, MAX_ANCESTORS, Map, Placement, Portal};
 pub use problem::{Problem, Severity};
-pub use settings::{ObjectSettings, Settings};
+pub use settings::{ObjectSettings, ReportSettings, Settings};
 pub use suggestion::unknown;
+pub use vocabulary::Vocabulary;
 pub use world::{Report, World, check_files};
 
 #[cfg(test)]

@@ -2,24 +2,51 @@
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use zoned_contact::tolerances::{MAX_COORDINATE, MAX_STRIDE_RADII, MAX_STRIDES, MIN_RADIUS};
+use zoned_contact::{Profile, Resolution};
+use zoned_objects::Name;
 
 use crate::reader::{Table, Value};
+use crate::{ContactSettings, Vocabulary};
 
 /// The numbers that hold throughout a world. Lengths are in world units.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     /// The time between two steps of a zone.
     pub tick_ms: u32,
-    /// The radius of a player's body.
+    /// The names of its layers, tags and world states.
+    pub vocabulary: Arc<Vocabulary>,
+    /// The body that a player starts with.
+    pub player_profile: Profile,
+    /// The radius of the largest circle inside that body.
     pub player_radius: f32,
+    /// The tags that a player starts with.
+    pub player_tags: Vec<Name>,
     /// A player's top speed, in units a second.
     pub player_speed: f32,
     /// How far a player sees.
     pub view_radius: f32,
+    /// The `[player.reports]` section.
+    pub reports: ReportSettings,
+    /// The `[contact]` section.
+    pub contact: ContactSettings,
     /// The `[objects]` section.
     pub objects: ObjectSettings,
+}
+
+/// What is taken on trust from a client with its own character controller.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ReportSettings {
+    /// Whether a client may report positions at all.
+    pub enabled: bool,
+    /// How far a report may be off before the client is corrected.
+    pub tolerance: f32,
+    /// How much walking a client may save up, since reports come in bunches.
+    pub burst_ms: u32,
+    /// How fast a player may rise or fall, in units a second.
+    pub vertical_speed: f32,
 }
 
 /// How level objects behave throughout a world.
@@ -90,30 +117,60 @@ impl Settings {
         self.player_speed * self.tick_ms as f32 / 1000.0
     }
 
-    /// How many parts a step is cut into, so that players cannot pass through each other.
-    pub fn strides(&self) -> u32 {
-        (self.step_length() / (self.player_radius * MAX_STRIDE_RADII)).ceil() as u32
-    }
-
     /// The defaults stand in for a file that could not be read.
-    pub(crate) fn read(file: Option<&Table<'_>>) -> Self {
+    pub(crate) fn read(file: Option<&Table<'_>>, vocabulary: Arc<Vocabulary>) -> Self {
         let player = Section::of(file, "player");
+        let contact =
+            file.and_then(|it| it.read("contact", ContactSettings::read)).unwrap_or_default();
+        let player_profile = player_profile(&player, &contact);
         let settings = Self {
             tick_ms: Section::of(file, "zones").integer("tick_ms", 5..=1000, 50),
-            player_radius: player.number("radius", MIN_RADIUS..=100.0, 0.4),
+            vocabulary,
+            player_profile,
+            player_radius: player_profile.footprint.inner_radius(),
+            player_tags: player
+                .0
+                .as_ref()
+                .map(|it| it.each("tags", Value::tag))
+                .unwrap_or_default(),
             player_speed: player.number("speed", 0.1..=1000.0, 6.0),
             view_radius: player.number("view_radius", 1.0..=3.0 * MAX_COORDINATE, 60.0),
+            reports: ReportSettings::read(&Section::of(player.0.as_ref(), "reports")),
+            contact,
             objects: ObjectSettings::read(&Section::of(file, "objects")),
         };
-        if let Some(place) = player.0.as_ref().or(file).filter(|_| settings.strides() > MAX_STRIDES)
-        {
-            let limit = MAX_STRIDES as f32 * MAX_STRIDE_RADII;
+        let limit = MAX_STRIDES as f32 * MAX_STRIDE_RADII;
+        let is_too_fast = settings.step_length() > limit * settings.player_radius;
+        if let Some(place) = player.0.as_ref().or(file).filter(|_| is_too_fast) {
             place.whole().error::<()>(format!(
                 "a player would move more than {limit} times its radius in a tick; \
                  lower \"speed\" or \"tick_ms\", or raise \"radius\""
             ));
         }
         settings
+    }
+}
+
+/// A named profile, or else a soft circle.
+fn player_profile(player: &Section<'_>, contact: &ContactSettings) -> Profile {
+    let radius = player.number("radius", MIN_RADIUS..=100.0, 0.4);
+    let has_radius = player.0.as_ref().is_some_and(|it| it.has("radius"));
+    player.read("profile", Profile::circle(radius).with_resolution(Resolution::Soft), |it| {
+        if has_radius {
+            return it.error("\"profile\" cannot stand beside \"radius\", which it sets");
+        }
+        contact.named(it)
+    })
+}
+
+impl ReportSettings {
+    fn read(section: &Section<'_>) -> Self {
+        Self {
+            enabled: section.switch("enabled", false),
+            tolerance: section.number("tolerance", 0.01..=100.0, 0.25),
+            burst_ms: section.integer("burst_ms", 0..=10_000, 500),
+            vertical_speed: section.number("vertical_speed", 0.0..=1000.0, 20.0),
+        }
     }
 }
 

@@ -60,7 +60,7 @@ fn the_smoke_world_loads() {
         town.objects[0].footprint.bounds(),
         Rect { min: [4.5, 7.5].into(), max: [5.5, 8.5].into() }
     );
-    assert_eq!(union_area(&town.walls), 35.5);
+    assert_eq!(union_area(town.walls.iter().flat_map(|it| &it.shapes)), 35.5);
     assert_eq!(&*world.definitions["prop.crate"].verb, "hit");
 }
 
@@ -291,7 +291,7 @@ fn conditions_and_files_may_not_nest_without_end() {
 fn overlapping_walls_count_once() {
     let rect = |min: [f32; 2], max: [f32; 2]| Rect { min: min.into(), max: max.into() };
     let walls = [rect([0., 0.], [4., 4.]), rect([2., 2.], [6., 6.]), rect([1., 1.], [2., 2.])];
-    assert_eq!(union_area(&walls), 28.0);
+    assert_eq!(union_area(&walls.map(zoned_contact::Shape::Box)), 28.0);
 }
 
 #[test]

@@ -20,6 +20,14 @@ pub enum Condition {
     HasFlag(Name),
     /// The actor's party has this many members, wherever they are.
     PartySize(RangeInclusive<u32>),
+    /// The actor has this tag.
+    HasTag(Name),
+    /// This many of the zone's entities have the tag. An object that is absent does not count.
+    Tagged(Name, RangeInclusive<u32>),
+    /// The actor is in this world state. Without an actor, the zone is.
+    WorldState(Name),
+    /// The zone is in this world state.
+    ZoneState(Name),
     /// The record that the actor meets for an object is as described.
     Object(ObjectTest),
 }
@@ -33,6 +41,8 @@ pub struct ObjectTest {
     pub state: Option<Name>,
     /// The values that it may have.
     pub values: RangeInclusive<i32>,
+    /// A tag that it must have.
+    pub tag: Option<Name>,
 }
 
 /// What conditions can ask. The methods that take `&mut self` may note what was read, so that a
@@ -46,7 +56,22 @@ pub trait Facts {
 
     /// The record that the actor meets for a placement.
     fn record(&mut self, placement: &str) -> Option<&Record>;
+
+    /// Whether a placement has a tag, or with `None` whether the actor has.
+    fn has_tag(&self, placement: Option<&str>, tag: &str) -> bool;
+
+    /// How many entities have a tag, of those that are present for the actor.
+    fn tagged(&mut self, tag: &str) -> u32;
+
+    /// Whether the actor is in a world state. Without an actor, whether the zone is.
+    fn is_in(&mut self, world_state: &str) -> bool;
+
+    /// Whether the zone is in a world state.
+    fn zone_is_in(&mut self, world_state: &str) -> bool;
 }
+
+/// The object being used: its placement id and its record.
+type Own<'a> = Option<(&'a str, &'a Record)>;
 
 impl Condition {
     /// The tests of objects anywhere in this condition.
@@ -61,12 +86,12 @@ impl Condition {
     }
 }
 
-/// Whether all of `conditions` hold. `own` is the record of the object being used.
-pub fn all_hold(conditions: &[Condition], facts: &mut dyn Facts, own: Option<&Record>) -> bool {
+/// Whether all of `conditions` hold. `own` is the object being used, if one is.
+pub fn all_hold(conditions: &[Condition], facts: &mut dyn Facts, own: Own<'_>) -> bool {
     conditions.iter().all(|condition| holds(condition, facts, own))
 }
 
-fn holds(condition: &Condition, facts: &mut dyn Facts, own: Option<&Record>) -> bool {
+fn holds(condition: &Condition, facts: &mut dyn Facts, own: Own<'_>) -> bool {
     let character = facts.actor().map(|(_, character)| character);
     match condition {
         Condition::All(each) => all_hold(each, facts, own),
@@ -77,8 +102,17 @@ fn holds(condition: &Condition, facts: &mut dyn Facts, own: Option<&Record>) -> 
         }
         Condition::HasFlag(flag) => character.is_some_and(|it| it.flags.contains(flag)),
         Condition::PartySize(sizes) => facts.party_size().is_some_and(|size| sizes.contains(&size)),
-        Condition::Object(ObjectTest { id, state, values }) => {
-            let record = id.as_ref().map_or(own, |id| facts.record(id));
+        Condition::HasTag(tag) => facts.has_tag(None, tag),
+        Condition::Tagged(tag, counts) => counts.contains(&facts.tagged(tag)),
+        Condition::WorldState(state) => facts.is_in(state),
+        Condition::ZoneState(state) => facts.zone_is_in(state),
+        Condition::Object(ObjectTest { id, state, values, tag }) => {
+            let (own_id, own_record) = own.unzip();
+            let Some(placement) = id.as_deref().or(own_id) else { return false };
+            if tag.as_ref().is_some_and(|tag| !facts.has_tag(Some(placement), tag)) {
+                return false;
+            }
+            let record = id.as_ref().map_or(own_record, |id| facts.record(id));
             record.is_some_and(|it| {
                 values.contains(&it.value) && state.as_ref().is_none_or(|state| *state == it.state)
             })

@@ -76,7 +76,7 @@ impl Definition {
             return enact(custom.name.clone(), change, record, attempt, facts);
         }
         for transition in self.candidates(record, attempt.trigger) {
-            if all_hold(&transition.effects.conditions, facts, Some(record)) {
+            if all_hold(&transition.effects.conditions, facts, Some((attempt.placement, record))) {
                 let change = Change {
                     state: Some(self.states[transition.to].id.clone()),
                     value: Some(record.value.saturating_add(transition.step)),
@@ -177,7 +177,7 @@ impl Definition {
         attempt: Attempt<'_>,
         facts: &mut dyn Facts,
     ) -> Result<Change, Refusal> {
-        if !all_hold(&custom.effects.conditions, facts, Some(record)) {
+        if !all_hold(&custom.effects.conditions, facts, Some((attempt.placement, record))) {
             return Err(Refusal::ConditionFailed);
         }
         let (player, character) = facts.actor().unzip();

@@ -16,6 +16,22 @@ impl Facts for Option<Character> {
     fn record(&mut self, _: &str) -> Option<&Record> {
         None
     }
+
+    fn has_tag(&self, _: Option<&str>, _: &str) -> bool {
+        false
+    }
+
+    fn tagged(&mut self, _: &str) -> u32 {
+        0
+    }
+
+    fn is_in(&mut self, _: &str) -> bool {
+        false
+    }
+
+    fn zone_is_in(&mut self, _: &str) -> bool {
+        false
+    }
 }
 
 fn gold() -> Effects {
@@ -39,6 +55,7 @@ impl Scene {
             kind: Kind::Preset(preset),
             reach: None,
             line_of_sight: false,
+            required_tags: Vec::new(),
             scope: Scope::default(),
             initial_state: 0,
             initial_value,

@@ -4,7 +4,9 @@ use glam::Vec3;
 use zoned_objects::{Character, Name, Owner, Revision};
 
 use crate::gates::ResetAllowance;
+use crate::mover::Mover;
 use crate::records::{OverlayId, Viewpoint};
+use crate::reports::Reporting;
 use crate::{Arrival, CharacterFence, Done, Intent, Party, SessionId};
 
 /// As many committed requests as the store remembers.
@@ -19,9 +21,9 @@ slotmap::new_key_type! {
 #[derive(Debug)]
 pub struct Avatar {
     pub(crate) name: Name,
-    pub(crate) position: Vec3,
-    pub(crate) intent: Intent,
+    pub(crate) mover: Mover,
     pub(crate) steered: u32,
+    pub(crate) reporting: Reporting,
     pub(crate) viewpoint: Viewpoint,
     pub(crate) party: Option<Party>,
     pub(crate) membership: Revision,
@@ -57,7 +59,7 @@ impl Avatar {
 
     /// Where the player stands.
     pub fn position(&self) -> Vec3 {
-        self.position
+        self.mover.position
     }
 
     /// How many of an item the player carries.
@@ -78,20 +80,20 @@ impl Avatar {
     pub(crate) fn new(
         arrival: Arrival,
         viewpoint: Viewpoint,
-        position: Option<Vec3>,
-        spawn: Vec3,
+        mover: Mover,
+        is_returning: bool,
     ) -> Self {
         Self {
             name: arrival.player,
-            position: position.unwrap_or(spawn),
-            intent: Intent::Stop,
+            mover: Mover { intent: Intent::Stop, ..mover },
             steered: 0,
+            reporting: Reporting::default(),
             viewpoint,
             party: arrival.party,
             membership: arrival.membership,
             next_party: None,
             passage: Passage::None,
-            is_returning: position.is_some(),
+            is_returning,
             resets: ResetAllowance::default(),
             session: arrival.session,
             login: arrival.login,

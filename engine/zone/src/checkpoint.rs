@@ -50,7 +50,7 @@ impl Checkpoints {
             self.due_ms = now_ms + INTERVAL_MS;
             self.departures.retain(|_, (_, left_ms)| now_ms < *left_ms + DEPARTURE_MEMORY_MS);
             for avatar in scene.avatars.values_mut() {
-                if avatar.saved_position.replace(avatar.position) != Some(avatar.position) {
+                if avatar.saved_position.replace(avatar.position()) != Some(avatar.position()) {
                     positions.push(saved(avatar));
                 }
             }
@@ -60,5 +60,5 @@ impl Checkpoints {
 }
 
 fn saved(avatar: &Avatar) -> SavedPosition {
-    SavedPosition { player: avatar.name.clone(), fence: avatar.fence, position: avatar.position }
+    SavedPosition { player: avatar.name.clone(), fence: avatar.fence, position: avatar.position() }
 }

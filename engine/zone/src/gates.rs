@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3Swizzles};
 use zoned_contact::tolerances::SKIN;
 use zoned_contact::{Body, Sweep};
 use zoned_content::ObjectSettings;
-use zoned_objects::Refusal;
+use zoned_objects::{Name, Refusal};
 
 use crate::{Avatar, Scene};
 
@@ -43,6 +43,9 @@ pub(crate) fn interaction(
     let settings = &scene.world.settings.objects;
     same_zone(scene, zone)?;
     let index = scene.level.find(placement).ok_or(Refusal::UnknownObject)?;
+    if scene.presence(index).world_states & actor.mover.world_states == 0 {
+        return Err(Refusal::WrongWorldState);
+    }
     if payload.len() > settings.max_payload_bytes {
         return Err(Refusal::PayloadTooLarge);
     }
@@ -50,9 +53,9 @@ pub(crate) fn interaction(
     let object = &scene.level.objects[index];
     let centre =
         object.centre(scene.records.get(scene.records.slot(actor.viewpoint, index)), scene.now_ms);
-    let separation = object.separation(centre, actor.position.xz());
+    let separation = object.separation(centre, actor.position().xz());
     let along_ground = separation.distance.max(0.0);
-    let distance = Vec2::new(along_ground, actor.position.y - centre.y).length();
+    let distance = Vec2::new(along_ground, actor.position().y - centre.y).length();
     if object.definition.reach.is_some_and(|reach| distance > reach + settings.reach_slack) {
         return Err(Refusal::OutOfReach);
     }
@@ -61,13 +64,21 @@ pub(crate) fn interaction(
     {
         return Err(Refusal::Obstructed);
     }
+    let has = |tag: &Name| scene.has_tag(scene.by_session[&actor.session], tag);
+    if !object.definition.required_tags.iter().all(has) {
+        return Err(Refusal::MissingTag);
+    }
     Ok(index)
 }
 
 /// Whether a wall, or another object that is solid for `actor`, lies along `line` from it.
 fn is_obstructed(scene: &Scene, actor: &Avatar, target: usize, line: Vec2) -> bool {
-    let eye = Body { position: actor.position.xz(), radius: 0.0 };
-    let solid = |obstacle| obstacle != target && scene.is_solid(actor.viewpoint, obstacle);
-    Sweep::default().slide(&scene.level.obstacles, solid, eye, line).distance(eye.position + line)
-        > SKIN
+    let (obstacles, stance) = (scene.ground.contact.obstacles(), scene.stance(&actor.mover));
+    let eye = Body::circle(actor.position().xz(), 0.0);
+    let solid = |obstacle| {
+        obstacle != target
+            && obstacles.stops(obstacle, &stance.presence, stance.mask)
+            && scene.records.is_solid(Some(actor.viewpoint), obstacle)
+    };
+    Sweep::default().slide(obstacles, solid, eye, line).distance(eye.position + line) > SKIN
 }

@@ -1,105 +1,142 @@
-use glam::{Vec2, Vec3Swizzles};
-use zoned_contact::{Body, ContactPass, Sweep};
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use zoned_contact::{BodyId, Event, Hooks};
 
 use crate::avatar::Passage;
-use crate::{Game, Intent, Scene};
+use crate::ground::{Ground, Solidity};
+use crate::mover::HAS_BODY;
+use crate::records::Viewpoint;
+use crate::{Entity, Game, Intent, Scene, reports};
 
-/// A player this near to its target has arrived, in world units.
-const ARRIVED: f32 = 1e-3;
-
-/// Coordinates of intents are cut to this, so that their lengths stay finite.
-const MAX_INTENT: f32 = 1e9;
-
-/// A player whose feet are within this of a moving object's height can ride it.
+/// A mover whose feet are within this of a moving object's height can ride it.
 const RIDE_HEIGHT: f32 = 1.0;
 
-/// Walks the avatars and keeps them apart.
+/// Moves avatars and pawns, keeps them apart, and tells the game who touches.
 #[derive(Default)]
 pub(crate) struct Movement {
-    sweep: Sweep,
-    contact: ContactPass,
-    /// In the order of the scene's avatars.
-    bodies: Vec<Body>,
     last_run_ms: Option<u64>,
+    rides: Vec<(Entity, Vec3)>,
+    /// Each pair, with its depth if its contact begins.
+    events: Vec<(Entity, Entity, Option<f32>)>,
 }
 
 impl Movement {
-    pub(crate) fn run(&mut self, scene: &mut Scene, game: &dyn Game) {
+    pub(crate) fn run(&mut self, scene: &mut Scene, game: &mut dyn Game) {
         self.carry(scene);
-        let radius = scene.world.settings.player_radius;
-        self.bodies.clear();
-        self.bodies
-            .extend(scene.avatars.values().map(|it| Body { position: it.position.xz(), radius }));
+        step(scene, game);
+        self.tell(scene, game);
+    }
 
-        let strides = scene.world.settings.strides();
-        for _ in 0..strides {
-            self.walk(scene, scene.world.settings.step_length() / strides as f32);
-            self.separate(scene, game);
+    /// Moves whoever stands on a moving object along with it, as far as walls allow.
+    fn carry(&mut self, scene: &mut Scene) {
+        let since_ms = self.last_run_ms.replace(scene.now_ms).unwrap_or(scene.now_ms);
+        if scene.level.movers.is_empty() {
+            return;
         }
-
-        for (avatar, body) in scene.avatars.values_mut().zip(&self.bodies) {
-            avatar.position = avatar.position.with_xz(body.position);
-            if matches!(avatar.intent, Intent::Target(it) if it.distance(body.position) < ARRIVED) {
-                avatar.intent = Intent::Stop;
+        self.rides.extend(scene.movers().filter_map(|(entity, mover)| {
+            let viewpoint = scene.viewpoint_of(entity);
+            Some((entity, ride(scene, (mover.position, mover.world_states), viewpoint, since_ms)?))
+        }));
+        for (entity, ride) in self.rides.drain(..) {
+            // A ride that a wall cuts short, or that is too long to take, ends where it can.
+            drop(scene.slide(entity, ride.xz()));
+            let space = scene.level.space;
+            let Ok((mover, bodies)) = scene.mover_mut(entity) else { continue };
+            mover.position.y = (mover.position.y + ride.y).clamp(space.min.y, space.max.y);
+            bodies.set_y(mover.body, mover.position.y).expect(HAS_BODY);
+            if let Intent::Report { position, .. } = &mut mover.intent {
+                *position += ride;
             }
         }
     }
 
-    /// Moves each player who stands on a moving object along with it, as far as walls allow.
-    fn carry(&mut self, scene: &mut Scene) {
-        let since_ms = self.last_run_ms.replace(scene.now_ms).unwrap_or(scene.now_ms);
-        for index in 0..scene.avatars.len() {
-            let (level, avatar) = (&scene.level, &scene.avatars.values_as_slice()[index]);
-            let ride = level.movers.iter().find_map(|&mover| {
-                let (object, slot) =
-                    (&level.objects[mover], scene.records.slot(avatar.viewpoint, mover));
-                let [from, to] = [since_ms, scene.now_ms]
-                    .map(|at_ms| object.centre(scene.records.get(slot), at_ms));
-                let is_aboard = object.separation(from, avatar.position.xz()).distance <= 0.0
-                    && (avatar.position.y - from.y).abs() <= RIDE_HEIGHT;
-                (is_aboard && scene.records.state(slot).present).then_some(to - from)
-            });
-            let Some(ride) = ride else { continue };
-            let body =
-                Body { position: avatar.position.xz(), radius: scene.world.settings.player_radius };
-            let end = self.sweep.slide(
-                &level.obstacles,
-                |it| scene.is_solid(avatar.viewpoint, it),
-                body,
-                ride.xz(),
-            );
-            let position =
-                (avatar.position + ride).with_xz(end).clamp(level.space.min, level.space.max);
-            scene.avatars.values_as_mut_slice()[index].position = position;
-        }
-    }
-
-    fn walk(&mut self, scene: &Scene, stride: f32) {
-        let obstacles = &scene.level.obstacles;
-        for (avatar, body) in scene.avatars.values().zip(&mut self.bodies) {
-            let solid = |obstacle| scene.is_solid(avatar.viewpoint, obstacle);
-            let wish = match (self.sweep.way_out(obstacles, solid, *body), avatar.intent) {
-                (Some(way_out), _) => way_out,
-                (None, Intent::Stop) => continue,
-                (None, _) if avatar.passage != Passage::None => continue,
-                (None, Intent::Direction(direction)) => finite(direction) * stride,
-                (None, Intent::Target(target)) => finite(target) - body.position,
+    fn tell(&mut self, scene: &mut Scene, game: &mut dyn Game) {
+        let Ground { contact, owners } = &mut scene.ground;
+        self.events.extend(contact.events().iter().map(|event| {
+            let (pair, depth) = match *event {
+                Event::Began { a, b, depth } => ([a, b], Some(depth)),
+                Event::Ended { a, b } => ([a, b], None),
             };
-            body.position =
-                self.sweep.slide(obstacles, solid, *body, wish.clamp_length_max(stride));
+            let [a, b] = pair.map(|body| owners.of(body));
+            (a.min(b), a.max(b), depth)
+        }));
+        owners.forget_displaced();
+        for (a, b, depth) in self.events.drain(..) {
+            match depth {
+                Some(depth) => game.contact_began(scene, a, b, depth),
+                None => game.contact_ended(scene, a, b),
+            }
         }
-    }
-
-    fn separate(&mut self, scene: &Scene, game: &dyn Game) {
-        let avatars = scene.avatars.values_as_slice();
-        self.contact.pair(&self.bodies, |a, b| game.may_collide(&avatars[a], &avatars[b]));
-        self.contact.separate(&mut self.bodies, |index, body, push| {
-            let solid = |obstacle| scene.is_solid(avatars[index].viewpoint, obstacle);
-            self.sweep.slide(&scene.level.obstacles, solid, body, push)
-        });
     }
 }
 
-fn finite(vector: Vec2) -> Vec2 {
-    vector.map(|it| if it.is_nan() { 0.0 } else { it.clamp(-MAX_INTENT, MAX_INTENT) })
+/// How far the moving object under a mover has gone since `since_ms`.
+fn ride(
+    scene: &Scene,
+    (position, world_states): (Vec3, u32),
+    viewpoint: Option<Viewpoint>,
+    since_ms: u64,
+) -> Option<Vec3> {
+    let (level, records) = (&scene.level, &scene.records);
+    level.movers.iter().find_map(|&index| {
+        let slot = viewpoint.map(|it| records.slot(it, index)).or(records.shared_slot(index))?;
+        let object = &level.objects[index];
+        let [from, to] = [since_ms, scene.now_ms].map(|it| object.centre(records.get(slot), it));
+        let is_aboard = object.separation(from, position.xz()).distance <= 0.0
+            && (position.y - from.y).abs() <= RIDE_HEIGHT
+            && scene.presence(index).world_states & world_states != 0;
+        (is_aboard && records.state(slot).present).then_some(to - from)
+    })
+}
+
+fn step(scene: &mut Scene, game: &mut dyn Game) {
+    let Scene { ground: Ground { contact, owners }, avatars, pawns, records, world, .. } = scene;
+    let (rules, seconds) = (&world.settings.reports, world.settings.tick_ms as f32 / 1000.0);
+
+    for avatar in avatars.values_mut() {
+        let wish = match avatar.passage {
+            Passage::None => reports::before_step(avatar, contact, records, rules, seconds),
+            _ => Vec2::ZERO,
+        };
+        avatar.mover.set_off(wish, contact.bodies_mut());
+    }
+    for pawn in pawns.values_mut() {
+        pawn.mover.set_off(pawn.mover.walk(seconds), contact.bodies_mut());
+    }
+
+    contact.step(seconds, &mut Referee { solidity: Solidity { owners, avatars, records }, game });
+
+    for avatar in avatars.values_mut() {
+        avatar.mover.follow(contact.bodies());
+        reports::after_step(avatar, contact, records, rules);
+    }
+    pawns.values_mut().for_each(|pawn| pawn.mover.follow(contact.bodies()));
+}
+
+/// Puts the contact step's questions to the records and to the game.
+struct Referee<'a> {
+    solidity: Solidity<'a>,
+    game: &'a mut dyn Game,
+}
+
+impl Hooks for Referee<'_> {
+    fn is_solid(&self, body: BodyId, obstacle: usize) -> bool {
+        self.solidity.is_solid(body, obstacle)
+    }
+
+    fn may_touch(&self, a: BodyId, b: BodyId) -> bool {
+        let [a, b] = [a, b].map(|body| self.solidity.owners.of(body));
+        self.game.may_collide(a.min(b), a.max(b))
+    }
+
+    fn soft_push(&mut self, body: BodyId, push: Vec2) -> bool {
+        self.game.soft_push(self.solidity.owners.of(body), push)
+    }
+
+    fn impulse(&mut self, body: BodyId, velocity: Vec2, spin: f32) -> bool {
+        self.game.impulse(self.solidity.owners.of(body), velocity, spin)
+    }
+
+    fn displace(&mut self, body: BodyId, offset: Vec2) -> bool {
+        self.game.displace(self.solidity.owners.of(body), offset)
+    }
 }

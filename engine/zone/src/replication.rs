@@ -116,11 +116,13 @@ impl Changes {
         let (space, records) = (&scene.level.space, &mut self.motion_records);
         records.clear();
         for (id, avatar) in &scene.avatars {
-            let mover = self.movers.entry(id).expect("the player is here").or_insert_with(|| {
-                Mover { motion: Motion::at_rest(space, avatar.position, scene.tick), record: 0..0 }
-            });
+            let mover =
+                self.movers.entry(id).expect("the player is here").or_insert_with(|| Mover {
+                    motion: Motion::at_rest(space, avatar.position(), scene.tick),
+                    record: 0..0,
+                });
             let start = records.len();
-            if mover.motion.follow(space, avatar.position, scene.tick) {
+            if mover.motion.follow(space, avatar.position(), scene.tick) {
                 frame::motion(records, entity(scene, id), mover.motion.segment());
             }
             mover.record = start..records.len();
@@ -181,8 +183,8 @@ fn write_object(scene: &Scene, slot: Slot, out: &mut Vec<u8>) {
     let object = &scene.level.objects[slot.object];
     let (placement, definition) = (&object.placement, &object.definition);
     let footprint = match placement.footprint {
-        Shape::Box(rect) => Footprint::Box(rect.max - rect.min),
         Shape::Circle { radius, .. } => Footprint::Circle(radius),
+        shape => Footprint::Box(shape.bounds().max - shape.bounds().min),
     };
     let names = [&*placement.id, &definition.id, &definition.label, &definition.family];
     frame::object(

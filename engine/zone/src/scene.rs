@@ -3,15 +3,19 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use slotmap::DenseSlotMap;
+use zoned_contact::Footprint;
 use zoned_content::World;
 use zoned_objects::{Character, Name, Owner, Revision};
 
+use crate::ground::Ground;
 use crate::level::Level;
-use crate::records::{Records, Slot, Viewpoint};
+use crate::records::{Records, Slot};
+use crate::tags::Tags;
 use crate::task::Request;
+use crate::world_states::WorldStates;
 use crate::{
-    Avatar, CallId, Dismissal, Event, Fact, Game, Key, Message, ObjectChange, Party, PlayerId,
-    SessionId, Value,
+    Avatar, CallId, Dismissal, Event, Fact, Game, Key, Message, ObjectChange, Party, Pawn, PawnId,
+    PlayerId, SessionId, Value,
 };
 
 /// A zone's entities, as [`Game`] hooks see and change them.
@@ -23,6 +27,10 @@ pub struct Scene {
     pub(crate) realised: usize,
     pub(crate) records: Records,
     pub(crate) avatars: DenseSlotMap<PlayerId, Avatar>,
+    pub(crate) pawns: DenseSlotMap<PawnId, Pawn>,
+    pub(crate) ground: Ground,
+    pub(crate) tags: Tags,
+    pub(crate) world_states: WorldStates,
     pub(crate) by_session: BTreeMap<SessionId, PlayerId>,
     pub(crate) by_name: BTreeMap<Name, PlayerId>,
     pub(crate) tick: u64,
@@ -76,13 +84,6 @@ impl Scene {
             .map_or(self.level.map.spawn, |avatar| self.spawn_for(&avatar.character))
     }
 
-    /// Puts a player at `to`, unless that is in a wall or out of bounds. Says whether it did.
-    pub fn teleport(&mut self, player: PlayerId, to: Vec3) -> bool {
-        let fits = self.has_room(to);
-        let avatar = self.avatars.get_mut(player).filter(|_| fits);
-        avatar.map(|avatar| avatar.position = to).is_some()
-    }
-
     /// Sends an event to everyone in the zone. It is not stored, and sets off no link.
     pub fn announce(&mut self, event_id: &str) {
         self.events.push((
@@ -94,11 +95,15 @@ impl Scene {
     pub(crate) fn new(world: Arc<World>, level: Arc<Level>, name: Name) -> Self {
         Self {
             records: Records::new(level.clone(), Owner::Instance(name.clone())),
+            ground: Ground::new(&level, &world.settings),
+            tags: Tags::of_objects(&level),
+            world_states: WorldStates::new(&level),
             name,
             world,
             level,
             realised: 0,
             avatars: DenseSlotMap::default(),
+            pawns: DenseSlotMap::default(),
             by_session: BTreeMap::new(),
             by_name: BTreeMap::new(),
             tick: 0,
@@ -124,6 +129,9 @@ impl Scene {
     pub(crate) fn learn(&mut self, Fact { key, revision, value }: Fact, game: &mut dyn Game) {
         match (key, value) {
             (Key::Record(key), Value::Record(record)) => {
+                if let Some(left) = self.learn_world_state(&key, &record) {
+                    self.announce_switch(&left, game);
+                }
                 let slot = self.records.learn(&key, record.clone());
                 if slot.is_some_and(|slot| self.records.is_loaded(slot.overlay)) {
                     let change = ObjectChange {
@@ -168,18 +176,15 @@ impl Scene {
             .filter(|it| it.zone == self.name)
             .and_then(|it| self.level.find(&it.placement));
         let at = object.map(|object| self.level.objects[object].placement.at);
-        at.filter(|at| self.has_room(*at)).unwrap_or(self.level.map.spawn)
+        at.filter(|at| self.has_room_for(character, *at)).unwrap_or(self.level.map.spawn)
     }
 
-    pub(crate) fn has_room(&self, at: Vec3) -> bool {
-        let heights = self.level.space.min.y..=self.level.space.max.y;
-        heights.contains(&at.y) && self.level.map.has_room(at, self.world.settings.player_radius)
-    }
-
-    /// Whether an obstacle of the level stops a mover who has `viewpoint`.
-    pub(crate) fn is_solid(&self, viewpoint: Viewpoint, obstacle: usize) -> bool {
-        obstacle >= self.level.objects.len()
-            || self.records.state(self.records.slot(viewpoint, obstacle)).is_solid()
+    pub(crate) fn has_room_for(&self, character: &Character, at: Vec3) -> bool {
+        let world_states = self.own_states_of(character).unwrap_or(self.zone_mask());
+        // A box comes back unturned, so only the circle inside it need fit.
+        let mut profile = self.world.settings.player_profile;
+        profile.footprint = Footprint::Circle { radius: self.world.settings.player_radius };
+        self.has_room(&profile, (at, 0.0), world_states)
     }
 
     pub(crate) fn avatar_of(&self, session: SessionId) -> Option<&Avatar> {

@@ -37,6 +37,7 @@ impl Zone {
     ) -> Result<Self, String> {
         let mut scene = Scene::new(levels.world.clone(), levels.of(&name)?, name);
         for (key, record) in records {
+            scene.learn_world_state(&key, &record);
             scene.records.learn(&key, record);
         }
         let (requests, movement, triggers, replication, checkpoints) = Default::default();
@@ -62,7 +63,7 @@ impl Zone {
         scene.records.respawn(scene.now_ms);
         requests.run(scene, game.as_mut(), out);
         game.tick(scene);
-        movement.run(scene, game.as_ref());
+        movement.run(scene, game.as_mut());
         triggers.run(scene);
         replication.run(scene, out);
 
@@ -75,6 +76,12 @@ impl Zone {
     /// Whether a step without inputs would have nothing to do, so that the zone can sleep.
     pub fn is_idle(&self) -> bool {
         self.scene.avatars.is_empty() && self.scene.requests.is_empty() && self.requests.is_empty()
+    }
+
+    /// The scene, for a test to play the part of game code.
+    #[cfg(test)]
+    pub(crate) fn scene(&mut self) -> &mut Scene {
+        &mut self.scene
     }
 
     /// How many players are here.
@@ -94,7 +101,7 @@ impl Zone {
             Input::Leave(session) => self.leave(session),
             Input::Steer { session, number, intent } => {
                 if let Some(avatar) = scene.avatar_of_mut(session) {
-                    (avatar.steered, avatar.intent) = (number, intent);
+                    (avatar.steered, avatar.mover.intent) = (number, intent);
                 }
             }
             Input::Request { session, number, zone, action } => {
@@ -158,9 +165,6 @@ impl Zone {
             return scene.dismiss(session, Dismissal::Fenced);
         }
 
-        let position = (present.map(|id| scene.avatars[id].position))
-            .or_else(|| self.checkpoints.take_departure(&player, arrival.fence))
-            .or(arrival.position.filter(|at| scene.has_room(*at)));
         let party = Owner::party_of(&player, arrival.party.as_ref().map(|party| &party.name));
         let viewpoint = Viewpoint {
             player: scene.records.hold(Owner::Player(player.clone()), true),
@@ -169,8 +173,20 @@ impl Zone {
         for (key, record) in std::mem::take(&mut arrival.records) {
             scene.records.learn(&key, record);
         }
-        let spawn = scene.spawn_for(&arrival.character);
-        let avatar = Avatar::new(arrival, viewpoint, position, spawn);
+        let (mover, is_returning) = match present {
+            Some(id) => (scene.avatars[id].mover.clone(), true),
+            None => {
+                let position =
+                    (self.checkpoints.take_departure(&player, arrival.fence).into_iter())
+                        .chain(arrival.position)
+                        .find(|at| scene.has_room_for(&arrival.character, *at));
+                let at = position.unwrap_or_else(|| scene.spawn_for(&arrival.character));
+                let settings = &scene.world.settings;
+                let mover = scene.ground.add(&settings.player_profile, at, settings.player_speed);
+                (mover.expect("the profile and the place were checked"), position.is_some())
+            }
+        };
+        let avatar = Avatar::new(arrival, viewpoint, mover, is_returning);
         // Started anew on a takeover too, since the arrival may be older than the last news.
         scene.records.watches.push(Watch::Start(Topic::Membership(player.clone())));
 
@@ -179,11 +195,13 @@ impl Zone {
             earlier.overlays().for_each(|overlay| scene.records.release(overlay));
             scene.by_session.remove(&earlier.session);
             scene.by_session.insert(session, id);
+            scene.refresh_world_states(id.into());
             scene.dismiss(earlier.session, Dismissal::TakenOver);
         } else {
             let id = scene.avatars.insert(avatar);
             scene.by_session.insert(session, id);
             scene.by_name.insert(player, id);
+            scene.embody(id);
             self.game.joined(scene, id);
         }
     }
@@ -194,6 +212,7 @@ impl Zone {
         self.game.leaving(scene, id);
         if let Some(avatar) = scene.avatars.remove(id) {
             scene.by_name.remove(&avatar.name);
+            scene.forget(id.into(), &avatar.mover);
             avatar.overlays().for_each(|overlay| scene.records.release(overlay));
             scene.records.watches.push(Watch::Stop(Topic::Membership(avatar.name.clone())));
             self.checkpoints.note_departure(&avatar, scene.now_ms);

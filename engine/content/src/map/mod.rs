@@ -3,20 +3,21 @@
 mod link;
 mod placement;
 mod portal;
+mod wall;
 
 use glam::{Vec3, Vec3Swizzles};
 use zoned_contact::tolerances::SKIN;
-use zoned_contact::{Rect, Shape};
+use zoned_contact::{Obstacle, Rect, Shape, Stance};
 use zoned_objects::Name;
 
 pub use self::link::Link;
-pub use self::placement::Placement;
 use self::placement::Placements;
+pub use self::placement::{MAX_ANCESTORS, Placement};
 pub use self::portal::Portal;
-use crate::ObjectSource;
 use crate::catalog::Catalog;
 use crate::geometry::{point, rect};
 use crate::reader::{Document, Ids, Table, Value};
+use crate::{ObjectSource, Settings};
 
 /// A zone as authored.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,8 +30,10 @@ pub struct Map {
     pub bounds: Rect,
     /// Where a player starts.
     pub spawn: Vec3,
-    /// Solid for everyone.
-    pub walls: Vec<Rect>,
+    /// The number of the world state that the zone starts in.
+    pub world_state: usize,
+    /// Solid whatever the records say.
+    pub walls: Vec<Obstacle>,
     /// The level objects, in authored order.
     pub objects: Vec<Placement>,
     /// What their events drive, in authored order.
@@ -44,7 +47,7 @@ pub struct Map {
 pub(crate) struct Surroundings<'a> {
     /// Placements are checked against it only if it could be read.
     pub(crate) catalog: Option<&'a Catalog>,
-    pub(crate) player_radius: f32,
+    pub(crate) settings: Option<&'a Settings>,
     pub(crate) source: Option<&'a dyn ObjectSource>,
 }
 
@@ -59,20 +62,24 @@ pub(crate) struct References<'a> {
 }
 
 impl Map {
-    /// Whether a body of `radius` fits at `at`, clear of walls and bounds.
-    pub fn has_room(&self, at: Vec3, radius: f32) -> bool {
-        self.obstruction(at, radius).is_none()
-    }
-
-    /// What is in the way of a body of `radius` at `at`, in words that follow the point.
-    pub(crate) fn obstruction(&self, at: Vec3, radius: f32) -> Option<String> {
-        let clearance = radius - 2.0 * SKIN;
-        if !self.bounds.grown(-clearance).contains(at.xz()) {
+    /// What is in the way of a player who arrives at `at`, in words that follow the point. Without
+    /// `settings` a player is a point.
+    pub(crate) fn obstruction(&self, at: Vec3, settings: Option<&Settings>) -> Option<String> {
+        let radius = settings.map_or(0.0, |it| it.player_radius);
+        if !self.bounds.grown(2.0 * SKIN - radius).contains(at.xz()) {
             let Rect { min, max } = self.bounds;
             return Some(format!("leaves no room for a player inside the bounds {min} to {max}"));
         }
-        let blocks = |wall: &&Rect| Shape::Box(**wall).separation(at.xz()).distance < clearance;
-        let Rect { min, max } = self.walls.iter().find(blocks)?;
+        let stance = settings.map(|it| {
+            Stance::new(&it.player_profile, (at, 0.0), 1 << self.world_state, &it.contact.layers)
+        });
+        let blocks = |wall: &Obstacle, shape: &Shape| match &stance {
+            Some(stance) => stance.meets(&wall.presence) && stance.is_in(shape),
+            None => shape.separation(at.xz()).distance < -2.0 * SKIN,
+        };
+        let mut pieces =
+            self.walls.iter().flat_map(|wall| wall.shapes.iter().map(move |it| (wall, it)));
+        let Rect { min, max } = pieces.find(|(wall, shape)| blocks(wall, shape))?.1.bounds();
         Some(format!("puts a player in the wall from {min} to {max}"))
     }
 
@@ -93,8 +100,8 @@ impl Map {
         let template = table.read("template", Value::boolean).unwrap_or(false);
         let bounds = table.require("bounds", rect);
         let spawn = table.require("spawn", point);
-        let walls =
-            table.each("walls", |it| rect(it).inspect(|wall| warn_if_outside(it, *wall, bounds)));
+        let world_state = table.read("world_state", Value::world_state).map_or(0, |(_, it)| it);
+        let walls = table.each("walls", |it| wall::read(it, bounds));
 
         let placements = placements(document, &table, id.as_deref(), world, bounds);
         let links = table.each("links", |it| Link::read(it, &placements));
@@ -109,12 +116,13 @@ impl Map {
             template,
             bounds: bounds?,
             spawn: spawn?,
+            world_state,
             walls,
             objects,
             links,
             portals,
         };
-        if let Some(obstruction) = map.obstruction(map.spawn, world.player_radius) {
+        if let Some(obstruction) = map.obstruction(map.spawn, world.settings) {
             table.read::<()>("spawn", |it| it.error(format!("\"spawn\" {obstruction}")));
         }
         id.map(|_| map)
@@ -142,6 +150,9 @@ fn placements<'c>(
         &format!("object source for {}", zone.unwrap_or_default()),
         json.as_bytes(),
     );
+    if let Some(settings) = world.settings {
+        supplied.hold_to(&settings.vocabulary);
+    }
     let placements = Placements::read(supplied.root(), world.catalog, bounds);
     document.adopt_problems(&supplied);
     placements

@@ -1,17 +1,20 @@
 use std::collections::BTreeMap;
 
 use glam::Vec3;
-use zoned_contact::{Rect, Shape};
+use zoned_contact::{ALL, Presence, Rect, Shape};
 use zoned_objects::{Condition, Definition, Kind, Name, State};
 use zoned_wire::{Path, PathMode};
 
 use super::warn_if_outside;
 use crate::catalog::{Catalog, unknown_state};
-use crate::geometry::{footprint, point};
+use crate::geometry::{footprint, point, presence};
 use crate::reader::{Ids, Value};
 use crate::unknown;
 
 const MAX_PATH_POINTS: usize = 256;
+
+/// The most parents that an entity may have above it.
+pub const MAX_ANCESTORS: usize = 16;
 
 /// An object in a map.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +27,12 @@ pub struct Placement {
     pub at: Vec3,
     /// The ground that it covers.
     pub footprint: Shape,
+    /// Its layer, its own world states, and the heights that it fills while it stands at `at`.
+    pub presence: Presence,
+    /// The tags that it starts with.
+    pub tags: Vec<Name>,
+    /// The placement that takes it out of every world state that it is not in itself.
+    pub parent: Option<Name>,
     /// The way that it moves once its clock is stamped.
     pub path: Option<Path>,
 }
@@ -52,7 +61,11 @@ impl<'c> Placements<'c> {
         let placements =
             Self { definitions: list.iter().filter_map(definition).collect(), list, ids };
 
+        let by_id = placements.list.iter().map(|it| (&*it.id, it)).collect();
         for (placement, place) in placements.list.iter().zip(places) {
+            if let Some(fault) = placements.fault_of_lineage(placement, &by_id) {
+                place.error::<()>(fault);
+            }
             let Some(definition) = placements.definitions.get(&placement.id) else { continue };
             let conditions = definition.effects().flat_map(|effects| &effects.conditions);
             let mut faults: Vec<_> = conditions.flat_map(|it| placements.faults_of(it)).collect();
@@ -93,6 +106,29 @@ impl<'c> Placements<'c> {
         }
     }
 
+    fn fault_of_lineage(
+        &self,
+        placement: &Placement,
+        by_id: &BTreeMap<&str, &Placement>,
+    ) -> Option<String> {
+        let parent = placement.parent.as_ref()?;
+        if !self.ids.contains(parent) {
+            return Some(format!(
+                "its parent is the {}",
+                unknown("object", parent, self.ids.names())
+            ));
+        }
+        let line =
+            std::iter::successors(Some(placement), |it| by_id.get(it.parent.as_deref()?).copied());
+        if line.clone().nth(MAX_ANCESTORS + 1).is_some() {
+            return Some(format!(
+                "its parents form a loop, or a chain of more than {MAX_ANCESTORS}"
+            ));
+        }
+        (line.fold(ALL, |states, it| states & it.presence.world_states) == 0)
+            .then(|| "it shares no world state with its parents, so it is never there".to_owned())
+    }
+
     fn faults_of(&self, condition: &Condition) -> Vec<String> {
         let faults = condition.object_tests().into_iter().filter_map(|test| {
             let id = test.id.as_ref()?;
@@ -126,10 +162,12 @@ fn placement<'a>(
     let footprint = footprint(&table);
     let path =
         table.read("path", |it| path(it, footprint.as_ref().map_or(Vec3::NAN, |(at, _)| *at)));
+    let presence = presence(&table, footprint.as_ref().map_or(0.0, |(at, _)| at.y));
+    let (tags, parent) = (table.each("tags", Value::tag), table.read("parent", Value::name));
     let (at, footprint) = footprint?;
     warn_if_outside(table.whole(), footprint.bounds(), bounds);
     Some((
-        Placement { id: id?, definition: definition?, at, footprint, path },
+        Placement { id: id?, definition: definition?, at, footprint, presence, tags, parent, path },
         table.whole().clone(),
     ))
 }

@@ -1,10 +1,10 @@
 use glam::Vec3;
-use zoned_contact::{Rect, Shape};
+use zoned_contact::{Presence, Rect, Shape};
 use zoned_objects::{Condition, Name};
 
 use super::{Placements, References, warn_if_outside};
 use crate::condition;
-use crate::geometry::{footprint, point};
+use crate::geometry::{extent, footprint, point};
 use crate::reader::{Ids, Value};
 
 /// A way to another zone.
@@ -14,6 +14,8 @@ pub struct Portal {
     pub id: Name,
     /// The ground that it covers.
     pub footprint: Shape,
+    /// Its world states and heights. It is on no layer.
+    pub presence: Presence,
     /// A zone's name, or the prefix of an instance's.
     pub to: Name,
     /// Where a player arrives, if not at the destination's spawn.
@@ -34,7 +36,8 @@ impl Portal {
         let id = table.identify("portal", ids);
         let to = table.require("to", |it| Some((it.clone(), it.name()?)));
         let arrival = table.read("arrive", |it| Some((it.clone(), point(it)?)));
-        let footprint = footprint(&table).map(|(_, shape)| shape);
+        let footprint = footprint(&table);
+        let presence = extent(&table, footprint.as_ref().map_or(0.0, |(at, _)| at.y));
         let conditions = condition::read(&table);
         placements.check(&conditions, table.whole());
         if conditions.iter().flat_map(Condition::object_tests).any(|test| test.id.is_none()) {
@@ -44,8 +47,8 @@ impl Portal {
         let (destination, to) = to?;
         let arrive = arrival.as_ref().map(|(_, at)| *at);
         references.portals.push((destination, arrival));
-        let footprint = footprint?;
+        let (_, footprint) = footprint?;
         warn_if_outside(table.whole(), footprint.bounds(), bounds);
-        Some(Self { id: id?, footprint, to, arrive, conditions })
+        Some(Self { id: id?, footprint, presence, to, arrive, conditions })
     }
 }

@@ -1,10 +1,11 @@
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
+use std::sync::Arc;
 
 use zoned_objects::Name;
 
 use super::Value;
 use super::syntax::{self, Node};
-use crate::{Problem, Severity};
+use crate::{Problem, Severity, Vocabulary};
 
 /// One parsed file and the problems found in it so far.
 pub(crate) struct Document {
@@ -13,6 +14,8 @@ pub(crate) struct Document {
     line_offsets: Vec<usize>,
     root: Option<Node>,
     problems: RefCell<Vec<Problem>>,
+    /// The names that it may use, if its world is known.
+    pub(super) vocabulary: OnceCell<Arc<Vocabulary>>,
 }
 
 impl Document {
@@ -27,6 +30,7 @@ impl Document {
             text,
             root: None,
             problems: RefCell::default(),
+            vocabulary: OnceCell::new(),
         };
 
         let unreadable = |offset, message: &str| {
@@ -51,6 +55,11 @@ impl Document {
 
     pub(crate) fn file(&self) -> &str {
         &self.file
+    }
+
+    /// From now on, only these layers, tags and world states may be named.
+    pub(crate) fn hold_to(&self, vocabulary: &Arc<Vocabulary>) {
+        self.vocabulary.get_or_init(|| vocabulary.clone());
     }
 
     /// The top value, unless the file could not be parsed.

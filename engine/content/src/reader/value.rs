@@ -6,7 +6,7 @@ use zoned_objects::{Name, check_name};
 
 use super::syntax::{Data, Node};
 use super::{Document, Table};
-use crate::{Severity, unknown};
+use crate::{Severity, Vocabulary, unknown};
 
 /// A place in a document.
 #[derive(Clone)]
@@ -64,6 +64,18 @@ impl<'a> Value<'a> {
             "" => self.error(format!("the file must hold {wanted}, not {found}")),
             key => self.error(format!("{key:?} must be {wanted}, not {found}")),
         }
+    }
+
+    pub(crate) fn vocabulary(&self) -> Option<&'a Vocabulary> {
+        self.document.vocabulary.get().map(|it| &**it)
+    }
+
+    pub(crate) fn is_text(&self) -> bool {
+        matches!(self.node.data, Data::Text(_))
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self.node.data, Data::Null)
     }
 
     pub(crate) fn boolean(&self) -> Option<bool> {

@@ -63,7 +63,7 @@ fn players_who_meet_head_on_block_each_other_at_any_speed() {
 fn a_game_can_let_players_through_each_other() {
     struct Ghosts;
     impl Game for Ghosts {
-        fn may_collide(&self, _: &Avatar, _: &Avatar) -> bool {
+        fn may_collide(&self, _: Entity, _: Entity) -> bool {
             false
         }
     }

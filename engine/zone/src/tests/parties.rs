@@ -144,7 +144,10 @@ fn a_door_is_open_for_one_player_and_a_crowd_cannot_push_another_through_it() {
     for &player in crowd.iter().chain([&keyless]) {
         town.steer(player, Intent::Target([30.0, 15.0].into()));
     }
-    for _ in 0..200 {
+    for tick in 0..200 {
+        if tick == 100 {
+            town.steer(keyless, Intent::Target([19.1, 19.0].into()));
+        }
         town.run(1);
         assert!(town.at(keyless)[0] < 19.2);
     }

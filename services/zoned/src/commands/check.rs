@@ -59,7 +59,7 @@ fn map_json(map: &Map) -> Value {
         "template": map.template,
         "objects": objects.collect::<Value>(),
         "portals": portals.collect::<Value>(),
-        "wall_area": rounded(union_area(&map.walls)),
+        "wall_area": rounded(union_area(map.walls.iter().flat_map(|wall| &wall.shapes))),
     })
 }
 

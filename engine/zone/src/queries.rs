@@ -1,0 +1,194 @@
+//! Rays, sphere casts and overlaps.
+
+use glam::{Vec3, Vec3Swizzles};
+use zoned_contact::{ALL, ContactWorld, Error, Heights, QueryFilter, Shape, Target};
+
+use crate::{Entity, ObjectId, Scene, SceneError};
+
+/// What a query sees. By default that is the walls, the solid objects and the bodies with a profile,
+/// on every layer, in the zone's world state.
+///
+/// ```
+/// # use zoned_zone::*;
+/// # fn shoot(scene: &Scene, archer: PlayerId, eye: glam::Vec3, aim: glam::Vec3) -> Result<(), SceneError> {
+/// let hit = scene.raycast(eye, aim, 30.0, Query::by(archer).layers(&["default", "enemies"]))?;
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct Query<'a> {
+    layers: Option<&'a [&'a str]>,
+    world_states: States<'a>,
+    asker: Option<Entity>,
+    ignored: Option<Entity>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+enum States<'a> {
+    /// The asker's, or else the zone's.
+    #[default]
+    Own,
+    Named(&'a [&'a str]),
+    All,
+}
+
+impl<'a> Query<'a> {
+    /// The default query. It meets `per_player` and `per_party` objects in their initial state.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sees what an entity meets, in its world states and by its own records, and not the entity.
+    pub fn by(entity: impl Into<Entity>) -> Self {
+        Self { asker: Some(entity.into()), ..Self::default() }
+    }
+
+    /// Sees only these layers.
+    pub fn layers(self, names: &'a [&'a str]) -> Self {
+        Self { layers: Some(names), ..self }
+    }
+
+    /// Sees these world states instead.
+    pub fn world_states(self, names: &'a [&'a str]) -> Self {
+        Self { world_states: States::Named(names), ..self }
+    }
+
+    /// Sees every world state.
+    pub fn all_world_states(self) -> Self {
+        Self { world_states: States::All, ..self }
+    }
+
+    /// Does not see this entity.
+    pub fn ignoring(self, entity: impl Into<Entity>) -> Self {
+        Self { ignored: Some(entity.into()), ..self }
+    }
+}
+
+/// What a query found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Found {
+    /// A player, a pawn or an object.
+    Entity(Entity),
+    /// A wall, or the zone's bounds.
+    Wall,
+}
+
+/// The first thing in the way of a cast.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// What was hit.
+    pub found: Found,
+    /// How far the cast went. It is 0 for one that starts inside.
+    pub distance: f32,
+    /// Where the surface was touched.
+    pub point: Vec3,
+    /// The unit normal of the surface there.
+    pub normal: Vec3,
+}
+
+/// Queries see each footprint drawn out over its heights.
+///
+/// # Errors
+/// A number is not finite or out of range, a name is unknown, or the asker has gone.
+impl Scene {
+    /// The first thing on a ray. `direction` may have any length but 0.
+    pub fn raycast(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        max_distance: f32,
+        query: Query<'_>,
+    ) -> Result<Option<Hit>, SceneError> {
+        self.sphere_cast(origin, 0.0, direction, max_distance, query)
+    }
+
+    /// The first thing that a sphere touches as its centre follows a ray.
+    pub fn sphere_cast(
+        &self,
+        origin: Vec3,
+        radius: f32,
+        direction: Vec3,
+        max_distance: f32,
+        query: Query<'_>,
+    ) -> Result<Option<Hit>, SceneError> {
+        let hit = self.ask(query, |it, filter| {
+            it.sphere_cast(origin, radius, direction, max_distance, filter)
+        })?;
+        Ok(hit.map(|zoned_contact::Hit { target, distance, point, normal }| Hit {
+            found: self.found(target),
+            distance,
+            point,
+            normal,
+        }))
+    }
+
+    /// All that a sphere touches, each once and in order.
+    pub fn overlap_sphere(
+        &self,
+        centre: Vec3,
+        radius: f32,
+        query: Query<'_>,
+    ) -> Result<Vec<Found>, SceneError> {
+        let mut targets = Vec::new();
+        self.ask(query, |it, filter| it.overlap_sphere(centre, radius, filter, &mut targets))?;
+        Ok(self.all_found(targets))
+    }
+
+    /// All that a box touches, each once and in order.
+    pub fn overlap_box(
+        &self,
+        centre: Vec3,
+        size: Vec3,
+        yaw: f32,
+        query: Query<'_>,
+    ) -> Result<Vec<Found>, SceneError> {
+        let (half, mut targets) = (size / 2.0, Vec::new());
+        let shape = Shape::rotated_box(centre.xz(), half.xz(), yaw);
+        let heights = Heights::new(centre.y - half.y, centre.y + half.y)?;
+        self.ask(query, |it, filter| it.overlap_shape(&shape, heights, filter, &mut targets))?;
+        Ok(self.all_found(targets))
+    }
+
+    fn ask<T>(
+        &self,
+        query: Query<'_>,
+        run: impl FnOnce(&ContactWorld, &QueryFilter<'_>) -> Result<T, Error>,
+    ) -> Result<T, SceneError> {
+        let asker = query.asker.map(|it| self.existing(it)).transpose()?;
+        let (viewpoint, ignored) =
+            (asker.and_then(|it| self.viewpoint_of(it)), [asker, query.ignored]);
+        let filter = QueryFilter {
+            layers: query.layers.map_or(Ok(ALL), |names| self.layer_mask(names))?,
+            world_states: match query.world_states {
+                States::Own => asker.map_or(self.zone_mask(), |it| self.mask_of(it)),
+                States::Named(names) => self.world_state_mask(names)?,
+                States::All => ALL,
+            },
+            ignore: ignored.map(|it| Some(self.mover(it?).ok()?.body)),
+            is_solid: &|it| {
+                !ignored.contains(&Some(ObjectId(it).into()))
+                    && self.records.is_solid(viewpoint, it)
+            },
+        };
+        Ok(run(&self.ground.contact, &filter)?)
+    }
+
+    fn found(&self, target: Target) -> Found {
+        match target {
+            Target::Body(body) => Found::Entity(self.ground.owners.of(body)),
+            Target::Obstacle(it) if it < self.level.objects.len() => {
+                Found::Entity(ObjectId(it).into())
+            }
+            Target::Obstacle(_) => Found::Wall,
+        }
+    }
+
+    fn all_found(&self, targets: Vec<Target>) -> Vec<Found> {
+        let mut found: Vec<_> = targets.into_iter().map(|it| self.found(it)).collect();
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+}

@@ -1,0 +1,128 @@
+//! Clients with their own character controller.
+
+use glam::{Vec2, Vec3};
+
+use super::arena::{arena, at};
+use super::table::Table;
+use crate::*;
+
+const SETTINGS: &str = "
+    player = {profile = 'hero', reports.enabled = true}
+    contact.profiles.hero = {radius = 0.4, heights = [0, 2], resolution = 'soft'}";
+
+const WALLS: &str = r#""walls": [{"min": [10, 0], "max": [11, 10]}, {"min": [10, 20], "max": [14, 30], "heights": [0, 1]}]"#;
+
+struct Reporter {
+    town: Table,
+    session: SessionId,
+    number: u32,
+}
+
+impl Reporter {
+    fn new(settings: &str, x: f32, z: f32) -> Self {
+        let mut town = Table::new(&arena(settings, "", WALLS), ());
+        let session = town.join_at("ann", x, z);
+        Self { town, session, number: 0 }
+    }
+
+    fn send(&mut self, intent: Intent) {
+        self.number += 1;
+        self.town.inputs.push(Input::Steer { session: self.session, number: self.number, intent });
+    }
+
+    /// Reports each of `way` for `ticks`.
+    fn follow(&mut self, way: impl IntoIterator<Item = Vec3>, ticks: usize) {
+        for position in way {
+            self.send(Intent::Report { position, yaw: Some(1.0) });
+            self.town.run(ticks);
+        }
+    }
+
+    /// Where the avatar is, to the tenth, and the number of the last report that was corrected.
+    fn outcome(&mut self) -> ([f32; 3], u32) {
+        let avatar = self.town.scene().avatar_of(self.session).unwrap();
+        (
+            avatar.position().to_array().map(|it| (it * 10.0).round() / 10.0),
+            avatar.reporting.corrected,
+        )
+    }
+}
+
+#[test]
+fn an_honest_client_is_followed_even_if_its_reports_come_in_bunches() {
+    for ticks in [1, 2, 8] {
+        let mut ann = Reporter::new(SETTINGS, 5.0, 5.0);
+        ann.town.run(ticks);
+        ann.follow((1..=80 / ticks).map(|it| at(5.0, 5.0 + 0.3 * (it * ticks) as f32)), ticks);
+        assert_eq!(ann.outcome(), ([5.0, 0.0, 29.0], 0), "every {ticks}");
+        let id = ann.town.player("ann");
+        assert_eq!(ann.town.scene().yaw(id), Some(1.0));
+    }
+}
+
+#[test]
+fn a_report_that_is_too_far_not_a_number_or_not_allowed_is_corrected() {
+    let near = at(5.2, 5.0);
+    for (settings, report) in [
+        (SETTINGS, at(5.0, 9.0)),
+        (SETTINGS, near.with_y(12.0)),
+        (SETTINGS, Vec3::NAN),
+        (SETTINGS, Vec3::INFINITY),
+        ("", near),
+    ] {
+        let mut ann = Reporter::new(settings, 5.0, 5.0);
+        ann.town.run(100);
+        ann.follow([report], 20);
+        assert_eq!(ann.outcome(), ([5.0, 0.0, 5.0], 1), "{report}");
+    }
+}
+
+#[test]
+fn no_mix_or_rate_of_inputs_outruns_walking() {
+    let mut ann = Reporter::new(SETTINGS, 5.0, 1.0);
+    for tick in 0..100 {
+        let ([_, _, z], _) = ann.outcome();
+        for _ in 0..10 {
+            ann.send(match tick % 20 {
+                0..10 => Intent::Direction(Vec2::Y * 50.0),
+                _ => Intent::Report { position: at(5.0, z + 0.45), yaw: None },
+            });
+        }
+        ann.town.run(1);
+    }
+    let ([_, _, z], _) = ann.outcome();
+    assert!((30.0..=31.3).contains(&z), "{z}");
+}
+
+#[test]
+fn a_report_beyond_a_wall_stops_at_it() {
+    let mut ann = Reporter::new(SETTINGS, 9.0, 5.0);
+    ann.town.run(20);
+    ann.follow([at(11.5, 5.0)], 20);
+    assert_eq!(ann.outcome(), ([9.6, 0.0, 5.0], 1));
+}
+
+#[test]
+fn a_client_can_jump_onto_a_low_wall_but_not_sink_into_it() {
+    let mut ann = Reporter::new(SETTINGS, 9.5, 25.0);
+    let way = [(9.6, 0.8), (9.9, 1.5), (10.2, 1.3), (10.5, 1.0), (10.8, 1.0)];
+    ann.follow(way.map(|(x, y)| Vec3::new(x, y, 25.0)), 1);
+    assert_eq!(ann.outcome(), ([10.8, 1.0, 25.0], 0));
+    ann.follow([Vec3::new(10.8, -3.0, 25.0)], 10);
+    assert_eq!(ann.outcome(), ([10.8, 1.0, 25.0], 6));
+}
+
+#[test]
+fn a_teleport_or_a_shove_corrects_the_client() {
+    let mut ann = Reporter::new(SETTINGS, 5.0, 5.0);
+    ann.follow([at(5.0, 5.0)], 5);
+    let id = ann.town.player("ann");
+    ann.town.scene().teleport(id, at(6.0, 5.0)).unwrap();
+    ann.town.run(5);
+    assert_eq!(ann.outcome(), ([6.0, 0.0, 5.0], 1));
+
+    ann.follow([at(6.0, 5.0)], 5);
+    ann.town.spawn("statue", 6.4, 5.0);
+    ann.town.run(5);
+    assert_eq!(ann.outcome(), ([5.5, 0.0, 5.0], 2));
+}
