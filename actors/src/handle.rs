@@ -114,13 +114,14 @@ impl ZoneHandle {
 }
 
 impl Session {
-    /// Changes how the player moves. A target in a `zone` other than this one stops the player.
+    /// Changes how the player moves. A place in a `zone` other than this one stops the player.
     ///
     /// # Errors
     /// The zone is overloaded.
     pub fn steer(&self, number: u32, zone: &str, intent: Intent) -> Result<(), String> {
-        let is_elsewhere =
-            matches!(intent, Intent::Target(_)) && !zone.is_empty() && zone != self.zone.name();
+        let is_elsewhere = matches!(intent, Intent::Target(_) | Intent::Report { .. })
+            && !zone.is_empty()
+            && zone != self.zone.name();
         let intent = if is_elsewhere { Intent::Stop } else { intent };
         self.input(Input::Steer { session: self.id, number, intent })
     }

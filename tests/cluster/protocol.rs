@@ -15,7 +15,7 @@ fn text(json: &Value) -> Message {
     Message::text(json.to_string())
 }
 
-/// Sends `messages`, and returns the text messages up to the first that has the key `last`.
+/// Sends `messages`, and returns the text messages up to the first that has the key `last`, less documents.
 async fn converse(world: &Deployment, messages: Vec<Message>, last: &str) -> Vec<Value> {
     let (mut socket, _) =
         tokio_tungstenite::connect_async(Wire::WebSocket.url(&world.players_address))
@@ -26,7 +26,8 @@ async fn converse(world: &Deployment, messages: Vec<Message>, last: &str) -> Vec
     let mut heard = Vec::<Value>::new();
     while heard.last().is_none_or(|it| it.get(last).is_none()) {
         if let Message::Text(text) = patiently("a message", socket.next()).await.unwrap().unwrap() {
-            heard.push(serde_json::from_str(&text).unwrap());
+            let message: Value = serde_json::from_str(&text).unwrap();
+            heard.extend(message.get("document").is_none().then_some(message));
         }
     }
     heard

@@ -146,7 +146,9 @@ impl Driver {
         self.pulse.note_message();
         match message {
             FromGateway::Welcome(welcome) => self.login.id = welcome.login,
-            FromGateway::Document(it) => self.view.send_modify(|view| view.replica.learn(&it.hash, &it.json)),
+            FromGateway::Document(it) => {
+                self.view.send_modify(|view| view.replica.learn(&it.hash, &it.json))
+            }
             FromGateway::Frame(frame) => {
                 let mut applied = Ok(());
                 self.view.send_modify(|view| {
@@ -157,11 +159,15 @@ impl Driver {
                 applied.map_err(|error| Error::Protocol(error.to_string()))?;
             }
             FromGateway::Reply(reply) => {
-                let outcome = reply.outcome.ok_or_else(|| Error::Protocol("a reply has no outcome".into()))?;
+                let outcome = reply
+                    .outcome
+                    .ok_or_else(|| Error::Protocol("a reply has no outcome".into()))?;
                 self.login.answer(reply.number, outcome);
             }
             FromGateway::Pong(pong) => {
-                if let Some(ms) = self.pulse.round_trip(pong.number).map(|it| it.as_secs_f64() * 1000.0) {
+                if let Some(ms) =
+                    self.pulse.round_trip(pong.number).map(|it| it.as_secs_f64() * 1000.0)
+                {
                     self.view.send_modify(|view| view.clock.note_round_trip(ms));
                 }
             }
@@ -176,7 +182,9 @@ impl Driver {
                 self.readers.tell(|| Notice::Message(message.clone()));
                 drop(self.messages.send(message));
             }
-            FromGateway::Closed(Closed { reason, message }) => return Err(Error::Closed { reason, message }),
+            FromGateway::Closed(Closed { reason, message }) => {
+                return Err(Error::Closed { reason, message });
+            }
         }
         Ok(())
     }

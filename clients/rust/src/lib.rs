@@ -56,6 +56,6 @@ pub use glam::{Vec2, Vec3};
 pub use messages::{Credential, Event, GameMessage, Intent, Interacted};
 pub use notices::{Notice, Notices};
 pub use zoned_wire::{
-    Binding, Change, Entity, EntityRef, Footprint, FrameError, ObjectState, ObjectView, OwnView, Path,
-    PathMode, PlayerView, Replica, Segment, Space, Value, ZoneView, content,
+    Binding, Change, Entity, EntityRef, Footprint, FrameError, ObjectState, ObjectView, OwnView,
+    Path, PathMode, PlayerView, Replica, Segment, Space, Value, ZoneView, content,
 };

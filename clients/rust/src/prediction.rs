@@ -68,14 +68,16 @@ impl Prediction {
         let mut at = replica.position(avatar, replica.tick_at(at_ms));
         let reach = avatar.radius + own.speed * ((end_ms - at_ms).max(0.0) / 1000.0) as f32;
         let terrain = self.terrain.get_or_init(|| Terrain::new(replica.content()));
-        let (obstacles, mut sweep) = (terrain.around(replica, at, reach, at_ms as u64), Sweep::default());
+        let (obstacles, mut sweep) =
+            (terrain.around(replica, at, reach, at_ms as u64), Sweep::default());
         let mut intent = applied.map_or(Intent::Stop, |steer| steer.intent);
         while at_ms < end_ms {
             while let Some(steer) = pending.next_if(|steer| steer.input_ms <= at_ms) {
                 intent = steer.intent;
             }
             let next_ms = pending.peek().map_or(end_ms, |steer| steer.input_ms.min(end_ms));
-            let until_ms = next_ms.min((at_ms + f64::from(replica.zone().space.tick_ms)).max(at_ms.next_up()));
+            let until_ms =
+                next_ms.min((at_ms + f64::from(replica.zone().space.tick_ms)).max(at_ms.next_up()));
             let stride = own.speed * ((until_ms - at_ms) / 1000.0) as f32;
             let wish = match intent {
                 Intent::Direction(direction) => direction.clamp_length_max(1.0) * stride,
@@ -83,7 +85,12 @@ impl Prediction {
                 Intent::Stop | Intent::Report { .. } => glam::Vec2::ZERO,
             };
             if wish.is_finite() {
-                at = at.with_xz(sweep.slide(&obstacles, |_| true, Body::circle(at.xz(), avatar.radius), wish));
+                at = at.with_xz(sweep.slide(
+                    &obstacles,
+                    |_| true,
+                    Body::circle(at.xz(), avatar.radius),
+                    wish,
+                ));
             }
             at_ms = until_ms;
         }

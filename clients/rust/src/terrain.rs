@@ -26,24 +26,34 @@ impl Terrain {
                 && at.y + own.heights[0] < top
         };
         let mut stack = Vec::new();
-        let walls = self.0.within(Rect::around(at.xz(), Vec2::splat(reach)), &mut stack).filter(|(index, _)| {
-            let wall = &replica.content().walls[*index];
-            let [bottom, top] = wall.heights;
-            wall.world_states & own.world_states != 0
-                && stops(wall.layer, [bottom.unwrap_or(f32::NEG_INFINITY), top.unwrap_or(f32::INFINITY)])
-        });
-        let objects = (replica.objects().filter(|it| it.state.solid && stops(it.layer, it.heights)))
-            .filter_map(|object| object_shape(object, now_ms))
-            .filter(|shape| shape.validate().is_ok() && shape.separation(at.xz()).distance <= reach);
+        let walls = self.0.within(Rect::around(at.xz(), Vec2::splat(reach)), &mut stack).filter(
+            |(index, _)| {
+                let wall = &replica.content().walls[*index];
+                let [bottom, top] = wall.heights;
+                wall.world_states & own.world_states != 0
+                    && stops(
+                        wall.layer,
+                        [bottom.unwrap_or(f32::NEG_INFINITY), top.unwrap_or(f32::INFINITY)],
+                    )
+            },
+        );
+        let objects = (replica
+            .objects()
+            .filter(|it| it.state.solid && stops(it.layer, it.heights)))
+        .filter_map(|object| object_shape(object, now_ms))
+        .filter(|shape| shape.validate().is_ok() && shape.separation(at.xz()).distance <= reach);
         let bounds = Rect { min: space.min.xz(), max: space.max.xz() }.enclosure();
-        Obstacles::new(walls.map(|(_, shape)| *shape).chain(objects).chain(bounds)).unwrap_or_default()
+        Obstacles::new(walls.map(|(_, shape)| *shape).chain(objects).chain(bounds))
+            .unwrap_or_default()
     }
 }
 
 fn wall_shape(shape: &content::Shape) -> Option<Shape> {
     Some(match *shape {
         content::Shape::Box { min, max } => Shape::Box(Rect { min: min.into(), max: max.into() }),
-        content::Shape::Circle { centre, radius } => Shape::Circle { centre: centre.into(), radius },
+        content::Shape::Circle { centre, radius } => {
+            Shape::Circle { centre: centre.into(), radius }
+        }
         content::Shape::RotatedBox { centre, half, axis } => {
             Shape::RotatedBox { centre: centre.into(), half: half.into(), axis: axis.into() }
         }

@@ -61,9 +61,7 @@ impl Transport {
             }
             Some(("ws", _)) => {
                 match tokio_tungstenite::connect_async_with_config(url, None, true).await {
-                    Ok((socket, _)) => {
-                        Ok(Self::WebSocket(Box::new(socket)))
-                    }
+                    Ok((socket, _)) => Ok(Self::WebSocket(Box::new(socket))),
                     Err(tungstenite::Error::Http(_)) => Err(WRONG_PORT.into()),
                     Err(error) => Err(error.into()),
                 }
@@ -76,7 +74,9 @@ impl Transport {
     pub(crate) async fn send(&mut self, message: play_request::Message) {
         let request = PlayRequest { message: Some(message) };
         match self {
-            Self::Grpc(Some(requests), _) => drop(timeout(SEND_PATIENCE, requests.send(request)).await),
+            Self::Grpc(Some(requests), _) => {
+                drop(timeout(SEND_PATIENCE, requests.send(request)).await)
+            }
             Self::Grpc(None, _) => {}
             Self::WebSocket(socket) => {
                 let json = serde_json::to_string(&request).expect("a request has a JSON form");

@@ -72,21 +72,33 @@ impl View {
         if entity == self.avatar() {
             return Some(self.predict(local_ms)? + self.own_glide.offset(local_ms));
         }
-        let at = self.replica.entity(entity)?.segment().position(&self.replica.zone().space, self.tick(local_ms));
+        let at = self
+            .replica
+            .entity(entity)?
+            .segment()
+            .position(&self.replica.zone().space, self.tick(local_ms));
         Some(at + self.movers.get(&entity).map_or(Vec3::ZERO, |(_, glide)| glide.offset(local_ms)))
     }
 
     fn predict(&self, local_ms: f64) -> Option<Vec3> {
         let local_ms = self.paused_ms.unwrap_or(local_ms);
-        self.prediction.position(&self.replica, self.clock.view_ms(local_ms), self.clock.input_ms(local_ms))
+        self.prediction.position(
+            &self.replica,
+            self.clock.view_ms(local_ms),
+            self.clock.input_ms(local_ms),
+        )
     }
 
     fn follow_movers(&mut self, ticks: [f64; 2], local_ms: f64) {
         let space = &self.replica.zone().space;
         for change in self.replica.changes() {
-            let (Change::Entered(id) | Change::Moved(id) | Change::Left(id)) = change else { continue };
+            let (Change::Entered(id) | Change::Moved(id) | Change::Left(id)) = change else {
+                continue;
+            };
             let known = self.movers.remove(id).filter(|_| matches!(change, Change::Moved(_)));
-            let Some(entity) = self.replica.entity(*id).filter(|it| it.max_speed() > 0.0) else { continue };
+            let Some(entity) = self.replica.entity(*id).filter(|it| it.max_speed() > 0.0) else {
+                continue;
+            };
             let (segment, mut glide) = (*entity.segment(), Glide::default());
             if let Some((last, before)) = known {
                 glide = before;

@@ -23,6 +23,7 @@ mod geometry;
 mod map;
 mod problem;
 mod reader;
+mod replication;
 mod settings;
 mod suggestion;
 mod vocabulary;

@@ -7,9 +7,13 @@ use std::sync::Arc;
 use zoned_contact::tolerances::{MAX_COORDINATE, MAX_STRIDE_RADII, MAX_STRIDES, MIN_RADIUS};
 use zoned_contact::{Profile, Resolution};
 use zoned_objects::Name;
+use zoned_wire::Motion;
 
 use crate::reader::{Table, Value};
-use crate::{ContactSettings, Vocabulary};
+use crate::{ContactSettings, Vocabulary, replication};
+
+/// Pushes can move a player faster than it walks.
+const TELEPORT_SPEED_FACTOR: f32 = 2.0;
 
 /// The numbers that hold throughout a world. Lengths are in world units.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,8 +30,10 @@ pub struct Settings {
     pub player_tags: Vec<Name>,
     /// A player's top speed, in units a second.
     pub player_speed: f32,
-    /// How far a player sees.
-    pub view_radius: f32,
+    /// What a player sees, and how fast they are told.
+    pub replication: zoned_replication::Settings,
+    /// When clients get a new segment of a player or a plain pawn.
+    pub motion: Motion,
     /// The `[player.reports]` section.
     pub reports: ReportSettings,
     /// The `[contact]` section.
@@ -77,7 +83,7 @@ pub struct ObjectSettings {
 }
 
 /// A part of the file that may be absent.
-struct Section<'a>(Option<Table<'a>>);
+pub(crate) struct Section<'a>(Option<Table<'a>>);
 
 impl<'a> Section<'a> {
     fn of(file: Option<&Table<'a>>, key: &'static str) -> Self {
@@ -93,11 +99,16 @@ impl<'a> Section<'a> {
         self.0.as_ref().and_then(|table| table.read(key, read)).unwrap_or(default)
     }
 
-    fn number(&self, key: &'static str, range: RangeInclusive<f32>, default: f32) -> f32 {
+    pub(crate) fn number(
+        &self,
+        key: &'static str,
+        range: RangeInclusive<f32>,
+        default: f32,
+    ) -> f32 {
         self.read(key, default, |it| it.number(range))
     }
 
-    fn integer<T: TryFrom<i64> + PartialOrd + Display>(
+    pub(crate) fn integer<T: TryFrom<i64> + PartialOrd + Display>(
         &self,
         key: &'static str,
         range: RangeInclusive<T>,
@@ -123,6 +134,10 @@ impl Settings {
         let contact =
             file.and_then(|it| it.read("contact", ContactSettings::read)).unwrap_or_default();
         let player_profile = player_profile(&player, &contact);
+        let player_speed = player.number("speed", 0.1..=1000.0, 6.0);
+        let reports = ReportSettings::read(&Section::of(player.0.as_ref(), "reports"));
+        let fall_speed = if reports.enabled { reports.vertical_speed } else { 0.0 };
+        let section = Section::of(file, "replication");
         let settings = Self {
             tick_ms: Section::of(file, "zones").integer("tick_ms", 5..=1000, 50),
             vocabulary,
@@ -133,9 +148,13 @@ impl Settings {
                 .as_ref()
                 .map(|it| it.each("tags", Value::tag))
                 .unwrap_or_default(),
-            player_speed: player.number("speed", 0.1..=1000.0, 6.0),
-            view_radius: player.number("view_radius", 1.0..=3.0 * MAX_COORDINATE, 60.0),
-            reports: ReportSettings::read(&Section::of(player.0.as_ref(), "reports")),
+            player_speed,
+            replication: replication::settings(&section, &player),
+            motion: replication::motion(
+                &section,
+                TELEPORT_SPEED_FACTOR * player_speed + fall_speed,
+            ),
+            reports,
             contact,
             objects: ObjectSettings::read(&Section::of(file, "objects")),
         };

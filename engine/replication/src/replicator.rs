@@ -133,7 +133,8 @@ impl Replicator {
         let (view, spot) = (&self.views[view], &self.entities.spots[entity.0 as usize]);
         // Most are ruled out by distance, which is quicker than the search.
         let eye = eye(view, &self.entities, &self.settings).widened(self.settings.hysteresis);
-        (eye.reaches(spot) || view.owns(entity.0)) && view.entries.iter().any(|it| it.entity == entity.0)
+        (eye.reaches(spot) || view.owns(entity.0))
+            && view.entries.iter().any(|it| it.entity == entity.0)
     }
 
     /// What has been sent, and held back.

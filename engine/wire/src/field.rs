@@ -110,7 +110,17 @@ impl<T> Field<T> {
     where
         T: 'static,
     {
-        let Self { name, codec, group, saturates, dead_band, write, fit, is_on_enter, is_owner_only } = self;
+        let Self {
+            name,
+            codec,
+            group,
+            saturates,
+            dead_band,
+            write,
+            fit,
+            is_on_enter,
+            is_owner_only,
+        } = self;
         let write: Box<Write<U>> = Box::new(move |whole, codec, to| write(find(whole), codec, to));
         Field { name, codec, group, saturates, dead_band, write, fit, is_on_enter, is_owner_only }
     }

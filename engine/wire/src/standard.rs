@@ -99,7 +99,11 @@ impl Standard {
     ///
     /// # Errors
     /// The motion is out of range, an extra field is faulty, or the schema is full or has one of their names.
-    pub fn declare(schema: &mut Schema, motion: Motion, extras: Vec<Field<Player>>) -> Result<Self, DeclarationError> {
+    pub fn declare(
+        schema: &mut Schema,
+        motion: Motion,
+        extras: Vec<Field<Player>>,
+    ) -> Result<Self, DeclarationError> {
         let entity = Projection::moving("entity", motion)
             .with(Field::borrowed("kind", NAME, |it: &Spawned| &it.kind).on_enter().saturate())
             .with(Field::heading("yaw", 8, YAW_DEAD_BAND, |it: &Spawned| it.yaw))
@@ -125,7 +129,10 @@ fn player(motion: Motion) -> Projection<Player> {
         .with(own("body", Field::exact("world_states", |it: &Player| it.own.world_states)))
         .with(own("body", Field::exact("layers", |it: &Player| it.own.layers)))
         .with(own("body", heights(|it: &Player| it.own.heights)))
-        .with(own("inventory", Field::borrowed("items", list(NAME), |it: &Player| &it.items).saturate()))
+        .with(own(
+            "inventory",
+            Field::borrowed("items", list(NAME), |it: &Player| &it.items).saturate(),
+        ))
         .with(own(
             "inventory",
             Field::borrowed("counts", list(Codec::VarUint64), |it: &Player| &it.counts),

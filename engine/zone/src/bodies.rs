@@ -30,6 +30,7 @@ impl Scene {
         if !self.has_room(&profile, (at, 0.0), self.zone_mask()) {
             return Err(SceneError::NoRoom);
         }
+        self.replication.replicator.entities.check_budget()?;
         let mover = self.ground.add(&profile, at, settings.player_speed)?;
         let body = mover.body;
         if let Err(error) = self.ground.contact.bodies_mut().set_profile(body, profile) {
@@ -38,6 +39,7 @@ impl Scene {
         }
         let id = self.pawns.insert(Pawn { kind: kind.into(), mover });
         self.ground.owners.assign(body, id.into());
+        self.replication.add_pawn(id, kind, at);
         self.refresh_world_states(id.into());
         Ok(id)
     }
@@ -231,6 +233,7 @@ impl Scene {
         self.ground.owners.assign(body, id.into());
         // Beyond the cap on profiles a player still gets in, and meets only walls.
         self.ground.contact.bodies_mut().set_profile(body, settings.player_profile).ok();
+        self.replication.add_player(id, &self.avatars[id]);
         settings.player_tags.iter().for_each(|tag| self.tags.add(id.into(), tag));
         self.refresh_world_states(id.into());
     }
@@ -238,6 +241,7 @@ impl Scene {
     /// Drops all that is kept about a mover who has gone.
     pub(crate) fn forget(&mut self, entity: Entity, mover: &Mover) {
         self.ground.remove(mover);
+        self.replication.remove(entity);
         self.tags.forget(entity);
         self.forget_kin(entity);
     }

@@ -1,7 +1,7 @@
 use glam::Vec2;
 use zoned_objects::{Name, Record, Refusal};
 
-use crate::{CallId, Entity, PlayerId, Scene};
+use crate::{CallId, Declarations, Entity, PlayerId, Scene};
 
 /// A game's own rules. Each running zone has one value of it, and every method has a default.
 ///
@@ -9,6 +9,13 @@ use crate::{CallId, Entity, PlayerId, Scene};
 /// restarts the zone with a new value, and its players carry on from what was stored.
 #[allow(unused_variables)]
 pub trait Game: Send + 'static {
+    /// Says what of the game's own state travels to clients. It runs once, as the zone starts.
+    fn declare(&self, declarations: &mut Declarations) {}
+
+    /// A player's client has sent a message, which may hold anything: check it before you trust it.
+    /// A kind has at most 128 bytes, and a payload 8,192.
+    fn message(&mut self, scene: &mut Scene, player: PlayerId, kind: &str, payload: &[u8]) {}
+
     /// Runs once a tick, before anything moves. An empty zone does not tick.
     fn tick(&mut self, scene: &mut Scene) {}
 

@@ -19,6 +19,22 @@ pub enum Input {
         /// How to move.
         intent: Intent,
     },
+    /// A client has applied the frames up to a tick.
+    Ack {
+        /// Whose client.
+        session: SessionId,
+        /// The last frame's.
+        tick: u64,
+    },
+    /// A client has a message for the game's code.
+    Game {
+        /// Whose client.
+        session: SessionId,
+        /// What the game calls it.
+        kind: String,
+        /// Whatever the client put there.
+        payload: Vec<u8>,
+    },
     /// A player asks for something, and gets a reply.
     Request {
         /// Who asks.

@@ -5,10 +5,9 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use zoned_contact::{ALL, Obstacle, Obstacles, Presence, Rect, Separation, Shape};
 use zoned_content::{Link, MAX_HEIGHT, Map, Placement, World};
 use zoned_objects::{Definition, Name, Record};
-use zoned_wire::Space;
+use zoned_wire::{Document, Space};
 
-/// Pushes can move a player faster than it walks.
-const MAX_SPEED_FACTOR: f32 = 2.0;
+use crate::documents;
 
 const CHECKED: &str = "shapes and masks were checked at load";
 
@@ -29,6 +28,8 @@ pub(crate) struct Level {
     /// The objects that have a path.
     pub(crate) movers: Vec<usize>,
     pub(crate) space: Space,
+    /// What clients are told of it.
+    pub(crate) content: Arc<Document>,
     indices: BTreeMap<Name, usize>,
     links_by_event: BTreeMap<Name, Vec<usize>>,
 }
@@ -100,9 +101,9 @@ impl Level {
             space: Space {
                 min: corner(map.bounds.min, -MAX_HEIGHT),
                 max: corner(map.bounds.max, MAX_HEIGHT),
-                max_speed: settings.player_speed * MAX_SPEED_FACTOR,
                 tick_ms: settings.tick_ms,
             },
+            content: Arc::new(Document::from(&documents::content(world, &map, &objects))),
             indices,
             links_by_event,
             objects,
@@ -148,6 +149,17 @@ impl Object {
     /// How `point` lies to the footprint, when the object's centre is at `centre`.
     pub(crate) fn separation(&self, centre: Vec3, point: Vec2) -> Separation {
         self.placement.footprint.separation(point - (centre - self.placement.at).xz())
+    }
+
+    /// How far from where it is placed it ever reaches.
+    pub(crate) fn extent(&self) -> f32 {
+        let Placement { footprint, at, path, .. } = &self.placement;
+        let own = match *footprint {
+            Shape::Circle { radius, .. } => radius,
+            Shape::RotatedBox { half, .. } => half.length(),
+            _ => footprint.bounds().max.distance(at.xz()),
+        };
+        own + path.iter().flat_map(|it| &it.points).map(|it| it.distance(*at)).fold(0.0, f32::max)
     }
 
     fn range(&self) -> Shape {

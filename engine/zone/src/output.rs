@@ -1,16 +1,17 @@
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use zoned_objects::{Name, Refusal, Revision};
 
-use crate::{CallId, Commit, Party, SavedPosition, SessionId, Watch};
+use crate::{CallId, Commit, Document, Party, SavedPosition, SessionId, Watch};
 
 /// What one step produced. The caller empties it before the next.
 #[derive(Debug, Default)]
 pub struct Outputs {
     /// The step's frames, end to end.
     pub frames: Vec<u8>,
-    /// For each session in the order that it must hear them: events, frame, replies.
+    /// For each session in the order that it must hear them: events, frame, game messages and replies.
     pub messages: Vec<(SessionId, Message)>,
     /// Each must be settled.
     pub commits: Vec<Commit>,
@@ -27,14 +28,27 @@ pub struct Outputs {
 /// Something for one session.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
+    /// A schema or content that the session's first frame names.
+    Document(Arc<Document>),
     /// A frame, as its place in [`Outputs::frames`].
     Frame(Range<usize>),
     /// The answer to the request of this number.
     Reply(u32, Outcome),
     /// Something that happened in view.
     Event(Event),
+    /// From the game's code.
+    Game(GameMessage),
     /// The session's last message.
     Dismissed(Dismissal),
+}
+
+/// A message from a game's server code to its client code.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GameMessage {
+    /// What the game calls it.
+    pub kind: Name,
+    /// Whatever the game put there.
+    pub payload: Arc<[u8]>,
 }
 
 /// Something that happened, named by content or by game code.
@@ -59,6 +73,8 @@ pub enum Dismissal {
     Moved,
     /// The character has been claimed since. Joining again settles who has it.
     Fenced,
+    /// The client has stopped acknowledging frames.
+    TooSlow,
 }
 
 /// How a request ended.

@@ -35,6 +35,8 @@ pub(crate) struct Records {
     /// What has changed during this step.
     changed: Vec<Slot>,
     pub(crate) watches: Vec<Watch>,
+    /// The overlays that have gone during this step.
+    pub(crate) released: Vec<OverlayId>,
 }
 
 struct Overlay {
@@ -48,9 +50,17 @@ struct Overlay {
 
 impl Records {
     pub(crate) fn new(level: Arc<Level>, instance: Owner) -> Self {
-        let (overlays, by_owner, changed, watches, none) = Default::default();
-        let mut records =
-            Self { level, overlays, by_owner, instance: none, global: none, changed, watches };
+        let (overlays, by_owner, changed, watches, released, none) = Default::default();
+        let mut records = Self {
+            level,
+            overlays,
+            by_owner,
+            instance: none,
+            global: none,
+            changed,
+            watches,
+            released,
+        };
         records.instance = records.hold(instance, true);
         records.global = records.hold(Owner::Global, true);
         records
@@ -82,6 +92,8 @@ impl Records {
             self.watches.extend(topic(&overlay.owner).map(Watch::Stop));
             self.by_owner.remove(&overlay.owner);
             self.overlays.remove(id);
+            self.changed.retain(|slot| slot.overlay != id);
+            self.released.push(id);
         }
     }
 
@@ -169,6 +181,12 @@ impl Records {
         })
     }
 
+    /// The slots that hold a record of `object`.
+    pub(crate) fn slots_of(&self, object: usize) -> impl Iterator<Item = Slot> {
+        let overlays = self.overlays.iter().filter(move |(_, it)| it.records.contains_key(&object));
+        overlays.map(move |(overlay, _)| Slot { overlay, object })
+    }
+
     pub(crate) fn respawn(&mut self, now_ms: u64) {
         for (id, overlay) in self.overlays.iter_mut().filter(|(_, it)| it.next_respawn_ms <= now_ms)
         {
@@ -190,6 +208,7 @@ impl Records {
         sorted.clear();
         sorted.append(&mut self.changed);
         sorted.sort_unstable();
+        sorted.dedup();
     }
 }
 

@@ -10,6 +10,7 @@ use zoned_objects::{Character, Name, Owner, Revision};
 use crate::ground::Ground;
 use crate::level::Level;
 use crate::records::{Records, Slot};
+use crate::replication::Replication;
 use crate::tags::Tags;
 use crate::task::Request;
 use crate::world_states::WorldStates;
@@ -31,6 +32,7 @@ pub struct Scene {
     pub(crate) ground: Ground,
     pub(crate) tags: Tags,
     pub(crate) world_states: WorldStates,
+    pub(crate) replication: Replication,
     pub(crate) by_session: BTreeMap<SessionId, PlayerId>,
     pub(crate) by_name: BTreeMap<Name, PlayerId>,
     pub(crate) tick: u64,
@@ -92,8 +94,14 @@ impl Scene {
         ));
     }
 
-    pub(crate) fn new(world: Arc<World>, level: Arc<Level>, name: Name) -> Self {
-        Self {
+    pub(crate) fn new(
+        world: Arc<World>,
+        level: Arc<Level>,
+        name: Name,
+        game: &dyn Game,
+    ) -> Result<Self, String> {
+        Ok(Self {
+            replication: Replication::new(&name, &level, &world.settings, game)?,
             records: Records::new(level.clone(), Owner::Instance(name.clone())),
             ground: Ground::new(&level, &world.settings),
             tags: Tags::of_objects(&level),
@@ -113,7 +121,7 @@ impl Scene {
             last_call: CallId::default(),
             events: Vec::new(),
             after_frames: Vec::new(),
-        }
+        })
     }
 
     /// Lets the next objects appear, within the budget.

@@ -24,3 +24,15 @@ impl From<zoned_contact::Error> for SceneError {
         Self::Invalid(error.to_string())
     }
 }
+
+impl From<zoned_wire::OutOfRange> for SceneError {
+    fn from(error: zoned_wire::OutOfRange) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}
+
+impl From<zoned_replication::OverBudget> for SceneError {
+    fn from(error: zoned_replication::OverBudget) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}

@@ -210,6 +210,9 @@ impl Scene {
                 (Target::Body(mover.body), mover.world_states)
             }
         };
+        if let Target::Obstacle(index) = target {
+            self.replication.set_object_states(index, own & inherited);
+        }
         let contact = &mut self.ground.contact;
         let applied = match (target, own & inherited) {
             (_, 0) => contact.withdraw(target),

@@ -4,13 +4,12 @@ use crate::avatar::Passage;
 use crate::checkpoint::Checkpoints;
 use crate::movement::Movement;
 use crate::records::Viewpoint;
-use crate::replication::Replication;
 use crate::requests::Requests;
 use crate::task::{Asker, Request, Task};
 use crate::triggers::Triggers;
 use crate::{
     Action, Arrival, Avatar, Dismissal, Game, Input, Levels, Message, Outputs, RecordKey,
-    SavedPosition, Scene, SessionId, Topic, Watch, gates,
+    ReplicationStats, SavedPosition, Scene, SessionId, Topic, Watch, gates,
 };
 
 /// A running town or instance.
@@ -20,7 +19,6 @@ pub struct Zone {
     requests: Requests,
     movement: Movement,
     triggers: Triggers,
-    replication: Replication,
     checkpoints: Checkpoints,
 }
 
@@ -28,20 +26,20 @@ impl Zone {
     /// Starts the zone `name` with its stored `per_instance` and `global` records.
     ///
     /// # Errors
-    /// The world has no map for that name.
+    /// The world has no map for that name, or the game's declarations break a limit.
     pub fn new(
         levels: &Levels,
         name: Name,
         records: Vec<(RecordKey, zoned_objects::Record)>,
         game: Box<dyn Game>,
     ) -> Result<Self, String> {
-        let mut scene = Scene::new(levels.world.clone(), levels.of(&name)?, name);
+        let mut scene = Scene::new(levels.world.clone(), levels.of(&name)?, name, game.as_ref())?;
         for (key, record) in records {
             scene.learn_world_state(&key, &record);
             scene.records.learn(&key, record);
         }
-        let (requests, movement, triggers, replication, checkpoints) = Default::default();
-        Ok(Self { scene, game, requests, movement, triggers, replication, checkpoints })
+        let (requests, movement, triggers, checkpoints) = Default::default();
+        Ok(Self { scene, game, requests, movement, triggers, checkpoints })
     }
 
     /// Takes one tick at `now_ms`. Equal inputs at equal times give equal outputs.
@@ -53,11 +51,12 @@ impl Zone {
     ) {
         self.scene.tick += 1;
         self.scene.now_ms = self.scene.now_ms.max(now_ms);
+        self.scene.replication.replicator.begin(self.scene.tick);
         for input in inputs {
             self.take(input, out);
         }
 
-        let Self { scene, game, requests, movement, triggers, replication, checkpoints } = self;
+        let Self { scene, game, requests, movement, triggers, .. } = self;
         scene.realise();
         scene.swap_parties();
         scene.records.respawn(scene.now_ms);
@@ -65,8 +64,11 @@ impl Zone {
         game.tick(scene);
         movement.run(scene, game.as_mut());
         triggers.run(scene);
-        replication.run(scene, out);
+        for too_slow in scene.replicate(out) {
+            self.leave(too_slow);
+        }
 
+        let Self { scene, checkpoints, .. } = self;
         out.messages.append(&mut scene.after_frames);
         out.watches.append(&mut scene.records.watches);
         out.party_calls.append(&mut scene.party_calls);
@@ -89,6 +91,11 @@ impl Zone {
         self.scene.avatars.len()
     }
 
+    /// What has been sent to clients, and held back.
+    pub fn replication_stats(&self) -> ReplicationStats {
+        self.scene.replication.replicator.stats()
+    }
+
     /// The positions that have not been saved yet, for a zone that is about to stop.
     pub fn last_checkpoint(&mut self) -> Vec<SavedPosition> {
         self.checkpoints.run(&mut self.scene, true).unwrap_or_default()
@@ -102,6 +109,12 @@ impl Zone {
             Input::Steer { session, number, intent } => {
                 if let Some(avatar) = scene.avatar_of_mut(session) {
                     (avatar.steered, avatar.mover.intent) = (number, intent);
+                }
+            }
+            Input::Ack { session, tick } => scene.acknowledge(session, tick),
+            Input::Game { session, kind, payload } => {
+                if let Some(&player) = scene.by_session.get(&session) {
+                    game.message(scene, player, &kind, &payload);
                 }
             }
             Input::Request { session, number, zone, action } => {

@@ -8,11 +8,13 @@ use std::time::Duration;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::time::timeout;
 use zoned_objects::{Refusal, check_name};
-use zoned_proto::{MAX_KIND_BYTES, MAX_PAYLOAD_BYTES, PROTOCOL_VERSION};
 use zoned_proto::v1::play_request::Message as FromClient;
 use zoned_proto::v1::play_response::Message as ToClient;
 use zoned_proto::v1::session_input::Input;
-use zoned_proto::v1::{Closed, GameMessage, Join, Paused, PlayRequest, Pong, Reply, Request, Steer, Welcome, reply};
+use zoned_proto::v1::{
+    Closed, GameMessage, Join, Paused, PlayRequest, Pong, Reply, Request, Steer, Welcome, reply,
+};
+use zoned_proto::{MAX_KIND_BYTES, MAX_PAYLOAD_BYTES, PROTOCOL_VERSION};
 
 use crate::Gateway;
 use crate::attach::{Attached, Attacher, judge};
@@ -137,7 +139,10 @@ impl<T: Transport> Session<'_, T> {
             .map_err(|fault| close("bad_message", format!("the login to resume {fault}")))?;
         let known_documents = hello.known_documents;
         if known_documents.len() > MAX_KNOWN_DOCUMENTS {
-            return Err(close("bad_message", format!("a hello names at most {MAX_KNOWN_DOCUMENTS} documents")));
+            return Err(close(
+                "bad_message",
+                format!("a hello names at most {MAX_KNOWN_DOCUMENTS} documents"),
+            ));
         }
         Ok(Join { player, login, resume, known_documents, ..Join::default() })
     }
@@ -244,13 +249,20 @@ impl<T: Transport> Session<'_, T> {
             Some(FromClient::Ping(ping)) => {
                 self.send(ToClient::Pong(Pong { number: ping.number })).await.map(|()| None)
             }
-            Some(FromClient::Game(it)) if it.kind.len() > MAX_KIND_BYTES || it.payload.len() > MAX_PAYLOAD_BYTES => {
-                let limits = format!("a kind of at most {MAX_KIND_BYTES} bytes and a payload of at most {MAX_PAYLOAD_BYTES}");
+            Some(FromClient::Game(it))
+                if it.kind.len() > MAX_KIND_BYTES || it.payload.len() > MAX_PAYLOAD_BYTES =>
+            {
+                let limits = format!(
+                    "a kind of at most {MAX_KIND_BYTES} bytes and a payload of at most {MAX_PAYLOAD_BYTES}"
+                );
                 Err(close("bad_message", format!("a game message has {limits}")))
             }
             Some(FromClient::Game(message)) => Ok(Some(Input::Game(message))),
             Some(FromClient::Hello(_)) => Err(close("bad_message", "a session has only one hello")),
-            None => Err(close("bad_message", "a message must be a hello, steer, request, ack, ping or game")),
+            None => Err(close(
+                "bad_message",
+                "a message must be a hello, steer, request, ack, ping or game",
+            )),
         }
     }
 

@@ -74,7 +74,9 @@ impl Link {
                 session.request(request.number, request.zone, action)?;
             }
             (Some(Input::Ack(ack)), Some(session)) => session.acknowledge(ack.tick)?,
-            (Some(Input::Game(message)), Some(session)) => session.message(message.kind, message.payload)?,
+            (Some(Input::Game(message)), Some(session)) => {
+                session.message(message.kind, message.payload)?
+            }
             (Some(Input::Leave(_)), _) => drop(self.sessions.remove(&id)),
             _ => {}
         }

@@ -1,6 +1,6 @@
 //! Between protobuf messages and the zone's own types.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use zoned_actors::Delivery;
 use zoned_objects::Name;
 use zoned_proto::v1::{self as proto, play_response::Message, session_output::Output};
@@ -10,6 +10,9 @@ pub(crate) fn intent(steer: &proto::Steer) -> Intent {
     match steer.intent {
         Some(proto::steer::Intent::Direction(it)) => Intent::Direction(Vec2::new(it.x, it.z)),
         Some(proto::steer::Intent::Target(it)) => Intent::Target(Vec2::new(it.x, it.z)),
+        Some(proto::steer::Intent::Report(proto::Report { x, y, z, yaw })) => {
+            Intent::Report { position: Vec3::new(x, y, z), yaw }
+        }
         None => Intent::Stop,
     }
 }
@@ -31,6 +34,13 @@ pub(crate) fn output(delivery: Delivery) -> Output {
     let text = |name: Option<Name>| name.as_deref().unwrap_or_default().to_owned();
     let message = match delivery {
         Delivery::Detached(why) => return Output::Detached(why),
+        Delivery::Document(it) => {
+            Message::Document(proto::Document { hash: it.hash.clone(), json: it.json.clone() })
+        }
+        Delivery::Game(it) => Message::Game(proto::GameMessage {
+            kind: it.kind.to_string(),
+            payload: it.payload.to_vec(),
+        }),
         Delivery::Frame(frame) => Message::Frame(frame),
         Delivery::Reply(number, it) => {
             Message::Reply(proto::Reply { number, outcome: outcome(it) })

@@ -34,15 +34,16 @@ mod startup;
 use std::process::ExitCode;
 
 pub use app::App;
-pub use glam::{Vec2, Vec3};
+pub use glam::{Quat, Vec2, Vec3};
 pub use zoned_contact::{Footprint, Heights, Layer, Profile, Resolution};
 pub use zoned_content::{ObjectSource, SourceError, parse_condition};
 pub use zoned_objects::{
     Change, Condition, Name, Record, Refusal, Revision, Rule, RuleCall, Scope,
 };
+pub use zoned_wire::{Codec, Encodable, EntityRef, Field, Motion, Projection};
 pub use zoned_zone::{
-    Avatar, CallId, Entity, Found, Game, Hit, ObjectChange, ObjectId, Party, Pawn, PawnId,
-    PlayerId, Query, Scene, SceneError,
+    Avatar, CallId, Declarations, Entity, Found, Game, Hit, ObjectChange, ObjectId, Party, Pawn,
+    PawnId, PlayerId, Query, Scene, SceneError,
 };
 
 /// Runs the command line. `games` makes the rules for a zone, given its name, each time it starts.

@@ -35,6 +35,8 @@ pub struct Placement {
     pub parent: Option<Name>,
     /// The way that it moves once its clock is stamped.
     pub path: Option<Path>,
+    /// Whether players see it at any distance.
+    pub always_visible: bool,
 }
 
 /// A map's placements, for checking what refers to them.
@@ -164,10 +166,21 @@ fn placement<'a>(
         table.read("path", |it| path(it, footprint.as_ref().map_or(Vec3::NAN, |(at, _)| *at)));
     let presence = presence(&table, footprint.as_ref().map_or(0.0, |(at, _)| at.y));
     let (tags, parent) = (table.each("tags", Value::tag), table.read("parent", Value::name));
+    let always_visible = table.read("always_visible", Value::boolean).unwrap_or(false);
     let (at, footprint) = footprint?;
     warn_if_outside(table.whole(), footprint.bounds(), bounds);
     Some((
-        Placement { id: id?, definition: definition?, at, footprint, presence, tags, parent, path },
+        Placement {
+            id: id?,
+            definition: definition?,
+            at,
+            footprint,
+            presence,
+            tags,
+            parent,
+            path,
+            always_visible,
+        },
         table.whole().clone(),
     ))
 }

@@ -179,7 +179,7 @@ fn a_reset_follows_pending_commits_and_spares_players_own_records() {
 #[test]
 fn an_event_does_not_name_a_player_who_is_out_of_view() {
     let mut world = smoke();
-    world.settings.view_radius = 3.0;
+    world.settings.replication.view_radius = 3.0;
     let coin = Arc::make_mut(world.definitions.get_mut("pickup.coin").unwrap());
     coin.transitions[0].effects.event_ids.push("clink".into());
     let mut town = Table::new(&world, ());

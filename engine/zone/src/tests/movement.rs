@@ -75,7 +75,7 @@ fn a_game_can_let_players_through_each_other() {
 #[test]
 fn players_see_what_is_in_range_and_nothing_else() {
     let mut world = smoke();
-    world.settings.view_radius = 6.0;
+    world.settings.replication.view_radius = 6.0;
     let mut town = Table::new(&world, ());
     let (ann, bob) = (town.join("ann"), town.join_at("bob", 15.0, 12.0));
     assert_eq!((town.seen_by(ann, "bob"), town.state(ann, "gate")), (None, None));

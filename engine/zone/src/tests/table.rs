@@ -69,6 +69,8 @@ pub(super) struct Client {
     pub(super) replica: Replica,
     /// Everything in the order heard.
     pub(super) heard: Vec<Message>,
+    /// While set, it acknowledges nothing.
+    pub(super) is_stalled: bool,
     requests: u32,
 }
 
@@ -185,8 +187,14 @@ impl Table {
             self.zone.step(self.now_ms, self.inputs.drain(..), &mut out);
             for (session, message) in out.messages {
                 let client = self.clients.get_mut(&session).unwrap();
-                if let Message::Frame(range) = &message {
-                    client.replica.apply(&out.frames[range.clone()]).unwrap();
+                match &message {
+                    Message::Document(it) => client.replica.learn(&it.hash, &it.json),
+                    Message::Frame(range) => {
+                        client.replica.apply(&out.frames[range.clone()]).unwrap();
+                        let ack = Input::Ack { session, tick: client.replica.tick() };
+                        self.inputs.extend((!client.is_stalled).then_some(ack));
+                    }
+                    _ => {}
                 }
                 client.heard.push(message);
             }
