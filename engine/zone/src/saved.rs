@@ -1,0 +1,44 @@
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::SceneError;
+
+/// A game's own state, in the form that is stored: any value that serde can write as JSON.
+///
+/// It outlives the binary that wrote it, so give fields that you add a `#[serde(default)]`. Ids such
+/// as [`PlayerId`](crate::PlayerId) mean nothing after a restart: save a player's name instead.
+///
+/// ```
+/// # use zoned_zone::Saved;
+/// let saved = Saved::of(&("rat", 7));
+/// assert_eq!(saved.read::<(String, u32)>().unwrap(), ("rat".into(), 7));
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Saved {
+    /// In a field, so that a value which is written as `null` is still told from none.
+    value: serde_json::Value,
+}
+
+impl Saved {
+    /// A copy of `value`.
+    ///
+    /// # Panics
+    /// If its type has no JSON form, as a map whose keys are tuples has none.
+    pub fn of<T: Serialize + ?Sized>(value: &T) -> Self {
+        let value = serde_json::to_value(value).unwrap_or_else(|error| {
+            panic!("a {} cannot be saved: {error}", std::any::type_name::<T>())
+        });
+        Self { value }
+    }
+
+    /// The value again.
+    ///
+    /// # Errors
+    /// What was saved does not fit `T`.
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T, SceneError> {
+        T::deserialize(&self.value).map_err(|error| {
+            let name = std::any::type_name::<T>();
+            SceneError::Invalid(format!("what was saved is no {name}: {error}"))
+        })
+    }
+}
