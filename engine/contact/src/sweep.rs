@@ -144,6 +144,13 @@ impl Sweep {
     }
 }
 
+impl Body {
+    /// Whether `shape` would stop or deflect a move by `delta`. Moving out of it is free.
+    pub fn runs_into(self, shape: &Shape, delta: Vec2) -> bool {
+        approach(shape, self, delta, -SKIN).is_some()
+    }
+}
+
 /// [`Sweep::slide`] among `shapes`, which must include all that the move can reach.
 pub(crate) fn slide_among(shapes: &[(usize, Shape)], mut body: Body, delta: Vec2) -> Vec2 {
     let mut rest = delta;

@@ -34,7 +34,7 @@ pub enum Refusal {
     Cooldown,
     /// The game does not let the actor harm the object.
     HarmRefused,
-    /// The actor has had this `per_party` grant in another party.
+    /// The actor has had this `per_party` grant in another party, or a game's grant has been paid.
     AlreadyClaimed,
     /// The object's scope needs a player to say whose record is meant.
     PlayerRequired,
@@ -44,6 +44,8 @@ pub enum Refusal {
     NotAClock,
     /// A party has an unfit name or too many members.
     InvalidParty,
+    /// An item, flag or key has a name that is empty, too long or unprintable.
+    InvalidName,
     /// A custom rule's own reason.
     Custom(Name),
     /// A grant would overflow an item's count.
@@ -78,7 +80,8 @@ impl Refusal {
             Self::UnknownState => "unknown_state",
             Self::NotAClock => "not_a_clock",
             Self::InvalidParty => "invalid_party",
-            Self::Custom(reason) => reason,
+            Self::InvalidName => "invalid_name",
+ Self::Custom(reason) => reason,
             Self::UnknownObject => "unknown_object",
             Self::OutOfReach => "out_of_reach",
             Self::NotInteractable => "not_interactable",

@@ -3,18 +3,20 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use zoned_contact::{Bodies, Presence, Profile, Stance};
 use zoned_content::MAX_HEIGHT;
+use zoned_objects::check_name;
 
 use crate::ground::{Ground, Solidity};
 use crate::mover::Mover;
+use crate::navigation::Walker;
 use crate::records::Viewpoint;
-use crate::{Entity, Intent, ObjectId, Pawn, PawnId, PlayerId, Scene, SceneError};
+use crate::{Entity,  ObjectId, Pawn, PawnId, PlayerId, Scene, SceneError};
 
 /// In units a second.
 const MAX_SPEED: f32 = 1000.0;
 
 const OBJECTS_STAND_STILL: SceneError = SceneError::WrongKind("a level object has no body to move");
 
-/// These take effect at once. Of what they set, a crash keeps only players' positions.
+/// These take effect at once. [`Game`](crate::Game) says what a restart keeps.
 ///
 /// A [`Vec2`] is (X, Z). A yaw is in radians, and a quarter turn takes +Z to +X.
 ///
@@ -24,10 +26,22 @@ impl Scene {
     /// Adds a pawn, with the contact profile that is named like its `kind`, or else the default one.
     /// It has a player's speed, and is in the zone's world state.
     pub fn spawn(&mut self, kind: &str, at: Vec3) -> Result<PawnId, SceneError> {
-        let settings = &self.world.settings;
-        let profile = (self.named_profile(kind))
-            .or_else(|unknown| settings.contact.default_profile.ok_or(unknown))?;
-        if !self.has_room(&profile, (at, 0.0), self.zone_mask()) {
+        self.add_pawn(kind, at, None)
+    }
+
+    pub(crate) fn profile_of(&self, kind: &str) -> Result<Profile, SceneError> {
+        check_name(kind).map_err(|it| SceneError::Invalid(format!("a pawn's kind {it}")))?;
+        self.world.settings.contact.profile_of(kind).map_err(SceneError::UnknownName)
+    }
+
+    pub(crate) fn add_pawn(
+        &mut self,
+        kind: &str,
+        at: Vec3,
+        own_states: Option<u32>,
+    ) -> Result<PawnId, SceneError> {
+        let (settings, profile) = (&self.world.settings, self.profile_of(kind)?);
+        if !self.has_room(&profile, (at, 0.0), own_states.unwrap_or(self.zone_mask())) {
             return Err(SceneError::NoRoom);
         }
         self.replication.replicator.entities.check_budget()?;
@@ -37,17 +51,20 @@ impl Scene {
             self.ground.remove(&mover);
             return Err(error.into());
         }
-        let id = self.pawns.insert(Pawn { kind: kind.into(), mover });
+        let (mover, walker) = (Mover { own_states, ..mover }, Walker::default());
+        let id = self.pawns.insert(Pawn { kind: kind.into(), mover, walker, berth: None, saved: None });
         self.ground.owners.assign(body, id.into());
         self.replication.add_pawn(id, kind, at);
         self.refresh_world_states(id.into());
         Ok(id)
     }
 
-    /// Removes a pawn, and says whether it was here. Its contacts end in the next contact pass.
+    /// Removes a pawn, and says whether it was here. Its contacts end in the next contact pass, and
+    /// its spawner counts it as dead.
     pub fn despawn(&mut self, id: PawnId) -> bool {
         let Some(pawn) = self.pawns.remove(id) else { return false };
         self.forget(id.into(), &pawn.mover);
+ pawn.berth.into_iter().for_each(|berth| self.vacate(berth));
         true
     }
 
@@ -105,17 +122,6 @@ impl Scene {
         Ok(made)
     }
 
-    /// Has a pawn walk this way from now on: at full speed for a length of 1 or more, and not at all
-    /// for 0.
-    pub fn walk(&mut self, pawn: PawnId, direction: Vec2) -> Result<(), SceneError> {
-        self.steer(pawn, Intent::Direction(direction))
-    }
-
-    /// Has a pawn walk straight to a point, and stop on it.
-    pub fn walk_to(&mut self, pawn: PawnId, target: Vec2) -> Result<(), SceneError> {
-        self.steer(pawn, Intent::Target(target))
-    }
-
     /// Turns a player or pawn in this tick. Otherwise it faces the way that it walks.
     pub fn face(&mut self, entity: impl Into<Entity>, yaw: f32) -> Result<(), SceneError> {
         let (mover, bodies) = self.mover_mut(entity.into())?;
@@ -160,10 +166,6 @@ impl Scene {
         Ok(bodies.set_spin(mover.body, spin)?)
     }
 
-    fn steer(&mut self, pawn: PawnId, intent: Intent) -> Result<(), SceneError> {
-        self.mover_mut(pawn.into()).map(|(mover, _)| mover.intent = intent)
-    }
-
     pub(crate) fn movers(&self) -> impl Iterator<Item = (Entity, &Mover)> {
         let avatars = self.avatars.iter().map(|(id, it)| (id.into(), &it.mover));
         avatars.chain(self.pawns.iter().map(|(id, it)| (id.into(), &it.mover)))
@@ -197,6 +199,14 @@ impl Scene {
             Entity::Object(_) => Err(SceneError::NoSuchEntity),
             _ => self.mover(entity).map(|_| entity),
         }
+    }
+
+    /// `entity`, if it is in the zone, for a change that a snapshot must find.
+    pub(crate) fn editing(&mut self, entity: Entity) -> Result<Entity, SceneError> {
+        if let Entity::Object(ObjectId(index)) = self.existing(entity)? {
+            self.edited_objects.insert(index);
+        }
+        Ok(entity)
     }
 
     pub(crate) fn viewpoint_of(&self, entity: Entity) -> Option<Viewpoint> {
@@ -243,6 +253,7 @@ impl Scene {
         self.ground.remove(mover);
         self.replication.remove(entity);
         self.tags.forget(entity);
+ self.timers.forget(entity);
         self.forget_kin(entity);
     }
 }

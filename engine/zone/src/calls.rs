@@ -6,7 +6,7 @@ use zoned_objects::{Condition, Effects, Name, Record, Scope, all_hold};
 use crate::draft::{Draft, Notes};
 use crate::records::Slot;
 use crate::task::{Asker, Request, Task};
-use crate::{Party, PlayerId, Scene, SessionId};
+use crate::{Grant, Party, PlayerId, Scene, SessionId};
 
 /// An object of the zone whose [`Scene::resolve`] returned it. It means nothing in another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -84,9 +84,15 @@ impl Scene {
     }
 
     /// Returns the objects of `scopes` to their initial state, in one commit. Of `per_player` and
-    /// `per_party` records, that is those of the players who are here.
+    /// `per_party` records, that is those of the players who are here. A reset of `per_instance`
+    /// also brings back the spawners' dead.
     pub fn reset(&mut self, scopes: &[Scope]) -> CallId {
         self.call(None, Task::Reset(scopes.to_vec()))
+    }
+
+    /// Pays a player, and tells the feed.
+    pub fn grant(&mut self, player: PlayerId, grant: Grant) -> CallId {
+        self.call(Some(player), Task::Grant(grant.into()))
     }
 
     /// Makes `members` the whole of `party`, wherever they are, taking them out of any other.

@@ -75,9 +75,9 @@ pub struct FeedEntry {
     /// Who acted, unless the server did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub player: Option<Name>,
-    /// On which object.
+    /// On which object. It is empty for a grant from game code.
     pub placement: Name,
-    /// The transition's id, or the custom rule's name.
+    /// The transition's id, the custom rule's name, or the grant's key.
     pub transition: Name,
     /// What the player got.
     pub grants: Vec<Stack>,

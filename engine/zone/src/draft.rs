@@ -8,10 +8,11 @@ use zoned_objects::{
     Refusal, Revision, Scope, Trigger, all_hold,
 };
 
+use crate::grant::Guard;
 use crate::records::Slot;
 use crate::transaction::{Step, Transaction};
 use crate::{
-    Avatar, Destination, Done, Entity, Fact, FeedEntry, Key, ObjectId, RecordKey, Scene, Value,
+    Avatar, Destination, Done, Entity, Fact, FeedEntry, Grant, Key, ObjectId, RecordKey, Scene, Value,
 };
 
 /// What conflicts have taught one request about values that the zone keeps no copy of.
@@ -115,6 +116,25 @@ impl<'a> Draft<'a> {
         Ok(Done::Changed)
     }
 
+    /// Pays a game's grant, and with it stores why it cannot be paid again.
+    pub(crate) fn grant(&mut self, grant: &Grant) -> Result<Done, Refusal> {
+        let actor = self.actor.ok_or(Refusal::PlayerRequired)?;
+        if !grant.has_fit_names() {
+            return Err(Refusal::InvalidName);
+        } else if grant.guard == Guard::Flag && actor.has_flag(&grant.label) {
+            return Err(Refusal::AlreadyClaimed);
+        } else if let Some((name, round)) = grant.stored_round() {
+            let key = Key::Round { zone: self.scene.name.clone(), name };
+            if matches!(self.recall(&key), Some(Value::Round(paid)) if *paid >= round) {
+                return Err(Refusal::AlreadyClaimed);
+            }
+            self.other_writes.insert(key, Value::Round(round));
+        }
+        let done = self.enact(&grant.effects)?;
+        self.tell_feed(Name::default(), grant.label.clone(), &grant.effects);
+        Ok(done)
+    }
+
     /// Returns the records of `scopes` that the zone holds to their initial state.
     pub(crate) fn reset(&mut self, scopes: &[Scope]) -> Done {
         let scene = self.scene;
@@ -196,23 +216,27 @@ impl<'a> Draft<'a> {
         }
         self.character = character;
         self.switch_to(effects.shift_zone.as_ref());
-        if !(effects.grants.is_empty() && effects.costs.is_empty() && effects.event_ids.is_empty())
-        {
-            self.feed.push(FeedEntry {
-                at_ms: scene.now_ms,
-                zone: scene.name.clone(),
-                player: self.actor.map(|actor| actor.name.clone()),
-                placement: placement.clone(),
-                transition,
-                grants: effects.grants,
-                costs: effects.costs,
-                event_ids: effects.event_ids.clone(),
-            });
-        }
+        self.tell_feed(placement.clone(), transition, &effects);
         let is_hit = definition.kind == Kind::Preset(Preset::Durability)
             && !matches!(trigger, Trigger::Server(_));
         self.write(slot, record, effects.event_ids.clone(), is_hit);
         Ok((slot, effects.event_ids))
+    }
+
+    fn tell_feed(&mut self, placement: Name, transition: Name, effects: &Effects) {
+        let Effects { grants, costs, event_ids, .. } = effects;
+        if !(grants.is_empty() && costs.is_empty() && event_ids.is_empty()) {
+            self.feed.push(FeedEntry {
+                at_ms: self.scene.now_ms,
+                zone: self.scene.name.clone(),
+                player: self.actor.map(|actor| actor.name.clone()),
+                placement,
+                transition,
+                grants: grants.clone(),
+                costs: costs.clone(),
+                event_ids: event_ids.clone(),
+            });
+        }
     }
 
     /// Content was checked at load, but game code can name any world state.

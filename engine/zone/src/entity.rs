@@ -2,7 +2,9 @@ use glam::Vec3;
 use zoned_objects::Name;
 
 use crate::mover::Mover;
-use crate::{ObjectId, PlayerId};
+use crate::navigation::Walker;
+use crate::spawners::Berth;
+use crate::{ObjectId, PlayerId, Saved};
 
 slotmap::new_key_type! {
     /// An entity that game code spawned. It is never reused, so a stale id finds nothing.
@@ -44,6 +46,10 @@ impl From<ObjectId> for Entity {
 pub struct Pawn {
     pub(crate) kind: Name,
     pub(crate) mover: Mover,
+    pub(crate) walker: Walker,
+    /// Where it belongs, if a spawner made it.
+    pub(crate) berth: Option<Berth>,
+    pub(crate) saved: Option<Saved>,
 }
 
 impl Pawn {

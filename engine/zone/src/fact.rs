@@ -23,6 +23,13 @@ pub enum Key {
         /// The object.
         placement: Name,
     },
+    /// The last round that a zone has paid under one of a game's keys.
+    Round {
+        /// The running zone's name.
+        zone: Name,
+        /// The key.
+        name: Name,
+    },
     /// The party that this player is in.
     Membership(Name),
     /// The instance that a party has been given.
@@ -41,6 +48,8 @@ pub enum Value {
     Record(Record),
     /// A receipt.
     Receipt(Receipt),
+ /// The round.
+ Round(u64),
     /// The player's party, unless they are alone.
     Membership(Option<Party>),
     /// The instance's name.

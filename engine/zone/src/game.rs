@@ -1,12 +1,22 @@
 use glam::Vec2;
 use zoned_objects::{Name, Record, Refusal};
 
-use crate::{CallId, Declarations, Entity, PlayerId, Scene};
+use crate::{CallId, Declarations, Entity, PawnId, PlayerId, Saved, Scene};
 
 /// A game's own rules. Each running zone has one value of it, and every method has a default.
 ///
-/// Hooks run inside the zone's step, so they must not block, do I/O or read a clock. A panic
-/// restarts the zone with a new value, and its players carry on from what was stored.
+/// Hooks run inside the zone's step, so they must not block, do I/O or read a clock. 
+///
+/// A zone starts with a new value after a handover, a reload of content, a crash or a panic. Records
+/// and characters' items are always as last stored. The rest comes back like this:
+///
+/// | | Handover or reload | Crash or panic |
+/// |---|---|---|
+/// | What the `save` hooks returned | All | As of the last checkpoint, 2 s before at most |
+/// | Pawns, with their orders, bodies, tags and timers | All | Likewise, but a spawner replaces its pawns that save nothing |
+/// | The zone's timers, spawners' dead, edits to objects | All | As of the last checkpoint |
+/// | Players' speeds, profiles, tags and timers | All | None: set them in [`Game::joined`] |
+/// | Projected values | None: set them in the `spawned` and `joined` hooks | None |
 #[allow(unused_variables)]
 pub trait Game: Send + 'static {
     /// Says what of the game's own state travels to clients. It runs once, as the zone starts.
@@ -19,11 +29,48 @@ pub trait Game: Send + 'static {
     /// Runs once a tick, before anything moves. An empty zone does not tick.
     fn tick(&mut self, scene: &mut Scene) {}
 
-    /// A player has entered, or has returned after a failover.
+    /// The zone has started on this node, with what [`Game::save`] last returned, if it ever did. Saved
+    /// pawns and players are in the scene, and [`Game::spawned`] and [`Game::joined`] follow for them.
+    fn started(&mut self, scene: &mut Scene, saved: Option<&Saved>) {}
+
+    /// The game's state for this zone. It is asked for at each checkpoint and before a handover, and
+    /// stored if it has changed. `None` leaves what was saved before, here and in the next two.
+    fn save(&self, scene: &Scene) -> Option<Saved> {
+        None
+    }
+
+    /// The game's state for one pawn.
+    fn save_pawn(&self, scene: &Scene, pawn: PawnId) -> Option<Saved> {
+        None
+    }
+
+    /// The game's state for one character, which goes with it to other zones and logins, and is there
+    /// as [`Avatar::saved`](crate::Avatar::saved). It is also asked for before the player leaves.
+    fn save_player(&self, scene: &Scene, player: PlayerId) -> Option<Saved> {
+        None
+    }
+
+    /// A player has entered, or has returned as the zone started.
     fn joined(&mut self, scene: &mut Scene, player: PlayerId) {}
 
     /// A player is about to leave, and is still in the scene.
     fn leaving(&mut self, scene: &mut Scene, player: PlayerId) {}
+
+    /// A pawn has come from a spawner, or has come back as the zone started, with what
+    /// [`Game::save_pawn`] last returned. It does not follow your own [`Scene::spawn`].
+    fn spawned(&mut self, scene: &mut Scene, pawn: PawnId, saved: Option<&Saved>) {}
+
+    /// A pawn has reached the point of its [`Scene::go_to`], or as near as others let it.
+    fn arrived(&mut self, scene: &mut Scene, pawn: PawnId) {}
+
+    /// A pawn has found no way to that point, or whom it followed has left. It stands still.
+    fn gave_up(&mut self, scene: &mut Scene, pawn: PawnId) {}
+
+    /// A timer from [`Scene::set_timer`] has rung.
+    fn timer(&mut self, scene: &mut Scene, name: &str) {}
+
+    /// A timer from [`Scene::set_entity_timer`] has rung.
+    fn entity_timer(&mut self, scene: &mut Scene, entity: Entity, name: &str) {}
 
     /// A change to an object has been stored, by this zone or by another that shares the record.
     /// A respawn stores nothing, and is not reported.

@@ -4,7 +4,7 @@ use zoned_contact::{Bodies, BodyId};
 use crate::Intent;
 
 /// A mover this near to its target has arrived, in world units.
-const ARRIVED: f32 = 1e-3;
+pub(crate) const ARRIVED: f32 = 1e-3;
 
 /// Coordinates of intents are cut to this, so that their lengths stay finite.
 const MAX_INTENT: f32 = 1e9;
@@ -62,6 +62,6 @@ impl Mover {
     }
 }
 
-fn finite(vector: Vec2) -> Vec2 {
+pub(crate) fn finite(vector: Vec2) -> Vec2 {
     vector.map(|it| if it.is_nan() { 0.0 } else { it.clamp(-MAX_INTENT, MAX_INTENT) })
 }

@@ -4,7 +4,7 @@ use zoned_contact::{Layer, Presence, Profile};
 
 use crate::{Entity, ObjectId, Scene, SceneError};
 
-/// These take effect at once, and last until the entity leaves the zone or the zone restarts.
+/// These take effect at once.
 ///
 /// # Errors
 /// A call that fails changes nothing.
@@ -79,7 +79,7 @@ impl Scene {
     /// Moves an object, or a player or pawn that has a profile, to another layer.
     pub fn set_layer(&mut self, entity: impl Into<Entity>, layer: &str) -> Result<(), SceneError> {
         let layer = self.named_layer(layer)?;
-        match self.existing(entity.into())? {
+        match self.editing(entity.into())? {
             entity @ Entity::Object(ObjectId(index)) => {
                 let presence = Presence { layer, world_states: 1, ..*self.presence(index) };
                 self.ground.contact.set_presence(index, presence)?;

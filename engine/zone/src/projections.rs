@@ -68,7 +68,7 @@ impl Scene {
         entity: impl Into<Entity>,
         is_always: bool,
     ) -> Result<(), SceneError> {
-        let entity = self.existing(entity.into())?;
+        let entity = self.editing(entity.into())?;
         self.replication.always_visible.insert(entity, is_always);
         self.replication.set_extent(entity, &self.level);
         Ok(())

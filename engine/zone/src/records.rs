@@ -34,7 +34,9 @@ pub(crate) struct Records {
     global: OverlayId,
     /// What has changed during this step.
     changed: Vec<Slot>,
-    pub(crate) watches: Vec<Watch>,
+    /// Rises whenever a record changes.
+ pub(crate) change_count: u64,
+ pub(crate) watches: Vec<Watch>,
     /// The overlays that have gone during this step.
     pub(crate) released: Vec<OverlayId>,
 }
@@ -56,8 +58,7 @@ impl Records {
             overlays,
             by_owner,
             instance: none,
-            global: none,
-            changed,
+            global: none, changed, change_count: 0,
             watches,
             released,
         };
@@ -170,6 +171,7 @@ impl Records {
             overlay.next_respawn_ms.min(record.respawn_at_ms.unwrap_or(u64::MAX));
         overlay.records.insert(slot.object, record);
         self.changed.push(slot);
+ self.change_count += 1;
         Some(slot)
     }
 
@@ -196,6 +198,7 @@ impl Records {
                 {
                     *record = respawned;
                     self.changed.push(Slot { overlay: id, object });
+ self.change_count += 1;
                 }
             }
             let deadlines = overlay.records.values().filter_map(|record| record.respawn_at_ms);

@@ -234,7 +234,8 @@ fn apply(
             scene.refresh_world_states(scene.by_session[&session].into());
         }
     }
-    transaction.apply_records(scene, game, player);
+    if request.task.resets_instance() { scene.spawners.revive(); }
+ transaction.apply_records(scene, game, player);
     done
 }
 

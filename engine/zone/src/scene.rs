@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -11,12 +11,14 @@ use crate::ground::Ground;
 use crate::level::Level;
 use crate::records::{Records, Slot};
 use crate::replication::Replication;
+use crate::spawners::Spawners;
 use crate::tags::Tags;
+use crate::timers::Timers;
 use crate::task::Request;
 use crate::world_states::WorldStates;
 use crate::{
     Avatar, CallId, Dismissal, Event, Fact, Game, Key, Message, ObjectChange, Party, Pawn, PawnId,
-    PlayerId, SessionId, Value,
+    PlayerId, Saved, SessionId, Value,
 };
 
 /// A zone's entities, as [`Game`] hooks see and change them.
@@ -31,6 +33,13 @@ pub struct Scene {
     pub(crate) pawns: DenseSlotMap<PawnId, Pawn>,
     pub(crate) ground: Ground,
     pub(crate) tags: Tags,
+ pub(crate) spawners: Spawners,
+ pub(crate) timers: Timers,
+ pub(crate) rng: fastrand::Rng,
+    /// What the game last saved of its own.
+    pub(crate) saved: Option<Saved>,
+    /// The objects that game code may have made differ from the content, apart from their records.
+    pub(crate) edited_objects: BTreeSet<usize>,
     pub(crate) world_states: WorldStates,
     pub(crate) replication: Replication,
     pub(crate) by_session: BTreeMap<SessionId, PlayerId>,
@@ -105,6 +114,11 @@ impl Scene {
             records: Records::new(level.clone(), Owner::Instance(name.clone())),
             ground: Ground::new(&level, &world.settings),
             tags: Tags::of_objects(&level),
+ spawners: Spawners::new(&level),
+ timers: Timers::default(),
+ rng: fastrand::Rng::with_seed(0),
+ saved: None,
+ edited_objects: BTreeSet::new(),
             world_states: WorldStates::new(&level),
             name,
             world,

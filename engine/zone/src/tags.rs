@@ -31,14 +31,14 @@ impl Tags {
     }
 }
 
-/// Tags that game code adds or removes stay so until the entity leaves or the zone restarts.
+
 impl Scene {
     /// Gives an entity a tag.
     ///
     /// # Errors
     /// `world.toml` does not declare the tag, or the entity has gone.
     pub fn add_tag(&mut self, entity: impl Into<Entity>, tag: &str) -> Result<(), SceneError> {
-        let (entity, vocabulary) = (self.existing(entity.into())?, &self.world.settings.vocabulary);
+        let (entity, vocabulary) = (self.editing(entity.into())?, &self.world.settings.vocabulary);
         let index = vocabulary.tag(tag).map_err(SceneError::UnknownName)?;
         self.tags.add(entity, &vocabulary.tags[index]);
         Ok(())
@@ -46,7 +46,8 @@ impl Scene {
 
     /// Takes a tag from an entity, and says whether it had it.
     pub fn remove_tag(&mut self, entity: impl Into<Entity>, tag: &str) -> bool {
-        self.tags.0.get_mut(tag).is_some_and(|entities| entities.remove(&entity.into()))
+        let Ok(entity) = self.editing(entity.into()) else { return false };
+ self.tags.0.get_mut(tag).is_some_and(|entities| entities.remove(&entity))
     }
 
     /// Whether an entity has a tag.

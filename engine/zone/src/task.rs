@@ -4,7 +4,7 @@ use zoned_objects::{Effects, Kind, Name, Preset, Refusal, Scope, Trigger};
 
 use crate::draft::Draft;
 use crate::transaction::Transaction;
-use crate::{Action, AdminCall, CallId, Done, Game, Key, Outcome, Scene, SessionId, gates};
+use crate::{Action, AdminCall, CallId, Done, Game, Grant, Key, Outcome, Scene, SessionId, gates};
 
 /// Who gets the answer.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +36,7 @@ pub(crate) enum Task {
     Stamp(usize, u64),
     /// Effects that belong to no object.
     Enact(Box<Effects>),
+ Grant(Box<Grant>),
 }
 
 #[derive(Debug)]
@@ -61,6 +62,16 @@ pub(crate) enum Turn {
 pub(crate) struct Traffic<'a> {
     pub(crate) is_clear: bool,
     pub(crate) is_busy: &'a dyn Fn(&Key) -> bool,
+}
+
+impl Task {
+    /// Whether it resets what belongs to the zone itself.
+    pub(crate) fn resets_instance(&self) -> bool {
+        match self {
+            Self::Reset(scopes) => scopes.contains(&Scope::PerInstance),
+            task => matches!(task, Self::Action(_, Action::Reset)),
+        }
+    }
 }
 
 impl Request {
@@ -144,7 +155,8 @@ impl Request {
                     .map(Plan::Change);
             }
             Task::Enact(effects) => return draft.enact(effects).map(Plan::Change),
-            Task::Verb { object, verb, payload } => {
+            Task::Grant(grant) => return draft.grant(grant).map(Plan::Change),
+ Task::Verb { object, verb, payload } => {
                 (*object, Trigger::Server(verb.as_deref()), &payload[..])
             }
             Task::Touch(object) => (*object, Trigger::Touch, &[][..]),

@@ -56,7 +56,8 @@ impl Scene {
         name: &str,
         after_ms: u64,
     ) -> Result<(), SceneError> {
-        self.start_timer((Some(self.existing(entity.into())?), name.into()), after_ms)
+        let entity = self.editing(entity.into())?;
+ self.start_timer((Some(entity), name.into()), after_ms)
     }
 
     /// Stops one of the zone's timers, and says whether it was running.

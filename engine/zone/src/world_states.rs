@@ -85,7 +85,7 @@ impl Scene {
             && !matches!(entity, Entity::Object(ObjectId(index)) if !self.is_present(index))
     }
 
-    /// Puts a pawn or an object in these world states at once, until the zone restarts. For a player,
+    /// Puts a pawn or an object in these world states at once. For a player,
     /// whose world states are stored, see [`Scene::shift_player`].
     ///
     /// # Errors
@@ -116,7 +116,7 @@ impl Scene {
         child: impl Into<Entity>,
         parent: Option<Entity>,
     ) -> Result<(), SceneError> {
-        let child = self.existing(child.into())?;
+        let child = self.editing(child.into())?;
         if matches!(child, Entity::Player(_)) {
             return Err(SceneError::WrongKind("a player cannot have a parent"));
         }
@@ -141,7 +141,7 @@ impl Scene {
     }
 
     fn set_own_states(&mut self, entity: Entity, mask: Option<u32>) -> Result<(), SceneError> {
-        match (self.existing(entity)?, mask) {
+        match (self.editing(entity)?, mask) {
             (Entity::Player(_), _) => {
                 return Err(SceneError::WrongKind(
                     "a player's world states are set by shift_player",

@@ -3,6 +3,7 @@ use zoned_objects::{Name, Owner, Refusal};
 use crate::avatar::Passage;
 use crate::checkpoint::Checkpoints;
 use crate::movement::Movement;
+use crate::navigation::Navigation;
 use crate::records::Viewpoint;
 use crate::requests::Requests;
 use crate::task::{Asker, Request, Task};
@@ -17,7 +18,8 @@ pub struct Zone {
     scene: Scene,
     game: Box<dyn Game>,
     requests: Requests,
-    movement: Movement,
+    navigation: Navigation,
+ movement: Movement,
     triggers: Triggers,
     checkpoints: Checkpoints,
 }
@@ -38,8 +40,8 @@ impl Zone {
             scene.learn_world_state(&key, &record);
             scene.records.learn(&key, record);
         }
-        let (requests, movement, triggers, checkpoints) = Default::default();
-        Ok(Self { scene, game, requests, movement, triggers, checkpoints })
+        let (requests, navigation, movement, triggers, checkpoints) = Default::default();
+        Ok(Self { scene, game, requests, navigation, movement, triggers, checkpoints })
     }
 
     /// Takes one tick at `now_ms`. Equal inputs at equal times give equal outputs.
@@ -56,12 +58,15 @@ impl Zone {
             self.take(input, out);
         }
 
-        let Self { scene, game, requests, movement, triggers, .. } = self;
+        let Self { scene, game, requests, navigation, movement, triggers, .. } = self;
         scene.realise();
         scene.swap_parties();
         scene.records.respawn(scene.now_ms);
         requests.run(scene, game.as_mut(), out);
-        game.tick(scene);
+        scene.run_spawners(game.as_mut());
+ scene.run_timers(game.as_mut());
+ game.tick(scene);
+ navigation.run(scene, game.as_mut());
         movement.run(scene, game.as_mut());
         triggers.run(scene);
         for too_slow in scene.replicate(out) {

@@ -34,6 +34,8 @@ pub struct Spawner {
     pub world_states: Option<u32>,
     /// What they do until game code says otherwise.
     pub routine: Routine,
+    /// How long they stand at each point of it.
+    pub pause_ms: u64,
 }
 
 /// What a spawner's pawns do.
@@ -67,13 +69,14 @@ impl Spawner {
         let radius = table.read("radius", |it| it.number(0.0..=MAX_COORDINATE)).unwrap_or(0.0);
         let count = table.read("count", |it| it.integer(1..=MAX_COUNT)).unwrap_or(1);
         let respawn_ms = table.read("respawn_ms", |it| it.integer(0..=MAX_DELAY_MS));
-        let speed = table.read("speed", |it| it.number(0.0..=1000.0));
+        let pause_ms = table.read("pause_ms", |it| it.integer(0..=MAX_DELAY_MS)).unwrap_or(0);
+ let speed = table.read("speed", |it| it.number(0.0..=1000.0));
         let tags = table.each("tags", Value::tag);
         let world_states = table.read("world_states", Value::world_state_mask);
         let routine = routine(&table, radius, bounds)?;
         let (id, kind, at) = (id?, kind?, at?);
         let spawner =
-            Self { id, kind, at, radius, count, respawn_ms, speed, tags, world_states, routine };
+            Self { id, kind, at, radius, count, respawn_ms, speed, tags, world_states, routine, pause_ms };
         Some((spawner, table.whole().clone()))
     }
 

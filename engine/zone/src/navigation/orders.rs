@@ -3,6 +3,7 @@ use zoned_contact::tolerances::MAX_COORDINATE;
 use zoned_content::{Routine, Spawner};
 
 use super::Errand;
+use crate::mover::finite;
 use crate::{Entity, Intent, Pawn, PawnId, Scene, SceneError};
 
 /// A pawn keeps to its last order, and giving the same one again changes nothing.
@@ -66,12 +67,12 @@ impl Scene {
     /// Has a pawn walk this way from now on, whatever is there: at full speed for a length of 1 or
     /// more, and not at all for 0.
     pub fn walk(&mut self, pawn: PawnId, direction: Vec2) -> Result<(), SceneError> {
-        self.steer(pawn, Intent::Direction(direction))
+        self.steer(pawn, Intent::Direction(finite(direction)))
     }
 
     /// Has a pawn walk straight to a point, whatever is in the way, and stop on it.
     pub fn walk_to(&mut self, pawn: PawnId, target: Vec2) -> Result<(), SceneError> {
-        self.steer(pawn, Intent::Target(target))
+        self.steer(pawn, Intent::Target(finite(target)))
     }
 
     fn steer(&mut self, pawn: PawnId, intent: Intent) -> Result<(), SceneError> {

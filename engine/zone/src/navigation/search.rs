@@ -12,8 +12,8 @@ use zoned_contact::Rect;
 use super::terrain::{Goal, Surveyor, Terrain};
 
 /// The costs of a step along an axis and of a diagonal one.
-const STRAIGHT: u64 = 70;
-const DIAGONAL: u64 = 99;
+const STRAIGHT: i32 = 70;
+const DIAGONAL: i32 = 99;
 
 /// A point of the lattice, or else the pawn's own place.
 type Node = Option<[i32; 2]>;
@@ -24,7 +24,7 @@ pub(super) struct Search {
     goal: Goal,
     cell_size: f32,
     steps_left: u32,
-    frontier: Box<dyn Iterator<Item = DijkstraReachableItem<Node, u64>> + Send>,
+    frontier: Box<dyn Iterator<Item = DijkstraReachableItem<Node, i32>> + Send>,
     parents: BTreeMap<Node, Node>,
 }
 
@@ -41,7 +41,7 @@ impl Search {
         let (ground, mut surveyor) = (terrain.clone(), Surveyor::default());
         let end = (goal.at / cell_size).round().as_ivec2();
         let estimate = move |point: IVec2| {
-            let way = (point - end).abs().as_u64vec2();
+            let way = (point - end).abs();
             STRAIGHT * way.max_element() + (DIAGONAL - STRAIGHT) * way.min_element()
         };
         let successors = move |node: &Node| {
