@@ -118,7 +118,7 @@ export class Captions {
   }
 
   #drawFloats() {
-    const [nowMs, at] = [performance.now(), this.#client.position()];
+    const [nowMs, at] = [performance.now(), this.#client.predictedPosition()];
     this.#floats = this.#floats.filter((it) => nowMs - it.sinceMs < FLOAT_MS);
     for (const { text, isGain, sinceMs } of this.#floats.filter((it) => it.sinceMs <= nowMs)) {
       const age = (nowMs - sinceMs) / FLOAT_MS;

@@ -80,7 +80,7 @@ export class Controls {
     byId("stage").style.cursor = this.hovered ? "pointer" : "";
     this.offered = this.#nearest();
     this.#runErrand();
-    const { x, z } = this.#client.position();
+    const { x, z } = this.#client.predictedPosition();
     if (this.target && Math.hypot(this.target.x - x, this.target.z - z) < 0.1)
       this.target = undefined;
   }
@@ -149,7 +149,7 @@ export class Controls {
     } else if (this.#isInReach(object)) {
       this.use(object.placement, 0);
     } else {
-      this.#walkTo(this.#client.positionOf(object.entity) ?? at);
+      this.#walkTo(this.#client.drawnPosition(object.entity) ?? at);
       this.#errand = object.placement;
     }
   }
@@ -183,7 +183,7 @@ export class Controls {
   }
 
   #nearest() {
-    const from = this.#client.position();
+    const from = this.#client.predictedPosition();
     const within = (/** @type {ObjectView} */ it) =>
       it.reach < Infinity ? it.reach : OFFER_WITHIN;
     const near = this.#usable().filter((it) => this.#gap(it, from) <= within(it));
@@ -202,7 +202,7 @@ export class Controls {
    * @param {Vec2} point
    */
   #gap({ entity, footprint }, point) {
-    const centre = this.#client.positionOf(entity);
+    const centre = this.#client.drawnPosition(entity);
     return centre ? separation(shapeOf(footprint, centre), point).distance : Infinity;
   }
 }

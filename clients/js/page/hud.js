@@ -47,7 +47,7 @@ export class Hud {
     client.on("frame", () => {
       this.#showPlayers();
       this.#showInventory();
-      const { bound, resolved } = client.bindingStatus;
+      const { bound, resolved } = client.binding;
       const unresolved = bound > resolved ? `, ${bound - resolved} unresolved` : "";
       byId("binding").textContent = `${bound} object${bound === 1 ? "" : "s"}${unresolved}`;
     });
@@ -76,7 +76,7 @@ export class Hud {
    */
   #showPrompt({ camera }, controls) {
     const object = controls.offered;
-    const at = object && this.#client.positionOf(object.entity);
+    const at = object && this.#client.drawnPosition(object.entity);
     byId("prompt").hidden = !at;
     if (!at) return;
     const { placement, label, prompt, verbs, value, footprint } = object;

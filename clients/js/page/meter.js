@@ -38,7 +38,7 @@ export class Meter {
       const mean = recent.reduce((sum, it) => sum + it[way] / recent.length, 0);
       byId(way).textContent = Math.round(mean).toLocaleString("en");
     }
-    byId("rtt").textContent = this.#client.rttMs.toFixed(0);
+    byId("rtt").textContent = this.#client.roundTripMs?.toFixed(0) ?? "–";
     this.#drawGraph();
   }
 

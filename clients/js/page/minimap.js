@@ -46,7 +46,7 @@ export class Minimap {
 
     /** @type {(id: number, colour: string, radiusPx: number) => void} */
     const dot = (id, colour, radiusPx) => {
-      const at = this.#client.positionOf(id);
+      const at = this.#client.drawnPosition(id);
       if (at) oval(pen, colour, at.x, at.z, radiusPx / scale);
     };
     for (const it of this.#client.objects.values())

@@ -34,7 +34,7 @@ export class Stage {
   draw(controls) {
     const [pen, client, seconds] = [this.#pen, this.#client, performance.now() / 1000];
     const { avatar, zone } = client.replica;
-    const me = client.position();
+    const me = client.predictedPosition();
     this.camera.follow(me, avatar.fields.radius, zone);
     this.#clear();
 
@@ -85,7 +85,7 @@ export class Stage {
       const object = isObject
         ? this.#client.objects.get(String(entity.fields.placement))
         : undefined;
-      const at = this.#client.positionOf(entity.id);
+      const at = this.#client.drawnPosition(entity.id);
       if (!at || (isObject && !object)) continue;
       const { width, depth } = extentOf(shapeOf(footprintOf(entity), at));
       if (Math.hypot(at.x - camera.x, at.z - camera.z) > camera.reach + width + depth) continue;
@@ -117,7 +117,7 @@ export class Stage {
   #drawObject(object, seconds) {
     const [picture, [width, depth]] = [pictureOf(object), sizeOf(object.footprint)];
     const { definitions } = this.#client.replica.content;
-    const definition = object.resolved ? definitions[object.definition] : undefined;
+    const definition = object.isResolved ? definitions[object.definition] : undefined;
     const isFresh = !definition || object.state === definition.initial_state;
     const health = definition?.initial_value ? object.value / definition.initial_value : 1;
     this.#pen.rotate(-(object.footprint[2] ?? 0));

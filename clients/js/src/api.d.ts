@@ -11,14 +11,14 @@ export class Client {
   leave(): Promise<void>;
   /** Adds a listener, and returns a function that removes it. */
   on<K extends keyof Events>(name: K, listener: (...args: Events[K]) => void): () => void;
-  /** Resolves once the player is in a zone and `condition` holds. Tested after each frame. */
+  /** Resolves once the player is in a zone and `condition` holds. Tested after each change. */
   waitUntil(condition: (client: this) => unknown): Promise<void>;
 
   readonly status: Status;
   /** Why the session has ended, if it has. */
   readonly ending: ZonedError | undefined;
-  /** The least of the last few round trips, or 0 before the first. */
-  readonly rttMs: number;
+  /** The least of the last few round trips, once a ping has been answered. */
+  readonly roundTripMs: number | undefined;
   /** The bytes of all messages so far, without WebSocket's own framing. */
   readonly traffic: Traffic;
 
@@ -26,13 +26,17 @@ export class Client {
   readonly replica: Replica;
   /** The objects that are in view and present, by placement id. */
   readonly objects: ReadonlyMap<string, ObjectView>;
-  readonly bindingStatus: BindingStatus;
+  readonly binding: Binding;
   /** The server's clock, in Unix milliseconds. */
   nowMs(): number;
-  /** Where to draw the player: predicted from its steers, with corrections faded in. */
+  /** Where the server has the player, extrapolated from the last frame. */
   position(): Vec3;
-  /** Where to draw an entity, or the player of that name, if it is in view. */
-  positionOf(entity: number | string): Vec3 | undefined;
+  /** The same for another player, if they are in view. */
+  positionOf(name: string): Vec3 | undefined;
+  /** Where to draw the player: predicted from the steers still on their way, and smoothed. */
+  predictedPosition(): Vec3;
+  /** Where to draw an entity that is in view: extrapolated and smoothed, or along its path. */
+  drawnPosition(entity: number): Vec3 | undefined;
   /** From the player's centre to a bound object's footprint, to compare with its `reach`. */
   distanceTo(placement: string): number | undefined;
 
@@ -50,7 +54,7 @@ export class Client {
   /** Asks to reset the zone, and resolves to how many objects changed. */
   reset(): Promise<number>;
   /** Sends a message to game code. Up to 64 wait while the player is in no zone; more throw. */
-  send(kind: string, payload?: Payload): void;
+  sendMessage(kind: string, payload?: Payload): void;
 }
 
 /** A refused request or an ended session. */
@@ -112,7 +116,7 @@ export type Vec3 = { x: number; y: number; z: number };
 export type Payload = Uint8Array | string;
 export type Traffic = { readonly receivedBytes: number; readonly sentBytes: number };
 /** How many objects are bound, and how many of those have a definition in the content. */
-export type BindingStatus = { bound: number; resolved: number };
+export type Binding = { bound: number; resolved: number };
 export type Interacted = { state: string; value: number; revision: bigint };
 export type GameEvent = { id: string; placement?: string; player?: string; reason?: string };
 export type GameMessage = { kind: string; payload: Uint8Array };
@@ -165,12 +169,12 @@ export type AvatarFields = PlayerFields & {
 
 /** An object as it should be shown. A change makes a new one. */
 export interface ObjectView {
-  /** For `positionOf`, which follows its path. */
+  /** For `drawnPosition`, which follows its path. */
   readonly entity: number;
   readonly placement: string;
   readonly definition: string;
   /** Whether the content has its definition. If not, it has no look and takes no verbs. */
-  readonly resolved: boolean;
+  readonly isResolved: boolean;
   readonly label: string;
   readonly kind: string;
   /** `Infinity` if any distance will do. */

@@ -86,8 +86,8 @@ export class Client {
     return this.#session.ending;
   }
 
-  get rttMs() {
-    return this.#view.clock.rttMs;
+  get roundTripMs() {
+    return this.#view.clock.roundTripMs;
   }
 
   get traffic() {
@@ -102,9 +102,9 @@ export class Client {
     return this.#view.objects.bound;
   }
 
-  get bindingStatus() {
+  get binding() {
     const bound = [...this.objects.values()];
-    return { bound: bound.length, resolved: bound.filter((it) => it.resolved).length };
+    return { bound: bound.length, resolved: bound.filter((it) => it.isResolved).length };
   }
 
   nowMs() {
@@ -112,17 +112,23 @@ export class Client {
   }
 
   position() {
-    return this.#view.position(this.replica.avatar, performance.now());
+    return this.#view.extrapolated(this.replica.avatar, performance.now());
   }
 
-  /** @param {number | string} entity */
-  positionOf(entity) {
-    const { avatar, entities } = this.replica;
-    const found =
-      typeof entity === "number"
-        ? entities.get(entity)
-        : [avatar, ...this.replica.others].find((it) => it.fields.name === entity);
-    return found && this.#view.position(found, performance.now());
+  /** @param {string} name */
+  positionOf(name) {
+    const found = this.replica.others.find((it) => it.fields.name === name);
+    return found && this.#view.extrapolated(found, performance.now());
+  }
+
+  predictedPosition() {
+    return this.#view.drawn(this.replica.avatar, performance.now());
+  }
+
+  /** @param {number} entity */
+  drawnPosition(entity) {
+    const found = this.replica.entities.get(entity);
+    return found && this.#view.drawn(found, performance.now());
   }
 
   /** @param {string} placement */
@@ -161,7 +167,7 @@ export class Client {
    * @param {string} kind
    * @param {Payload} [payload]
    */
-  send(kind, payload = "") {
+  sendMessage(kind, payload = "") {
     if (this.ending) throw this.ending;
     this.#session.outbox.message({ kind: checkedName("kind", kind), payload: toBase64(payload) });
   }

@@ -157,8 +157,8 @@ function vein(pen, { isFresh }) {
 }
 
 /** @type {Picture} */
-function block(pen, { object: { definition, resolved, solid, footprint }, isFresh }) {
-  const shade = (/** @type {number} */ by) => (resolved ? colourOf(definition, by) : "#64748b");
+function block(pen, { object: { definition, isResolved, solid, footprint }, isFresh }) {
+  const shade = (/** @type {number} */ by) => (isResolved ? colourOf(definition, by) : "#64748b");
   const round = footprint.length === 1 ? 0.5 : 0.12;
   if (solid) {
     slab(pen, "#0206174d", -0.42, -0.38, 1, 1, round);

@@ -1,6 +1,6 @@
 /** @import { Credential, Options, Status } from "../api.js" */
 /** @import { Emitter } from "../emitter.js" */
-/** @import { Binding } from "../view/objects.js" */
+/** @import { Rebinding } from "../view/objects.js" */
 /** @import { FromGateway } from "./messages.js" */
 import { ZonedError } from "../error.js";
 import { View } from "../view/view.js";
@@ -174,7 +174,7 @@ export class Session {
     this.#respawnTimer = setTimeout(respawn, Math.min(Math.max(waitMs, 1), MAX_TIMEOUT_MS));
   }
 
-  /** @param {Binding[]} bindings */
+  /** @param {Rebinding[]} bindings */
   #announce(bindings) {
     for (const { before, after } of bindings) {
       if (before && after) this.#events.emit("changed", after, before);

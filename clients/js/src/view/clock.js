@@ -9,8 +9,8 @@ export class Clock {
   /** @type {number[]} */
   #rtts = [];
 
-  get rttMs() {
-    return this.#rtts.length > 0 ? Math.min(...this.#rtts) : 0;
+  get roundTripMs() {
+    return this.#rtts.length > 0 ? Math.min(...this.#rtts) : undefined;
   }
 
   /**
@@ -42,6 +42,6 @@ export class Clock {
 
   /** @param {number} localMs */
   serverMs(localMs) {
-    return this.viewMs(localMs) + this.rttMs / 2;
+    return this.viewMs(localMs) + (this.roundTripMs ?? 0) / 2;
   }
 }

@@ -9,7 +9,7 @@ import { alongPath } from "./path.js";
  *   state: string, value: number, revision: bigint, stamp_ms: bigint, respawn_at_ms: bigint,
  * }>} ObjectEntity
  *
- * @typedef {{ before?: ObjectView, after?: ObjectView }} Binding
+ * @typedef {{ before?: ObjectView, after?: ObjectView }} Rebinding
  * How what is shown of one object has changed.
  */
 
@@ -77,7 +77,7 @@ export class Objects {
   /**
    * @param {string} placement
    * @param {ObjectView | undefined} after
-   * @returns {Binding[]}
+   * @returns {Rebinding[]}
    */
   #bind(placement, after) {
     const before = this.bound.get(placement);
@@ -136,7 +136,7 @@ function viewOf({ id, fields }, content, nowMs) {
     entity: id,
     placement: fields.placement,
     definition: fields.definition,
-    resolved: definition !== undefined,
+    isResolved: definition !== undefined,
     label: definition?.label ?? "",
     kind: definition?.kind ?? "",
     reach: definition?.reach ?? Infinity,

@@ -55,7 +55,7 @@ export class View {
    * @param {number} localMs When it was sent.
    */
   noteSteer(steer, localMs) {
-    this.#prediction.noteSteer(steer, this.#tick(localMs, this.clock.rttMs));
+    this.#prediction.noteSteer(steer, this.#tick(localMs, this.clock.roundTripMs));
   }
 
   /**
@@ -69,9 +69,17 @@ export class View {
   /**
    * @param {Entity} entity
    * @param {number} localMs
+   */
+  extrapolated(entity, localMs) {
+    return this.replica.extrapolate(entity, this.#tick(localMs));
+  }
+
+  /**
+   * @param {Entity} entity
+   * @param {number} localMs
    * @returns {Vec3}
    */
-  position(entity, localMs) {
+  drawn(entity, localMs) {
     if (isObject(entity)) {
       const stampMs = this.objects.bound.get(entity.fields.placement)?.stampMs ?? 0;
       return centreOf(entity, stampMs, this.clock.serverMs(localMs));
@@ -92,7 +100,7 @@ export class View {
     const object = this.objects.bound.get(placement);
     const entity = object && this.replica.entities.get(object.entity);
     if (!entity) return undefined;
-    const [from, to] = [this.replica.avatar, entity].map((it) => this.position(it, localMs));
+    const [from, to] = [this.replica.avatar, entity].map((it) => this.drawn(it, localMs));
     const across = separation(shapeOf(object.footprint, to), from).distance;
     return Math.hypot(Math.max(across, 0), to.y - from.y);
   }
@@ -110,7 +118,7 @@ export class View {
   #estimate(entity, localMs) {
     const viewTick = this.#tick(localMs);
     if (entity !== this.replica.avatar) return this.replica.extrapolate(entity, viewTick);
-    const inputTick = this.#tick(localMs, this.clock.rttMs);
+    const inputTick = this.#tick(localMs, this.clock.roundTripMs);
     return this.#prediction.position(
       this.replica,
       this.objects.bound.values(),
@@ -122,7 +130,7 @@ export class View {
   /** @param {number} localMs */
   #movers(localMs) {
     const movers = [...this.replica.entities.values()].filter((it) => it.archetype.motion);
-    return new Map(movers.map((it) => [it.id, this.position(it, localMs)]));
+    return new Map(movers.map((it) => [it.id, this.drawn(it, localMs)]));
   }
 
   /**
