@@ -4,7 +4,7 @@
 /** @import { Controls } from "./controls.js" */
 /** @import { Thing } from "./stage.js" */
 import { extentOf, slab } from "./art/paint.js";
-import { spoken } from "./dom.js";
+import { kindOf, spoken, titleOf } from "./words.js";
 
 const FLOAT_MS = 1800;
 const MAX_LETTERS = 24;
@@ -61,11 +61,12 @@ export class Captions {
   }
 
   /** @param {ObjectView} object */
-  #describe({ respawnAtMs, prompt, value, placement }) {
+  #describe(object) {
+    const { respawnAtMs, prompt, value } = object;
     if (respawnAtMs > 0) {
       return `Back in ${Math.max(Math.ceil((respawnAtMs - this.#client.nowMs()) / 1000), 1)} s`;
     }
-    return (prompt || spoken(placement)) + (value === 0 ? "" : ` · ${value}`);
+    return (prompt || titleOf(object)) + (value === 0 ? "" : ` · ${value}`);
   }
 
   /** @type {(text: string, at: Vec2, downPx: number, colour: string, sizePx?: number) => void} */
@@ -130,12 +131,13 @@ export class Captions {
 }
 
 /**
- * Its archetype, and the names of its enums' values.
+ * Its kind, and the names of its enums' values.
  * @param {Entity} entity
  */
-function summary({ archetype, fields }) {
+function summary(entity) {
+  const { archetype, fields } = entity;
   const modes = archetype.fields.flatMap(({ name, codec }) =>
     codec.type === "enum" && name in fields ? [codec.names[Number(fields[name])]] : [],
   );
-  return [spoken(archetype.name), ...modes].join(" · ");
+  return [spoken(kindOf(entity)), ...modes].join(" · ");
 }

@@ -36,11 +36,3 @@ export function refill(parent, key, build) {
   parent.dataset.key = text;
   parent.replaceChildren(...build());
 }
-
-/**
- * `brass_key` as `Brass key`.
- * @param {string} id
- */
-export function spoken(id) {
-  return id.replaceAll(/[_.]+/g, " ").replace(/^./u, (first) => first.toUpperCase());
-}

@@ -5,9 +5,10 @@ import { ZonedError } from "../src/index.js";
 import { shapeOf } from "../src/view/shapes.js";
 import { drawItem } from "./art/items.js";
 import { colourOf, extentOf } from "./art/paint.js";
-import { byId, element, penOf, refill, spoken } from "./dom.js";
+import { byId, element, penOf, refill } from "./dom.js";
 import { Meter } from "./meter.js";
 import { Minimap } from "./minimap.js";
+import { spoken, titleOf } from "./words.js";
 
 const STATUS = {
   connecting: ["Connecting", ""],
@@ -79,11 +80,11 @@ export class Hud {
     const at = object && this.#client.drawnPosition(object.entity);
     byId("prompt").hidden = !at;
     if (!at) return;
-    const { placement, label, prompt, verbs, value, footprint } = object;
+    const { placement, prompt, verbs, value, footprint } = object;
     const { depth } = extentOf(shapeOf(footprint, at));
     const { left, top } = camera.toWindow({ x: at.x, z: at.z - depth / 2 - 0.4 });
     Object.assign(byId("prompt").style, { left: `${left}px`, top: `${top}px` });
-    byId("prompt-label").textContent = (label || spoken(placement)) + (value ? ` · ${value}` : "");
+    byId("prompt-label").textContent = titleOf(object) + (value ? ` · ${value}` : "");
     refill(byId("verbs"), [placement, prompt, verbs], () =>
       verbs.map((verb, choice) => {
         const key = element("kbd", choice === 0 ? "E" : `${choice + 1}`);

@@ -2,6 +2,7 @@
 /** @import { Terrain } from "./art/terrain.js" */
 import { colourOf, line, outline, oval, slab } from "./art/paint.js";
 import { byId, penOf } from "./dom.js";
+import { kindOf } from "./words.js";
 
 const DRAW_EVERY_MS = 100;
 
@@ -16,13 +17,14 @@ export class Minimap {
   }
 
   /** @param {Terrain} terrain */
-  draw({ theme, walls }) {
+  draw(terrain) {
     if (performance.now() - this.#drawnAtMs < DRAW_EVERY_MS) return;
     this.#drawnAtMs = performance.now();
     const [pen, { avatar, content, entities, zone }] = [
       penOf(byId("minimap")),
       this.#client.replica,
     ];
+    const { theme } = terrain;
     const [width, depth] = [zone.max.x - zone.min.x, zone.max.z - zone.min.z];
     // Setting the height also clears it.
     pen.canvas.height = pen.canvas.width * Math.min(Math.max(depth / width, 0.25), 1);
@@ -40,7 +42,7 @@ export class Minimap {
       14 / scale,
     );
     pen.fillStyle = theme.top;
-    pen.fill(outline(walls));
+    pen.fill(outline(terrain.walls(true)));
     pen.fillStyle = "#a78bfa";
     pen.fill(outline(content.portals.map((it) => it.shape)));
 
@@ -51,9 +53,10 @@ export class Minimap {
     };
     for (const it of this.#client.objects.values())
       dot(it.entity, it.interactable ? "#fcd34d" : "#64748b", 4);
-    for (const { id, archetype, fields } of entities.values()) {
+    for (const entity of entities.values()) {
+      const { id, archetype, fields } = entity;
       if (archetype.name === "player") dot(id, colourOf(String(fields.name)), 7);
-      else if (archetype.name !== "object") dot(id, colourOf(archetype.name), 4);
+      else if (archetype.name !== "object") dot(id, colourOf(kindOf(entity)), 4);
     }
     dot(avatar.id, colourOf(avatar.fields.name), 7);
     line(pen, "#fff", 3 / scale);

@@ -8,6 +8,7 @@ import { Terrain } from "./art/terrain.js";
 import { Camera } from "./camera.js";
 import { Captions } from "./captions.js";
 import { byId, penOf } from "./dom.js";
+import { kindOf } from "./words.js";
 
 /** For an entity that says nothing of its size. */
 const DEFAULT_RADIUS = 0.35;
@@ -144,7 +145,7 @@ export class Stage {
     const radius = Math.min(...sizeOf(footprint)) / 2;
     pen.scale(radius, radius);
     if (archetype.name === "player") drawPlayer(pen, String(fields.name), pose);
-    else drawCreature(pen, archetype.name, pose);
+    else drawCreature(pen, kindOf(entity), pose);
   }
 }
 

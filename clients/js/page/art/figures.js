@@ -32,15 +32,15 @@ export function drawPlayer(pen, name, { yaw, step }) {
   drawEyes(pen, x, y);
 }
 
-/** @type {(pen: Pen, archetype: string, pose: Pose) => void} */
-export function drawCreature(pen, archetype, { yaw, step }) {
+/** @type {(pen: Pen, kind: string, pose: Pose) => void} */
+export function drawCreature(pen, kind, { yaw, step }) {
   const body =
     "M-1 .45Q-1.05 -.3 -.72 -.6L-.78 -1.15 -.3 -.86Q0 -.95 .3 -.86L.78 -1.15 .72 -.6Q1.05 -.3 1 .45Q.95 .9 0 .9T-1 .45Z";
   oval(pen, "#02061759", 0.1, 0.8, 1.1, 0.4);
   pen.scale(1 + 0.06 * step, 1 - 0.06 * step);
   line(pen, INK, 0.26, body);
-  patch(pen, colourOf(archetype, 46), body);
-  oval(pen, colourOf(archetype, 58), 0, -0.12, 0.74, 0.6);
+  patch(pen, colourOf(kind, 46), body);
+  oval(pen, colourOf(kind, 58), 0, -0.12, 0.74, 0.6);
   drawEyes(pen, Math.sin(yaw), Math.cos(yaw));
 }
 

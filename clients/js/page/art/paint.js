@@ -5,21 +5,25 @@
 
 export const TAU = 2 * Math.PI;
 export const INK = "#111827";
+const SEED = 1;
 
 /**
  * From 0 to 1, and always the same for the same text.
  * @param {string} text
  */
 export function chance(text) {
-  let hash = 2166136261;
+  let hash = SEED;
   for (const letter of text) hash = Math.imul(hash ^ (letter.codePointAt(0) ?? 0), 16777619);
   hash = Math.imul(hash ^ (hash >>> 15), 2246822507);
   return ((hash ^ (hash >>> 13)) >>> 0) / 2 ** 32;
 }
 
-/** @param {string} name */
+/**
+ * Any hue but the lawn's.
+ * @param {string} name
+ */
 export function colourOf(name, lightness = 66, alpha = 1) {
-  return `hsl(${Math.round(360 * chance(name))} 78% ${lightness}% / ${alpha})`;
+  return `hsl(${Math.round(185 + 225 * chance(name))} 74% ${lightness}% / ${alpha})`;
 }
 
 /** @type {(pen: Pen, colour: string, x: number, y: number, rx: number, ry?: number) => void} */

@@ -1,6 +1,7 @@
 /** @import { Replica, Shape } from "../../src/api.js" */
 /** @import { Camera } from "../camera.js" */
 /** @import { Pen } from "./paint.js" */
+import { stops } from "../../src/view/prediction.js";
 import { separation } from "../../src/view/shapes.js";
 import { element, penOf } from "../dom.js";
 import { chance, extentOf, glow, INK, line, outline, oval, slab, TAU } from "./paint.js";
@@ -28,11 +29,16 @@ export class Terrain {
     this.#ground = weave(this.theme);
   }
 
-  /** The walls of the avatar's world states. */
-  get walls() {
+  /**
+   * The walls of the avatar's world states that stop it, or those that do not.
+   * @param {boolean} isSolid
+   */
+  walls(isSolid) {
     const { avatar, content } = this.#replica;
-    const shared = content.walls.filter((it) => it.world_states & avatar.fields.world_states);
-    return shared.flatMap((it) => it.shapes);
+    return content.walls
+      .filter((it) => it.world_states & avatar.fields.world_states)
+      .filter((it) => stops(it, avatar.fields, avatar.segment.origin.y) === isSolid)
+      .flatMap((it) => it.shapes);
   }
 
   /** @param {Pen} pen */
@@ -56,8 +62,11 @@ export class Terrain {
       { type: "box", min: [left, top], max: [min.x, bottom] },
       { type: "box", min: [max.x, top], max: [right, bottom] },
     ];
-    const seen = this.walls.filter((it) => separation(it, camera).distance < camera.reach);
-    const path = outline([...rim, ...seen]);
+    const isSeen = (/** @type {Shape} */ it) => separation(it, camera).distance < camera.reach;
+    pen.fillStyle = `${this.theme.top}40`;
+    pen.fill(outline(this.walls(false).filter(isSeen)));
+
+    const path = outline([...rim, ...this.walls(true).filter(isSeen)]);
     /** @type {(colour: string | CanvasPattern, x: number, z: number) => void} */
     const fill = (colour, x, z) => {
       pen.translate(x, z);

@@ -1,4 +1,4 @@
-/** @import { Intent, ObjectView, Shape, Vec2, Vec3 } from "../api.js" */
+/** @import { AvatarFields, Intent, ObjectView, Shape, Vec2, Vec3 } from "../api.js" */
 /** @import { Replica } from "../wire/replica.js" */
 /** @import { Surroundings } from "./slide.js" */
 import { isObject } from "./objects.js";
@@ -110,23 +110,30 @@ function wish({ intent, zone: meant }, zone, at, stride) {
  * @returns {Surroundings}
  */
 function surroundings({ avatar, content, entities, zone }, objects, from, travel) {
-  const { radius, layers, world_states, heights } = avatar.fields;
-  /** @type {(layer: number, span: readonly (number | null)[]) => boolean} */
-  const meets = (layer, [bottom, top]) =>
-    ((layers >>> layer) & 1) === 1 &&
-    from.y + heights[0] < (top ?? Infinity) &&
-    from.y + heights[1] > (bottom ?? -Infinity);
+  const { radius, world_states } = avatar.fields;
   const isNear = (/** @type {Shape} */ shape) => separation(shape, from).distance < travel + radius;
 
   const shapes = content.walls
-    .filter((wall) => (wall.world_states & world_states) !== 0 && meets(wall.layer, wall.heights))
+    .filter(
+      (wall) => (wall.world_states & world_states) !== 0 && stops(wall, avatar.fields, from.y),
+    )
     .flatMap((wall) => wall.shapes.filter(isNear));
   for (const object of objects) {
     const entity = object.solid && entities.get(object.entity);
-    if (!entity || !isObject(entity) || !meets(entity.fields.layer, entity.fields.heights))
-      continue;
+    if (!entity || !isObject(entity) || !stops(entity.fields, avatar.fields, from.y)) continue;
     const shape = shapeOf(object.footprint, entity.segment.origin);
     if (isNear(shape)) shapes.push(shape);
   }
   return { radius, zone, shapes };
+}
+
+/**
+ * Whether a wall or an object is on a layer and at a height to stop an avatar that stands at `y`.
+ * @param {{ layer: number, heights: readonly (number | null)[] }} obstacle
+ * @param {AvatarFields} avatar
+ * @param {number} y
+ */
+export function stops({ layer, heights: [bottom, top] }, { layers, heights }, y) {
+  const overlaps = y + heights[0] < (top ?? Infinity) && y + heights[1] > (bottom ?? -Infinity);
+  return overlaps && ((layers >>> layer) & 1) === 1;
 }

@@ -1,0 +1,37 @@
+"""A `zoned dev` for each test."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+
+class Server:
+    def __init__(self, data: Path) -> None:
+        self.address = "127.0.0.1:0"
+        self.data = data
+        self.start()
+
+    def start(self) -> None:
+        ports = ["--listen", self.address, "--admin-listen", "127.0.0.1:0"]
+        command = [os.environ["ZONED_TEST_BINARY"], "dev", *ports, "--data", str(self.data)]
+        self.process = subprocess.Popen(command, env={}, stdout=subprocess.PIPE, text=True)
+        for line in self.process.stdout or []:
+            if found := re.match(r"Play in a browser: (http://(\S+)/)", line):
+                self.page, self.address = found.groups()
+                return
+        pytest.fail("the server did not start")
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.communicate()
+
+
+@pytest.fixture
+def server(tmp_path: Path) -> Iterator[Server]:
+    server = Server(tmp_path)
+    yield server
+    server.kill()
