@@ -38,3 +38,15 @@ async fn the_level_in_the_object_reference_can_be_finished() {
         json!(["finished"])
     );
 }
+
+#[test]
+fn the_protocol_lists_every_refusal() {
+    let source = include_str!("../../engine/objects/src/refusal.rs");
+    let reasons: Vec<_> =
+        source.split("=> \"").skip(1).flat_map(|it| it.split('"').next()).collect();
+    assert!(reasons.contains(&"out_of_reach"));
+    for reason in reasons {
+        let row = format!("\n| `{reason}` |");
+        assert!(include_str!("../../docs/protocol.md").contains(&row), "{reason} has no row");
+    }
+}

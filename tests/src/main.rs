@@ -2,11 +2,40 @@
 //!
 //! With `ZONED_TEST_GAME` set it carries game code, as a studio's binary would.
 
-use zoned::{App, Change, Game, PlayerId, Refusal, RuleCall, Scene};
+use zoned::{
+    App, Change, Declarations, Field, Game, Motion, PlayerId, Projection, Refusal, RuleCall, Scene,
+    Vec2, Vec3,
+};
 
 struct Rules;
 
+struct Wolf {
+    hp: u8,
+    loyalty: u8,
+}
+
 impl Game for Rules {
+    fn declare(&self, declarations: &mut Declarations) {
+        declarations.archetype(
+            Projection::moving("wolf", Motion::new(12.0))
+                .with(Field::exact("hp", |it: &Wolf| it.hp))
+                .with(Field::exact("loyalty", |it: &Wolf| it.loyalty).owner_only()),
+        );
+    }
+
+    fn message(&mut self, scene: &mut Scene, player: PlayerId, kind: &str, payload: &[u8]) {
+        let done = match kind {
+            "echo" => scene.send(player, kind, payload),
+            "summon" => scene.spawn("wolf", Vec3::new(10.0, 0.0, 12.0)).and_then(|wolf| {
+                scene.project(wolf, &Wolf { hp: 30, loyalty: 7 })?;
+                scene.set_owner(wolf, Some(player))?;
+                scene.walk_to(wolf, Vec2::new(14.0, 12.0))
+            }),
+            _ => Ok(()),
+        };
+        done.expect("the test's world allows it");
+    }
+
     fn joined(&mut self, scene: &mut Scene, player: PlayerId) {
         let is_saboteur = scene.player(player).is_some_and(|it| it.name() == "saboteur");
         assert!(!(is_saboteur && scene.players().count() > 1 && scene.tick() > 20), "sabotage");

@@ -2,6 +2,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::middleware::from_fn_with_state;
 use axum::routing::any;
 use axum::serve::ListenerExt;
 use socket2::{SockRef, TcpKeepalive};
@@ -15,7 +16,7 @@ use zoned_store::Store;
 
 use crate::router::Router;
 use crate::session::MAX_MESSAGE_BYTES;
-use crate::{Admission, admin, grpc, websocket};
+use crate::{Admission, Page, admin, grpc, page, websocket};
 
 /// How long a connection is silent before the system starts to ask whether its peer is there.
 const KEEPALIVE: Duration = Duration::from_secs(10);
@@ -32,6 +33,8 @@ pub struct GatewayConfig {
     pub admin_token: Option<BearerSecret>,
     /// What it shows to nodes.
     pub cluster_secret: Option<BearerSecret>,
+    /// What a browser may fetch from the players' port.
+    pub page: Page,
 }
 
 /// The state that a gateway's sessions and admin calls share.
@@ -50,7 +53,7 @@ impl Gateway {
         players: TcpListener,
         admins: TcpListener,
     ) -> io::Result<()> {
-        let GatewayConfig { world, store, admission, admin_token, cluster_secret } = config;
+        let GatewayConfig { world, store, admission, admin_token, cluster_secret, page } = config;
         let gateway =
             Arc::new(Self { admission, router: Router::new(world, store, cluster_secret) });
 
@@ -58,7 +61,8 @@ impl Gateway {
             .max_decoding_message_size(MAX_MESSAGE_BYTES);
         let play = Routes::new(play)
             .into_axum_router()
-            .route("/", any(websocket::upgrade).with_state(gateway.clone()));
+            .route("/", any(websocket::upgrade).with_state(gateway.clone()))
+            .layer(from_fn_with_state(page, page::serve));
         let require = Require { secret: admin_token, name: "admin token" };
         let admin =
             Routes::new(AdminServiceServer::with_interceptor(admin::Service(gateway), require));

@@ -9,9 +9,11 @@ mod feed;
 mod gateway;
 mod grpc;
 mod link;
+mod page;
 mod router;
 mod session;
 mod websocket;
 
 pub use admission::Admission;
 pub use gateway::{Gateway, GatewayConfig};
+pub use page::Page;

@@ -8,6 +8,7 @@ mod interactions;
 mod links;
 mod movement;
 mod parties;
+mod projections;
 mod queries;
 mod reports;
 mod sessions;

@@ -85,11 +85,12 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         args.data.display()
     );
     startup::announce_gateway(&headline, &players, &admins)?;
+    let url = format!("http://{}", startup::local_address(&players)?);
     print(format!(
-        "Try: zoned play --url http://{} --name ann",
-        startup::local_address(&players)?
+        "Play in a browser: {url}/\nOr in a terminal: zoned play --url {url} --name ann"
     ))?;
-    let gateway = GatewayConfig { world, store, admission, admin_token, cluster_secret };
+    let page = zoned_page::FILES;
+    let gateway = GatewayConfig { world, store, admission, admin_token, cluster_secret, page };
     tokio::select! {
         served = Gateway::serve(gateway, players, admins) => Ok(served?),
         served = node.serve(links, stop) => Ok(served?),

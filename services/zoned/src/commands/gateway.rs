@@ -47,7 +47,7 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
         &admins,
     )?;
     let admission = Admission { trusts_names: token_key.is_none(), token_key };
-    let config = GatewayConfig { world, store, admission, admin_token, cluster_secret };
+    let config = GatewayConfig { world, store, admission, admin_token, cluster_secret, page: &[] };
     tokio::select! {
         served = Gateway::serve(config, players, admins) => Ok(served?),
         () = stop => Ok(()),
