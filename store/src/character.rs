@@ -1,9 +1,9 @@
 //! A character's way into a zone, and its position there.
 
-use crate::{Cell, Fence, Reply};
+use crate::{Barrier, Cell, Fence, Reply, Room};
 
 /// A player who wants to enter a zone.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Login {
     /// Who.
     pub player: String,
@@ -11,9 +11,15 @@ pub struct Login {
     pub id: String,
     /// The login has entered before, and must give way if another has since.
     pub resume: bool,
-    /// A zone that no longer exists, which the character may be taken from. Otherwise it enters
-    /// only the zone that it is assigned to.
+    /// Names the client's connection. A login has a new one each time that it is resumed.
+    pub connection: u64,
+    /// The connection has entered before, and must give way if another has since.
+    pub rejoin: bool,
+    /// A zone that cannot run, which the character may be taken from. Otherwise it enters only the
+    /// zone that it is assigned to.
     pub rescue_from: Option<String>,
+    /// The zone's cap, if it has one.
+    pub room: Option<Room>,
 }
 
 /// The answer to a [`Login`].
@@ -23,8 +29,12 @@ pub enum Entry {
     Entered(Entered),
     /// The player has logged in again since.
     Superseded,
-    /// The character is assigned to another zone.
+    /// The login has been resumed on another connection since.
+    Reconnected,
+    /// The character is assigned to another zone, perhaps just now, to an overflow copy.
     Elsewhere,
+    /// There is no room for the player.
+    Barred(Barrier),
     /// The zone has a new owner.
     ZoneFenced,
 }
@@ -60,4 +70,6 @@ pub struct Position {
     pub fence: Fence,
     /// Where the player stands.
     pub value: Vec<u8>,
+    /// Whether the player has gone, and so gives up their seat.
+    pub has_left: bool,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fence, ZoneFence};
+use crate::{Barrier, Fence, Room, Target, ZoneFence};
 
 /// The cells that one owner has for one map. They are loaded together.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -115,7 +115,9 @@ pub struct CharacterWrite {
 #[derive(Clone, Debug)]
 pub struct Transfer {
     /// The only zone that it can then enter.
-    pub zone: String,
+    pub to: Target,
+    /// That zone's cap, if it has one.
+    pub room: Option<Room>,
     /// Its position there, if it has one.
     pub position: Option<Vec<u8>>,
 }
@@ -143,6 +145,8 @@ pub enum Committed {
     CharacterFenced,
     /// These cells are no longer as they were read.
     Conflict(Vec<(CellKey, Cell)>),
+    /// The transfer has nowhere to go.
+    Barred(Barrier),
 }
 
 /// A stretch of the feed.

@@ -1,7 +1,5 @@
 //! Who is alive, and who owns which zone.
 
-use std::fmt;
-
 /// One run of one node process.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
@@ -22,9 +20,32 @@ pub struct Lease {
     pub length_ms: u64,
     /// How busy the node is. New zones go to the lowest.
     pub load: u64,
+    /// How many instances it takes. Only zones that have lost their node go beyond it.
+    pub max_instances: u64,
+    /// Whether it wants zones.
+    pub standing: Standing,
     /// A node that is starting takes over a live lease on its name and address: it has bound the
     /// address, so the holder is dead.
     pub is_first: bool,
+}
+
+impl Lease {
+    /// The lease of an idle node that takes any number of zones.
+    pub fn new(node: Node, length_ms: u64) -> Self {
+        let (max_instances, standing) = (u32::MAX.into(), Standing::Open);
+        Self { node, length_ms, load: 0, max_instances, standing, is_first: false }
+    }
+}
+
+/// Whether a node wants zones, from most to least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// It does.
+    Open = 0,
+    /// Only if no node is open.
+    Drained = 1,
+    /// It does not.
+    Stopping = 2,
 }
 
 /// The answer to a [`Lease`].
@@ -44,95 +65,37 @@ pub enum Renewal {
     },
 }
 
-/// The right to write. Every write shows one, and only the latest holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fence {
-    /// Rises with every claim.
-    pub epoch: u64,
-    /// Random, because a promoted replica can issue an epoch twice.
-    pub token: u64,
-}
-
-impl Fence {
-    /// The fence of the next claim.
-    pub(crate) fn next(self) -> Self {
-        Self { epoch: self.epoch + 1, token: crate::random_id() }
-    }
-}
-
-impl fmt::Display for Fence {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.epoch, self.token)
-    }
-}
-
-/// The right to write for one zone.
+/// A live node.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ZoneFence {
-    /// The zone's name.
-    pub zone: String,
-    /// What its claim was given.
-    pub fence: Fence,
+pub struct Member {
+    /// Who it is.
+    pub node: Node,
+    /// What it last reported, and what has been placed on it since.
+    pub load: u64,
+    /// Whether it wants zones.
+    pub standing: Standing,
+    /// Whether it has fewer instances than it takes.
+    pub has_room: bool,
 }
 
-/// The answer to a claim.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Claim {
-    /// The zone is the claimant's, and every earlier fence is void.
-    Granted(ZoneFence),
-    /// The live node of this name owns the zone.
-    OwnedBy(String),
-    /// The claimant's own lease has lapsed.
-    NoLease,
-}
-
-/// A zone that a live node owns.
+/// A zone that a live node has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ownership {
     /// The zone's name.
     pub zone: String,
-    /// Its owner.
+    /// Its owner, or the node that it has been placed on.
     pub node: Node,
-    /// The epoch of the owner's claim.
+    /// The epoch of the latest claim.
     pub epoch: u64,
+    /// Whether it is kept from running.
+    pub is_quarantined: bool,
 }
 
 /// The cluster at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Directory {
-    /// The live nodes, least loaded first.
-    pub nodes: Vec<Node>,
-    /// The zones that they own, by name.
+    /// The live nodes, by standing and then least loaded first.
+    pub nodes: Vec<Member>,
+    /// The zones that they have, by name.
     pub zones: Vec<Ownership>,
-}
-
-/// A lease as a back end holds it.
-#[derive(Clone, Debug)]
-pub(crate) struct HeldLease {
-    pub(crate) node: Node,
-    pub(crate) deadline_ms: u64,
-    pub(crate) load: u64,
-}
-
-/// A claim as a back end holds it.
-pub(crate) struct HeldClaim {
-    pub(crate) zone: String,
-    pub(crate) epoch: u64,
-    pub(crate) incarnation: u64,
-}
-
-impl Directory {
-    pub(crate) fn at(now_ms: u64, mut leases: Vec<HeldLease>, claims: Vec<HeldClaim>) -> Self {
-        leases.retain(|lease| now_ms < lease.deadline_ms);
-        leases.sort_by(|a, b| (a.load, &a.node.name).cmp(&(b.load, &b.node.name)));
-        let nodes: Vec<_> = leases.into_iter().map(|lease| lease.node).collect();
-        let mut zones: Vec<_> = (claims.into_iter())
-            .filter_map(|HeldClaim { zone, epoch, incarnation }| {
-                let node = nodes.iter().find(|node| node.incarnation == incarnation)?.clone();
-                Some(Ownership { zone, node, epoch })
-            })
-            .collect();
-        zones.sort_by(|a, b| a.zone.cmp(&b.zone));
-        Self { nodes, zones }
-    }
 }

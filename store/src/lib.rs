@@ -7,10 +7,12 @@ mod character;
 mod commit;
 #[cfg(any(test, feature = "conformance"))]
 pub mod conformance;
+mod destination;
 mod directory;
 mod embedded;
 mod error;
 mod options;
+mod ownership;
 pub mod parties;
 mod redis;
 pub mod value;
@@ -23,11 +25,13 @@ pub use self::commit::{
     Cell, CellKey, CharacterWrite, Commit, Committed, FeedPage, Hint, Reply, Request, Shelf,
     Transfer, Write,
 };
-pub use self::directory::{Claim, Directory, Fence, Lease, Node, Ownership, Renewal, ZoneFence};
+pub use self::destination::{Barrier, Holder, Released, Room, Target, Wanted, is_instance};
+pub use self::directory::{Directory, Lease, Member, Node, Ownership, Renewal, Standing};
 pub use self::embedded::EmbeddedStore;
 pub use self::error::StoreError;
 pub use self::options::StoreOptions;
-pub use self::redis::RedisStore;
+pub use self::ownership::{Claim, Fence, Route, Strays, Vacancy, ZoneFence};
+pub use self::redis::{RedisOptions, RedisStore};
 
 /// The version of the layout of keys and tables. A store that records another is refused.
 pub const FORMAT_VERSION: u64 = 1;
@@ -42,6 +46,19 @@ const REMEMBERED_REPLIES: usize = 2 * REQUEST_WINDOW as usize;
 /// Hints that may wait for one listener. Beyond it the listener is told that it has lagged.
 const MAX_UNREAD_HINTS: usize = 4096;
 
+/// How long a zone keeps a seat for a player who is on the way in, or whom its last owner had.
+const SEAT_HOLD_MS: u64 = 15_000;
+
+/// How long only the node that a zone was placed on may claim it. A gateway that cannot reach that
+/// node then tries the others.
+const RESERVATION_MS: u64 = 1000;
+
+/// How long a placed zone waits for a player before its node starts it unasked.
+const STRAY_AFTER_MS: u64 = 3 * RESERVATION_MS;
+
+/// The kind of the shelves that go when their instance is released.
+pub const INSTANCE_SHELVES: &str = "instance";
+
 /// The result of a call to the store.
 pub type Result<T> = std::result::Result<T, StoreError>;
 
@@ -49,13 +66,35 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 #[async_trait]
 pub trait Store: Send + Sync + 'static {
     /// Starts or extends a node's lease. A lease of length 0 ends it.
+    ///
+    /// The first renewal after an outage of the store also extends the leases that it cut short.
     async fn renew(&self, lease: &Lease) -> Result<Renewal>;
 
-    /// The live nodes, and which of them owns `zone`, or each zone.
+    /// The live nodes, and which of them has `zone`, or each zone.
     async fn directory(&self, zone: Option<&str>) -> Result<Directory>;
 
-    /// Makes `node` the one writer of `zone`, unless another live node owns it.
+    /// Where `zone` runs. If no live node has it, it is placed on the least loaded.
+    async fn route(&self, zone: &str) -> Result<Route>;
+
+    /// Looks through the next part of the directory for zones that `node` should be running, and
+    /// places those that have lost their node.
+    async fn strays(&self, node: &Node, cursor: u64) -> Result<Strays>;
+
+    /// Makes `node` the one writer of `zone`, unless another live node has it.
     async fn claim(&self, zone: &str, node: &Node) -> Result<Claim>;
+
+    /// Gives a zone up, unless its fence no longer holds. Either way it is no longer the caller's.
+    async fn vacate(&self, zone: &ZoneFence, vacancy: &Vacancy) -> Result<()>;
+
+    /// Keeps a zone that `node` has from running anywhere, for `length_ms` or until the node stops.
+    async fn quarantine(&self, zone: &str, node: &Node, length_ms: u64) -> Result<()>;
+
+    /// The name of the instance that is `wanted`, which is made and placed if there is none.
+    async fn provide(&self, wanted: &Wanted) -> Result<std::result::Result<String, Barrier>>;
+
+    /// Deletes all that is stored of the instance `zone`, unless a player is in it or on the way.
+    /// With a fence, it does so only while that holds.
+    async fn release(&self, zone: &str, fence: Option<Fence>) -> Result<Released>;
 
     /// Gives a character a new fence in a zone and loads it. An unknown player gets an empty one.
     async fn enter(&self, zone: &ZoneFence, login: &Login) -> Result<Entry>;

@@ -17,6 +17,7 @@ impl StoreOptions {
     }
 
     /// `zoned:PREFIX:PART:…`. No two lists of parts give the same key, whatever they contain.
+    /// `key` in `prelude.lua` does the same.
     pub(crate) fn key(&self, parts: &[&str]) -> String {
         let mut key = String::from("zoned");
         for part in std::iter::once(&self.prefix.as_str()).chain(parts) {

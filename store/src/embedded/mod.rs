@@ -1,6 +1,9 @@
 //! The store in one redb file.
 
 mod leases;
+mod placing;
+mod rows;
+mod seats;
 mod steps;
 mod tables;
 
@@ -12,11 +15,12 @@ use redb::{Database, DatabaseError};
 use tokio::sync::broadcast;
 
 use self::leases::Leases;
+use self::placing::Step;
 use self::tables::Tables;
 use crate::{
-    Cell, CellKey, Claim, Commit, Committed, Directory, Entry, FORMAT_VERSION, FeedPage, Hint,
-    Lease, Login, MAX_UNREAD_HINTS, Node, Position, Renewal, Result, Shelf, Store, StoreError,
-    StoreOptions, StoredCharacter, ZoneFence,
+    Barrier, Cell, CellKey, Claim, Commit, Committed, Directory, Entry, FORMAT_VERSION, FeedPage,
+    Fence, Hint, Lease, Login, MAX_UNREAD_HINTS, Node, Position, Released, Renewal, Result, Route,
+    Shelf, Store, StoreError, StoreOptions, StoredCharacter, Strays, Vacancy, Wanted, ZoneFence,
 };
 
 const FILE_NAME: &str = "zoned.redb";
@@ -63,14 +67,16 @@ impl EmbeddedStore {
 
     async fn step<T: Send + 'static>(
         &self,
-        step: impl FnOnce(&Tables<'_>, &Leases) -> tables::Result<T> + Send + 'static,
+        step: impl FnOnce(&Step<'_>) -> tables::Result<T> + Send + 'static,
     ) -> Result<T> {
         let inner = self.0.clone();
-        tokio::task::spawn_blocking(move || inner.transact(|tables| step(tables, &inner.leases)))
-            .await
-            .unwrap_or_else(|error| {
-                Err(StoreError::InDoubt(format!("the embedded store failed: {error}")))
-            })
+        tokio::task::spawn_blocking(move || {
+            inner.transact(|tables| step(&Step::new(tables, &inner.leases)))
+        })
+        .await
+        .unwrap_or_else(|error| {
+            Err(StoreError::InDoubt(format!("the embedded store failed: {error}")))
+        })
     }
 }
 
@@ -99,33 +105,63 @@ impl Store for EmbeddedStore {
 
     async fn directory(&self, zone: Option<&str>) -> Result<Directory> {
         let zone = zone.map(str::to_owned);
-        self.step(move |tables, leases| Ok(leases.directory(tables.claims(zone.as_deref())?))).await
+        self.step(move |step| step.directory(zone.as_deref())).await
+    }
+
+    async fn route(&self, zone: &str) -> Result<Route> {
+        let zone = zone.to_owned();
+        self.step(move |step| step.route(&zone)).await
+    }
+
+    async fn strays(&self, node: &Node, _: u64) -> Result<Strays> {
+        let node = node.clone();
+        self.step(move |step| step.strays(&node)).await
     }
 
     async fn claim(&self, zone: &str, node: &Node) -> Result<Claim> {
         let (zone, node) = (zone.to_owned(), node.clone());
-        self.step(move |tables, leases| steps::claim(tables, leases, zone, &node)).await
+        self.step(move |step| step.claim(zone, &node)).await
+    }
+
+    async fn vacate(&self, zone: &ZoneFence, vacancy: &Vacancy) -> Result<()> {
+        let (zone, vacancy) = (zone.clone(), vacancy.clone());
+        self.step(move |step| step.vacate(&zone, vacancy)).await
+    }
+
+    async fn quarantine(&self, zone: &str, node: &Node, length_ms: u64) -> Result<()> {
+        let (zone, node) = (zone.to_owned(), node.clone());
+        self.step(move |step| step.quarantine(&zone, &node, length_ms)).await
+    }
+
+    async fn provide(&self, wanted: &Wanted) -> Result<std::result::Result<String, Barrier>> {
+        let wanted = wanted.clone();
+        self.step(move |step| step.provide(&wanted)).await
+    }
+
+    async fn release(&self, zone: &str, fence: Option<Fence>) -> Result<Released> {
+        let zone = zone.to_owned();
+        self.step(move |step| step.release(&zone, fence)).await
     }
 
     async fn enter(&self, zone: &ZoneFence, login: &Login) -> Result<Entry> {
         let (zone, login) = (zone.clone(), login.clone());
-        self.step(move |tables, _| steps::enter(tables, &zone, &login)).await
+        self.step(move |step| steps::enter(step, &zone, &login)).await
     }
 
     async fn character(&self, player: &str) -> Result<Option<StoredCharacter>> {
         let player = player.to_owned();
-        let row = self.step(move |tables, _| tables.character(&player)).await?;
+        let row = self.step(move |step| step.tables.character(&player)).await?;
         Ok(row.map(|row| StoredCharacter { character: row.cell(), zone: row.zone }))
     }
 
     async fn load(&self, shelves: &[Shelf]) -> Result<Vec<(CellKey, Cell)>> {
         let shelves = shelves.to_vec();
-        self.step(move |tables, _| tables.shelves(&shelves)).await
+        self.step(move |step| step.tables.shelves(&shelves)).await
     }
 
     async fn read(&self, keys: &[CellKey]) -> Result<Vec<Cell>> {
         let keys = keys.to_vec();
-        self.step(move |tables, _| keys.iter().map(|key| tables.cell(key)).collect()).await
+        self.step(move |step| keys.iter().map(|key| step.tables.cell(key)).collect()).await
     }
 
     async fn hints(&self) -> Result<broadcast::Receiver<Hint>> {
@@ -134,8 +170,8 @@ impl Store for EmbeddedStore {
 
     async fn commit(&self, commit: &Commit) -> Result<Committed> {
         let (commit, hints) = (commit.clone(), self.0.hints.clone());
-        self.step(move |tables, _| {
-            let answer = steps::commit(tables, &commit)?;
+        self.step(move |step| {
+            let answer = steps::commit(step, &commit)?;
             // Transactions take turns, so a listener cannot read before this one has ended.
             for write in
                 commit.writes.into_iter().filter(|it| it.is_shared && answer == Committed::Applied)
@@ -154,11 +190,11 @@ impl Store for EmbeddedStore {
         positions: &[Position],
     ) -> Result<bool> {
         let (zone, positions) = (zone.clone(), positions.to_vec());
-        self.step(move |tables, _| steps::checkpoint(tables, &zone, number, positions)).await
+        self.step(move |step| steps::checkpoint(step.tables, &zone, number, positions)).await
     }
 
     async fn feed(&self, after: u64, limit: usize) -> Result<FeedPage> {
-        self.step(move |tables, _| tables.feed(after, limit)).await
+        self.step(move |step| step.tables.feed(after, limit)).await
     }
 }
 

@@ -1,59 +1,46 @@
-//! The steps that write. Each has a Lua twin, and the conformance suite keeps the two alike.
+//! The steps that write characters. Each has a Lua twin, and the conformance suite keeps the two alike.
 
-use super::leases::Leases;
-use super::tables::{CharacterRow, ReplyRow, Result, Tables, ZoneRow};
+use super::placing::Step;
+use super::rows::{CharacterRow, ReplyRow, ZoneRow};
+use super::tables::{Result, Tables};
 use crate::{
-    CharacterWrite, Claim, Commit, Committed, Entered, Entry, Fence, Login, Node, Position,
-    REMEMBERED_REPLIES, REQUEST_WINDOW, Reply, Request, ZoneFence, random_id,
+    CharacterWrite, Commit, Committed, Entered, Entry, Fence, Login, Position, REMEMBERED_REPLIES,
+    REQUEST_WINDOW, Reply, Request, ZoneFence, random_id,
 };
 
-pub(super) fn claim(
-    tables: &Tables<'_>,
-    leases: &Leases,
-    zone: String,
-    node: &Node,
-) -> Result<Claim> {
-    let directory = leases.directory(tables.claims(Some(&zone))?);
-    if !directory.nodes.contains(node) {
-        return Ok(Claim::NoLease);
-    }
-    if let Some(held) = directory.zones.into_iter().find(|held| held.node != *node) {
-        return Ok(Claim::OwnedBy(held.node.name));
-    }
-    let ZoneRow { epoch, replies, .. } = tables.zone(&zone)?.unwrap_or_default();
-    let row = ZoneRow {
-        epoch: epoch + 1,
-        token: random_id(),
-        incarnation: node.incarnation,
-        replies,
-        ..ZoneRow::default()
-    };
-    tables.set_zone(&zone, &row)?;
-    Ok(Claim::Granted(ZoneFence { zone, fence: row.fence() }))
-}
-
-pub(super) fn enter(tables: &Tables<'_>, zone: &ZoneFence, login: &Login) -> Result<Entry> {
+pub(super) fn enter(step: &Step<'_>, zone: &ZoneFence, login: &Login) -> Result<Entry> {
+    let tables = step.tables;
     if fenced_zone(tables, zone)?.is_none() {
         return Ok(Entry::ZoneFenced);
     }
     let found = tables.character(&login.player)?;
     if login.resume && found.as_ref().is_some_and(|row| row.login != login.id) {
         return Ok(Entry::Superseded);
+    } else if login.rejoin && found.as_ref().is_some_and(|row| row.connection != login.connection) {
+        return Ok(Entry::Reconnected);
     }
     let is_assigned = |it: &String| *it == zone.zone || Some(it) == login.rescue_from.as_ref();
     if found.as_ref().is_some_and(|row| !is_assigned(&row.zone)) {
         return Ok(Entry::Elsewhere);
     }
+    let plan = match step.find_seat(&zone.zone, &login.player, login.room.as_ref())? {
+        Ok(plan) => plan,
+        Err(barrier) => return Ok(Entry::Barred(barrier)),
+    };
 
     let mut row = found.unwrap_or_default();
-    (row.epoch, row.token) = (row.epoch + 1, random_id());
+    step.seat(&plan, &login.player, &row.zone)?;
+    (row.epoch, row.token, row.connection) = (row.epoch + 1, random_id(), login.connection);
     if row.login != login.id {
         (row.login, row.last_request) = (login.id.clone(), 0);
     }
-    if row.zone != zone.zone {
-        (row.zone, row.position) = (zone.zone.clone(), None);
+    if std::mem::replace(&mut row.zone, plan.zone) != zone.zone {
+        row.position = None;
     }
     tables.set_character(&login.player, &row)?;
+    if row.zone != zone.zone {
+        return Ok(Entry::Elsewhere);
+    }
     Ok(Entry::Entered(Entered {
         fence: row.fence(),
         character: row.cell(),
@@ -66,7 +53,8 @@ pub(super) fn enter(tables: &Tables<'_>, zone: &ZoneFence, login: &Login) -> Res
     }))
 }
 
-pub(super) fn commit(tables: &Tables<'_>, commit: &Commit) -> Result<Committed> {
+pub(super) fn commit(step: &Step<'_>, commit: &Commit) -> Result<Committed> {
+    let tables = step.tables;
     let zone = commit.zone.as_ref().map(|it| tables.zone(&it.zone)).transpose()?;
     let character = commit.character.as_ref().map(|it| tables.character(&it.player)).transpose()?;
     let (mut zone, mut character) =
@@ -74,6 +62,15 @@ pub(super) fn commit(tables: &Tables<'_>, commit: &Commit) -> Result<Committed> 
     if let Some(refusal) = check(tables, commit, &zone, &character)? {
         return Ok(refusal);
     }
+    let plan = match &commit.character {
+        Some(CharacterWrite { player, transfer: Some(transfer), .. }) => {
+            match step.find_target(&transfer.to, player, transfer.room.as_ref())? {
+                Ok(plan) => Some(plan),
+                Err(barrier) => return Ok(Committed::Barred(barrier)),
+            }
+        }
+        _ => None,
+    };
 
     commit.writes.iter().try_for_each(|write| tables.write_cell(&write.key, &write.value))?;
     commit.feed.iter().try_for_each(|entry| tables.append_to_feed(entry))?;
@@ -97,9 +94,10 @@ pub(super) fn commit(tables: &Tables<'_>, commit: &Commit) -> Result<Committed> 
         if let Some(value) = value {
             (character.revision, character.value) = (character.revision + 1, value);
         }
-        if let Some(transfer) = transfer {
+        if let Some((transfer, plan)) = transfer.zip(plan) {
+            step.seat(&plan, &player, &character.zone)?;
             Fence { epoch: character.epoch, token: character.token } = fence.next();
-            (character.zone, character.position) = (transfer.zone, transfer.position);
+            (character.zone, character.position) = (plan.zone, transfer.position);
         }
         tables.set_character(&player, &character)?;
     }
@@ -130,7 +128,7 @@ fn check(
         return Ok(Some(Committed::Expired));
     }
 
-    if commit.zone.as_ref().is_some_and(|it| it.fence != zone.fence()) {
+    if commit.zone.as_ref().is_some_and(|it| !zone.holds(it.fence)) {
         return Ok(Some(Committed::ZoneFenced));
     }
     if matches!(commit.request, Request::Own { number, .. } if zone.own.contains(&number)) {
@@ -165,12 +163,14 @@ pub(super) fn checkpoint(
     number: u64,
     positions: Vec<Position>,
 ) -> Result<bool> {
-    let Some(row) = fenced_zone(tables, zone)? else { return Ok(false) };
+    let Some(mut row) = fenced_zone(tables, zone)? else { return Ok(false) };
     if number <= row.checkpoint {
         return Ok(true);
     }
-    for Position { player, fence, value } in positions {
+    for Position { player, fence, value, has_left } in positions {
         if let Some(mut character) = tables.character(&player)?.filter(|it| it.fence() == fence) {
+            row.seats.remove(&player);
+            row.seats.extend((!has_left).then(|| (player.clone(), u64::MAX)));
             character.position = Some(value);
             tables.set_character(&player, &character)?;
         }
@@ -183,5 +183,5 @@ pub(super) fn checkpoint(
 
 /// The zone's row, if its fence holds.
 fn fenced_zone(tables: &Tables<'_>, zone: &ZoneFence) -> Result<Option<ZoneRow>> {
-    Ok(tables.zone(&zone.zone)?.filter(|row| row.fence() == zone.fence))
+    Ok(tables.zone(&zone.zone)?.filter(|row| row.holds(zone.fence)))
 }

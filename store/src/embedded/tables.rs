@@ -1,10 +1,10 @@
-//! The file's layout. Rows are protobuf, so a later version can add fields.
+//! The file's layout.
 
 use prost::Message;
 use redb::{Key, ReadableTable, Table, TableDefinition, Value, WriteTransaction};
 
-use crate::directory::HeldClaim;
-use crate::{Cell, CellKey, FORMAT_VERSION, FeedPage, Fence, Shelf, StoreOptions};
+use super::rows::{CharacterRow, ZoneRow};
+use crate::{Cell, CellKey, FORMAT_VERSION, FeedPage, INSTANCE_SHELVES, Shelf, StoreOptions};
 
 pub(super) type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -13,69 +13,6 @@ type Bytes = &'static [u8];
 
 /// Keyed by kind, owner, map and name, so that all of one owner's cells lie together.
 type Cells<'t> = Table<'t, (Text, Text, Text, Text), (u64, Bytes)>;
-
-#[derive(Message)]
-pub(super) struct ZoneRow {
-    #[prost(uint64, tag = "1")]
-    pub(super) epoch: u64,
-    #[prost(fixed64, tag = "2")]
-    pub(super) token: u64,
-    #[prost(fixed64, tag = "3")]
-    pub(super) incarnation: u64,
-    #[prost(uint64, tag = "4")]
-    pub(super) checkpoint: u64,
-    #[prost(message, repeated, tag = "5")]
-    pub(super) replies: Vec<ReplyRow>,
-    /// The zone's own commits that it may still send again.
-    #[prost(uint64, repeated, tag = "6")]
-    pub(super) own: Vec<u64>,
-}
-
-#[derive(Message)]
-pub(super) struct CharacterRow {
-    #[prost(uint64, tag = "1")]
-    pub(super) epoch: u64,
-    #[prost(fixed64, tag = "2")]
-    pub(super) token: u64,
-    #[prost(string, tag = "3")]
-    pub(super) zone: String,
-    #[prost(string, tag = "4")]
-    pub(super) login: String,
-    #[prost(uint32, tag = "5")]
-    pub(super) last_request: u32,
-    #[prost(uint64, tag = "6")]
-    pub(super) revision: u64,
-    #[prost(bytes, tag = "7")]
-    pub(super) value: Vec<u8>,
-    #[prost(bytes, optional, tag = "8")]
-    pub(super) position: Option<Vec<u8>>,
-    #[prost(message, repeated, tag = "9")]
-    pub(super) replies: Vec<ReplyRow>,
-}
-
-#[derive(Message)]
-pub(super) struct ReplyRow {
-    #[prost(string, tag = "1")]
-    pub(super) request_id: String,
-    #[prost(bytes, tag = "2")]
-    pub(super) value: Vec<u8>,
-}
-
-impl ZoneRow {
-    pub(super) fn fence(&self) -> Fence {
-        Fence { epoch: self.epoch, token: self.token }
-    }
-}
-
-impl CharacterRow {
-    pub(super) fn fence(&self) -> Fence {
-        Fence { epoch: self.epoch, token: self.token }
-    }
-
-    pub(super) fn cell(&self) -> Cell {
-        Cell { revision: self.revision, value: self.value.clone() }
-    }
-}
 
 /// One world's tables within one transaction.
 pub(super) struct Tables<'t> {
@@ -120,15 +57,21 @@ impl<'t> Tables<'t> {
         self.set_row("characters", player, row)
     }
 
-    pub(super) fn claims(&self, zone: Option<&str>) -> Result<Vec<HeldClaim>> {
+    /// By name.
+    pub(super) fn zones(&self) -> Result<Vec<(String, ZoneRow)>> {
         let table = self.open::<Text, Bytes>("zones")?;
-        let rows = zone.map_or_else(|| table.iter(), |zone| table.range(zone..=zone))?;
-        rows.map(|entry| {
+        let rows = table.iter()?.map(|entry| {
             let (zone, row) = entry?;
-            let ZoneRow { epoch, incarnation, .. } = ZoneRow::decode(row.value())?;
-            Ok(HeldClaim { zone: zone.value().to_owned(), epoch, incarnation })
-        })
-        .collect()
+            Ok((zone.value().to_owned(), ZoneRow::decode(row.value())?))
+        });
+        rows.collect()
+    }
+
+    pub(super) fn delete_instance(&self, zone: &str) -> Result<()> {
+        self.change::<Text, Bytes>("zones")?.remove(zone)?;
+        let (mut table, next): (Cells<'_>, _) = (self.change("cells")?, format!("{zone}\0"));
+        let cells = (INSTANCE_SHELVES, zone, "", "")..(INSTANCE_SHELVES, &*next, "", "");
+        Ok(table.retain_in(cells, |_, _| false)?)
     }
 
     pub(super) fn cell(&self, key: &CellKey) -> Result<Cell> {

@@ -1,39 +1,23 @@
 //! The store on Redis. Each step is one Lua script, and `docs/storage.md` lists the keys.
 
-mod commit;
+mod answers;
+mod arguments;
 mod connection;
-
-use std::sync::LazyLock;
+mod scripts;
+mod server;
 
 use async_trait::async_trait;
-use redis::{Script, Value};
 use tokio::sync::broadcast;
 
+use self::arguments::optional;
 use self::connection::Connection;
-use crate::directory::{HeldClaim, HeldLease};
+use self::scripts::*;
+pub use self::server::RedisOptions;
 use crate::{
-    Cell, CellKey, Claim, Commit, Committed, Directory, Entered, Entry, FeedPage, Fence, Hint,
-    Lease, Login, Node, Position, Renewal, Reply, Result, Shelf, Store, StoreError, StoreOptions,
-    StoredCharacter, ZoneFence, random_id,
+    Barrier, Cell, CellKey, Claim, Commit, Committed, Directory, Entry, FeedPage, Fence, Hint,
+    INSTANCE_SHELVES, Lease, Login, Node, Position, Released, Renewal, Result, Route, Shelf, Store,
+    StoreOptions, StoredCharacter, Strays, Vacancy, Wanted, ZoneFence, random_id,
 };
-
-macro_rules! script {
-    ($name:ident, $file:literal) => {
-        static $name: LazyLock<Script> = LazyLock::new(|| {
-            Script::new(concat!(include_str!("prelude.lua"), include_str!($file)))
-        });
-    };
-}
-
-script!(RENEW, "renew.lua");
-script!(DIRECTORY, "directory.lua");
-script!(CLAIM, "claim.lua");
-script!(ENTER, "enter.lua");
-script!(LOAD, "load.lua");
-script!(READ, "read.lua");
-script!(FEED, "feed.lua");
-script!(COMMIT, "commit.lua");
-script!(CHECKPOINT, "checkpoint.lua");
 
 /// A [`Store`] that any number of processes share.
 pub struct RedisStore {
@@ -42,22 +26,29 @@ pub struct RedisStore {
 }
 
 impl RedisStore {
-    /// Connects to the Redis at `url`. A connection that is lost later is made again when needed.
+    /// Connects to Redis. A connection that is lost later is made again when needed.
     ///
     /// # Errors
-    /// The URL is malformed, Redis does not answer, or it holds another format under the prefix.
-    pub async fn open(url: &str, options: StoreOptions) -> Result<Self> {
-        let connection =
-            Connection::open(url, options.key(&["format"]), options.key(&["hints"])).await?;
-        Ok(Self { connection, options })
+    /// The URL is malformed, Redis does not answer, it is a replica or a Cluster, or it holds
+    /// another format under the prefix.
+    pub async fn open(redis: &RedisOptions, options: StoreOptions) -> Result<Self> {
+        Ok(Self { connection: Connection::open(redis, options.clone()).await?, options })
     }
 
-    fn key(&self, name: &str) -> String {
-        self.options.key(&[name])
+    /// The settings of Redis that break a guarantee, each in a sentence.
+    ///
+    /// # Errors
+    /// Redis is away.
+    pub async fn warnings(&self) -> Result<Vec<String>> {
+        self.connection.warnings().await
     }
 
-    fn character_key(&self, player: &str) -> String {
-        self.options.key(&["character", player])
+    async fn run<T: redis::FromRedisValue>(
+        &self,
+        step: &Step,
+        args: impl redis::ToRedisArgs,
+    ) -> Result<T> {
+        self.connection.run(step, move |call| _ = call.arg(args)).await
     }
 
     fn shelf_key(&self, Shelf { kind, owner, map }: &Shelf) -> String {
@@ -68,89 +59,89 @@ impl RedisStore {
 #[async_trait]
 impl Store for RedisStore {
     async fn renew(&self, lease: &Lease) -> Result<Renewal> {
-        let Lease { node, length_ms, load, is_first } = lease;
-        let mut call = RENEW.key(self.key("nodes"));
-        call.arg((&node.name, node.incarnation, &node.address, length_ms, load, is_first));
-        Ok(match self.connection.run(&call).await? {
-            (now_ms, None) => Renewal::Held { now_ms },
-            (deadline_ms, Some(address)) => Renewal::NameTaken { address, deadline_ms },
-        })
+        let Lease { node, length_ms, load, max_instances, standing, is_first } = lease;
+        let node = (&node.name, node.incarnation, &node.address);
+        Ok(
+            match self
+                .run(&RENEW, (node, length_ms, load, max_instances, *standing as u8, is_first))
+                .await?
+            {
+                (now_ms, None) => Renewal::Held { now_ms },
+                (deadline_ms, Some(address)) => Renewal::NameTaken { address, deadline_ms },
+            },
+        )
     }
 
     async fn directory(&self, zone: Option<&str>) -> Result<Directory> {
-        type Leases = Vec<(String, u64, String, u64, u64)>;
-        let mut call = DIRECTORY.key((self.key("nodes"), self.key("zones")));
-        call.arg(zone);
-        let (now_ms, leases, claims): (u64, Leases, Vec<_>) = self.connection.run(&call).await?;
-        let leases = leases.into_iter().map(|(name, incarnation, address, deadline_ms, load)| {
-            HeldLease { node: Node { name, incarnation, address }, deadline_ms, load }
-        });
-        let claims = claims.into_iter().map(|(zone, epoch, incarnation)| HeldClaim {
-            zone,
-            epoch,
-            incarnation,
-        });
-        Ok(Directory::at(now_ms, leases.collect(), claims.collect()))
+        self.run(&DIRECTORY, zone).await.map(answers::directory)
+    }
+
+    async fn route(&self, zone: &str) -> Result<Route> {
+        self.run(&ROUTE, zone).await.map(answers::route)
+    }
+
+    async fn strays(&self, node: &Node, cursor: u64) -> Result<Strays> {
+        let (zones, cursor) = self.run(&STRAYS, (node.incarnation, cursor)).await?;
+        Ok(Strays { zones, cursor })
     }
 
     async fn claim(&self, zone: &str, node: &Node) -> Result<Claim> {
         let token = random_id();
-        let mut call = CLAIM.key(&["nodes", "zones", "checkpoints"].map(|name| self.key(name)));
-        call.key(self.options.key(&["own", zone])).arg((zone, &node.name, node.incarnation, token));
-        Ok(match self.connection.run(&call).await? {
-            (Some(epoch), _) => {
-                Claim::Granted(ZoneFence { zone: zone.to_owned(), fence: Fence { epoch, token } })
-            }
-            (None, Some(owner)) => Claim::OwnedBy(owner),
-            (None, None) => Claim::NoLease,
+        let answer = self.run(&CLAIM, (zone, &node.name, node.incarnation, token)).await?;
+        Ok(answers::claim(answer, zone, token))
+    }
+
+    async fn vacate(&self, zone: &ZoneFence, vacancy: &Vacancy) -> Result<()> {
+        let Vacancy { snapshot, hand_on } = vacancy;
+        self.run(
+            &VACATE,
+            (&zone.zone, zone.fence.to_string(), snapshot, hand_on.is_some(), hand_on),
+        )
+        .await
+    }
+
+    async fn quarantine(&self, zone: &str, node: &Node, length_ms: u64) -> Result<()> {
+        self.run(&QUARANTINE, (zone, node.incarnation, length_ms)).await
+    }
+
+    async fn provide(&self, wanted: &Wanted) -> Result<std::result::Result<String, Barrier>> {
+        let (zone, barrier): (Option<String>, Option<String>) =
+            self.run(&PROVIDE, (arguments::wanted(wanted), random_id())).await?;
+        Ok(zone.ok_or_else(|| answers::barrier(&barrier.unwrap_or_default())))
+    }
+
+    async fn release(&self, zone: &str, fence: Option<Fence>) -> Result<Released> {
+        let args = (zone, INSTANCE_SHELVES, fence.is_some(), fence.map(|it| it.to_string()));
+        Ok(match self.run(&RELEASE, args).await? {
+            None => Released::Missing,
+            Some(0) => Released::Done,
+            Some(players) => Released::Occupied(players),
         })
     }
 
     async fn enter(&self, zone: &ZoneFence, login: &Login) -> Result<Entry> {
         let token = random_id();
-        let replies = self.options.key(&["replies", "character", &login.player]);
-        let mut call = ENTER.key((self.key("zones"), self.character_key(&login.player), replies));
-        call.arg((
-            &zone.zone,
-            zone.fence.to_string(),
-            &login.id,
-            login.resume,
-            token,
-            &login.rescue_from,
-        ));
-        let (status, details): (String, Value) = self.connection.run(&call).await?;
-        Ok(match status.as_str() {
-            "zone_fenced" => Entry::ZoneFenced,
-            "elsewhere" => Entry::Elsewhere,
-            "superseded" => Entry::Superseded,
-            _ => {
-                let (epoch, revision, value, position, replies): (_, _, _, _, Vec<_>) =
-                    parse(details)?;
-                Entry::Entered(Entered {
-                    fence: Fence { epoch, token },
-                    character: Cell { revision, value },
-                    position,
-                    replies: replies
-                        .into_iter()
-                        .map(|(request_id, value)| Reply { request_id, value })
-                        .collect(),
-                })
-            }
-        })
+        let answer = self.connection.run(&ENTER, |call| {
+            call.arg((&zone.zone, zone.fence.to_string(), &login.player, token));
+            call.arg((&login.id, login.resume, login.connection, login.rejoin));
+            optional(call, login.rescue_from.as_ref());
+            arguments::room(call, login.room.as_ref());
+            call.arg(random_id());
+        });
+        answers::entry(answer.await?, token)
     }
 
     async fn character(&self, player: &str) -> Result<Option<StoredCharacter>> {
-        let mut command = redis::cmd("HMGET");
-        command.arg((self.character_key(player), "zone", "revision", "value"));
         let (zone, revision, value): (Option<_>, Option<_>, Option<_>) =
-            self.connection.query(&command).await?;
+            self.run(&CHARACTER, player).await?;
         let character = Cell { revision: revision.unwrap_or(0), value: value.unwrap_or_default() };
         Ok(zone.map(|zone| StoredCharacter { zone, character }))
     }
 
     async fn load(&self, shelves: &[Shelf]) -> Result<Vec<(CellKey, Cell)>> {
         let keys: Vec<_> = shelves.iter().map(|shelf| self.shelf_key(shelf)).collect();
-        let found: Vec<(usize, _, _, _)> = self.connection.run(&LOAD.key(keys)).await?;
+        let found: Vec<(usize, _, _, _)> =
+            self.connection.run(&LOAD, |call| _ = call.key(keys)).await?;
         let cells = found.into_iter().map(|(index, name, revision, value)| {
             (CellKey { shelf: shelves[index].clone(), name }, Cell { revision, value })
         });
@@ -158,12 +149,12 @@ impl Store for RedisStore {
     }
 
     async fn read(&self, keys: &[CellKey]) -> Result<Vec<Cell>> {
-        let mut call = READ.prepare_invoke();
-        for key in keys {
-            call.key(self.shelf_key(&key.shelf)).arg(&key.name);
-        }
-        let cells: Vec<_> = self.connection.run(&call).await?;
-        Ok(cells.into_iter().map(|(revision, value)| Cell { revision, value }).collect())
+        let cells = self.connection.run::<Vec<_>>(&READ, |call| {
+            for key in keys {
+                call.key(self.shelf_key(&key.shelf)).arg(&key.name);
+            }
+        });
+        Ok(cells.await?.into_iter().map(|(revision, value)| Cell { revision, value }).collect())
     }
 
     async fn hints(&self) -> Result<broadcast::Receiver<Hint>> {
@@ -171,23 +162,10 @@ impl Store for RedisStore {
     }
 
     async fn commit(&self, commit: &Commit) -> Result<Committed> {
-        let mut call = COMMIT.prepare_invoke();
-        self.describe_commit(commit, &mut call);
-        let (status, details): (String, Value) = self.connection.run(&call).await?;
-        Ok(match status.as_str() {
-            "applied" => Committed::Applied,
-            "repeated" => Committed::Repeated(parse(details)?),
-            "expired" => Committed::Expired,
-            "zone_fenced" => Committed::ZoneFenced,
-            "character_fenced" => Committed::CharacterFenced,
-            _ => {
-                let stale = parse::<Vec<(usize, _, _)>>(details)?.into_iter();
-                let cell = |(index, revision, value): (usize, _, _)| {
-                    (commit.reads[index].0.clone(), Cell { revision, value })
-                };
-                Committed::Conflict(stale.map(cell).collect())
-            }
-        })
+        let is_transfer = commit.character.as_ref().is_some_and(|it| it.transfer.is_some());
+        let step = if is_transfer { &TRANSFER } else { &COMMIT };
+        let answer = self.connection.run(step, |call| self.describe_commit(commit, call)).await?;
+        answers::committed(answer, commit)
     }
 
     async fn checkpoint(
@@ -196,24 +174,17 @@ impl Store for RedisStore {
         number: u64,
         positions: &[Position],
     ) -> Result<bool> {
-        let mut call = CHECKPOINT.key((self.key("zones"), self.key("checkpoints")));
-        call.arg((&zone.zone, zone.fence.to_string(), number));
-        for Position { player, fence, value } in positions {
-            call.key(self.character_key(player)).arg((fence.to_string(), value));
-        }
-        self.connection.run(&call).await
+        let holds = self.connection.run(&CHECKPOINT, |call| {
+            call.arg((&zone.zone, zone.fence.to_string(), number, positions.len()));
+            for Position { player, fence, value, has_left } in positions {
+                call.arg((player, fence.to_string(), value, has_left));
+            }
+        });
+        holds.await
     }
 
     async fn feed(&self, after: u64, limit: usize) -> Result<FeedPage> {
-        let mut call = FEED.key((self.key("feed"), self.key("feed_length")));
-        call.arg((after.saturating_add(1), limit));
-        let (entries, last_id) = self.connection.run(&call).await?;
+        let (entries, last_id) = self.run(&FEED, (after.saturating_add(1), limit)).await?;
         Ok(FeedPage { entries, last_id })
     }
-}
-
-fn parse<T: redis::FromRedisValue>(value: Value) -> Result<T> {
-    redis::from_redis_value(value).map_err(|error| {
-        StoreError::Unavailable(format!("Redis gave an unexpected answer: {error}"))
-    })
 }

@@ -1,15 +1,17 @@
-//! A commit as the arguments of `commit.lua`, in the order in which that takes them. What may be
+//! The arguments of the larger steps, in the order in which their scripts take them. What may be
 //! absent follows a flag.
 
 use redis::{ScriptInvocation, ToRedisArgs};
 
 use super::RedisStore;
-use crate::{CharacterWrite, Commit, REMEMBERED_REPLIES, REQUEST_WINDOW, Request, Write};
+use crate::{
+    CharacterWrite, Commit, REMEMBERED_REPLIES, REQUEST_WINDOW, Request, Room, Target, Wanted,
+    Write, random_id,
+};
 
 impl RedisStore {
     pub(super) fn describe_commit(&self, commit: &Commit, call: &mut ScriptInvocation<'_>) {
-        call.key(&["zones", "feed", "feed_length"].map(|name| self.key(name)));
-        call.arg((self.key("hints"), self.options.feed_capacity, &commit.reply));
+        call.arg((self.options.feed_capacity, &commit.reply));
         optional(call, commit.zone.as_ref().map(|it| (&it.zone, it.fence.to_string())));
         self.describe_character(commit.character.as_ref(), call);
         self.describe_request(commit, call);
@@ -34,14 +36,19 @@ impl RedisStore {
         character: Option<&CharacterWrite>,
         call: &mut ScriptInvocation<'_>,
     ) {
-        optional(call, character.map(|it| (it.fence.to_string(), it.revision)));
+        optional(call, character.map(|it| (&it.player, it.fence.to_string(), it.revision)));
         let Some(CharacterWrite { player, fence, value, transfer, .. }) = character else { return };
-        call.key(self.character_key(player));
+        call.key(self.options.key(&["character", player]));
         optional(call, value.as_ref());
-        optional(call, transfer.as_ref().map(|it| (&it.zone, fence.next().to_string())));
-        if let Some(transfer) = transfer {
-            optional(call, transfer.position.as_ref());
-        }
+        call.arg(transfer.is_some());
+        let Some(transfer) = transfer else { return };
+        match &transfer.to {
+            Target::Zone(zone) => call.arg((true, zone, false)),
+            Target::Instance(it) => call.arg((false, true, wanted(it))),
+        };
+        room(call, transfer.room.as_ref());
+        call.arg((random_id(), fence.next().to_string()));
+        optional(call, transfer.position.as_ref());
     }
 
     fn describe_request(&self, commit: &Commit, call: &mut ScriptInvocation<'_>) {
@@ -68,6 +75,14 @@ impl RedisStore {
     }
 }
 
-fn optional(call: &mut ScriptInvocation<'_>, args: Option<impl ToRedisArgs>) {
+pub(super) fn wanted(Wanted { prefix, holder, max_held }: &Wanted) -> impl ToRedisArgs {
+    (prefix, holder.parts(), max_held)
+}
+
+pub(super) fn room(call: &mut ScriptInvocation<'_>, room: Option<&Room>) {
+    optional(call, room.map(|it| (it.max_players, it.overflows, it.party.len(), &it.party)));
+}
+
+pub(super) fn optional(call: &mut ScriptInvocation<'_>, args: Option<impl ToRedisArgs>) {
     call.arg(args.is_some()).arg(args);
 }

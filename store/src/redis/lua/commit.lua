@@ -1,18 +1,19 @@
-local keys_taken, args_taken = 0, 0
-local function key() keys_taken = keys_taken + 1; return KEYS[keys_taken] end
-local function arg() args_taken = args_taken + 1; return ARGV[args_taken] end
-local function is_given() return arg() == '1' end
+local keys_taken = 0
+local function next_key() keys_taken = keys_taken + 1; return KEYS[keys_taken] end
 
-local zones_key, feed_key, feed_length_key = key(), key(), key()
-local hints_channel, feed_capacity, reply = arg(), arg(), arg()
+local feed_key, feed_length_key, hints_channel = key('feed'), key('feed_length'), key('hints')
+local feed_capacity, reply = arg(), arg()
 local zone = is_given() and { name = arg(), fence = arg() }
 local character = is_given() and {
-  key = key(), fence = arg(), revision = arg(), value = is_given() and arg(),
-  transfer = is_given() and { zone = arg(), fence = arg(), position = is_given() and arg() },
+  key = next_key(), player = arg(), fence = arg(), revision = arg(), value = is_given() and arg(),
 }
-local named = is_given() and { replies_key = key(), line = arg() .. '\n', kept = tonumber(arg()) }
+local transfer = character and is_given() and {
+  zone = is_given() and arg(), wanted = is_given() and take_wanted(), room = take_room(), id = arg(),
+  fence = arg(), position = is_given() and arg(),
+}
+local named = is_given() and { replies_key = next_key(), line = arg() .. '\n', kept = tonumber(arg()) }
 local numbered = is_given() and { login = arg(), number = arg(), window = arg() }
-local own = is_given() and { key = key(), number = arg(), oldest_open = arg() }
+local own = is_given() and { key = next_key(), number = arg(), oldest_open = arg() }
 
 -- The request id.
 for _, entry in ipairs(named and redis.call('LRANGE', named.replies_key, 0, -1) or {}) do
@@ -20,10 +21,10 @@ for _, entry in ipairs(named and redis.call('LRANGE', named.replies_key, 0, -1) 
     return { 'repeated', string.sub(entry, #named.line + 1) }
   end
 end
-local login, last_request, fence, revision
+local login, last_request, fence, revision, last_zone
 if character then
-  login, last_request, fence, revision =
-    unpack(redis.call('HMGET', character.key, 'login', 'last_request', 'fence', 'revision'))
+  login, last_request, fence, revision, last_zone =
+    unpack(redis.call('HMGET', character.key, 'login', 'last_request', 'fence', 'revision', 'zone'))
   last_request = tonumber(last_request or 0)
 end
 if numbered and login == numbered.login and numbered.number + numbered.window <= last_request then
@@ -31,7 +32,7 @@ if numbered and login == numbered.login and numbered.number + numbered.window <=
 end
 
 -- The fences. A zone's own numbers mean something only under its fence.
-if zone and not fence_holds(zones_key, zone.name, zone.fence) then return { 'zone_fenced', false } end
+if zone and not holds(read_claim(zone.name), zone.fence) then return { 'zone_fenced', false } end
 if own and redis.call('ZSCORE', own.key, own.number) then return { 'repeated', reply } end
 if character and (fence ~= character.fence or (revision or '0') ~= character.revision) then
   return { 'character_fenced', false }
@@ -40,7 +41,7 @@ end
 -- The revisions.
 local stale = {}
 for index = 0, arg() - 1 do
-  local shelf_key, name, read = key(), arg(), arg()
+  local shelf_key, name, read = next_key(), arg(), arg()
   local current = redis.call('HGET', shelf_key, 'r:' .. name) or '0'
   if current ~= read then
     stale[#stale + 1] = { index, current, redis.call('HGET', shelf_key, 'v:' .. name) or '' }
@@ -48,11 +49,21 @@ for index = 0, arg() - 1 do
 end
 if #stale > 0 then return { 'conflict', stale } end
 
+-- The destination.
+local plan, barrier
+if transfer then
+  plan = { zone = transfer.zone }
+  if transfer.wanted then plan, barrier = find_instance(transfer.wanted, transfer.id) end
+  if plan and not plan.new then plan, barrier = find_seat(plan.zone, character.player, transfer.room, transfer.id) end
+  if not plan then return { 'barred', barrier } end
+end
+
 -- A key of the wrong type fails here, and not between two writes.
 local writes = {}
 for i = 1, arg() do
   writes[i] = {
-    shelf_key = key(), index_key = key(), map = arg(), name = arg(), value = arg(), hint = is_given() and arg(),
+    shelf_key = next_key(), index_key = next_key(), map = arg(), name = arg(), value = arg(),
+    hint = is_given() and arg(),
   }
   redis.call('HLEN', writes[i].shelf_key)
   redis.call('SCARD', writes[i].index_key)
@@ -89,9 +100,9 @@ if character and character.value then
   redis.call('HSET', character.key, 'value', character.value)
   redis.call('HINCRBY', character.key, 'revision', 1)
 end
-local transfer = character and character.transfer
 if transfer then
-  redis.call('HSET', character.key, 'zone', transfer.zone, 'fence', transfer.fence)
+  seat(plan, character.player, last_zone)
+  redis.call('HSET', character.key, 'zone', plan.zone, 'fence', transfer.fence)
   redis.call('HDEL', character.key, 'position')
   if transfer.position then redis.call('HSET', character.key, 'position', transfer.position) end
 end

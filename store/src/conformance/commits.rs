@@ -1,178 +1,6 @@
-//! What every back end must do. A case that fails panics.
+use super::*;
 
-#![allow(clippy::unwrap_used, reason = "these are tests")]
-
-use crate::*;
-
-/// Runs every case, each on a store that `open` makes under a prefix of its own.
-pub async fn run<S: Store>(open: impl AsyncFn(StoreOptions) -> S) {
-    macro_rules! cases {
-        ($($case:ident),* $(,)?) => {$(
-            let options = StoreOptions { feed_capacity: 3, ..StoreOptions::new(stringify!($case)) };
-            $case(&open(options).await).await;
-        )*};
-    }
-    cases![
-        a_name_has_one_live_holder,
-        a_zone_has_one_owner_while_its_lease_holds,
-        a_commit_writes_everything_once,
-        a_refused_commit_writes_nothing,
-        a_request_outside_the_window_never_runs,
-        a_resumed_login_keeps_its_replies_and_yields_to_a_newer_one,
-        a_checkpoint_is_fenced_and_ordered,
-        names_cannot_reach_into_other_keys,
-        the_feed_keeps_its_newest_entries,
-        a_zones_own_commit_runs_once_under_its_fence,
-        a_transfer_leaves_a_character_in_one_zone,
-        a_shared_write_is_hinted,
-        a_player_is_in_one_party,
-    ];
-}
-
-/// Opens one store under several prefixes, one at a time.
-pub async fn prefixes_keep_worlds_apart<S: Store>(open: impl AsyncFn(StoreOptions) -> S) {
-    let store = open(StoreOptions::new("a")).await;
-    let (zone, ann) = town_with_ann(&store).await;
-    assert_eq!(store.commit(&loot(&zone, &ann, 1)).await, Ok(Committed::Applied));
-    drop(store);
-
-    for (prefix, found) in [("a:character", 0), ("b", 0), ("a", 1)] {
-        let store = open(StoreOptions::new(prefix)).await;
-        assert_eq!(store.load(&[chest().shelf]).await.unwrap().len(), found, "{prefix}");
-        assert_eq!(store.character("ann").await.unwrap().iter().len(), found, "{prefix}");
-    }
-}
-
-/// Not text, and with a number that a double cannot hold.
-const AWKWARD: &[u8] = b"\0\xff\n9007199254740993";
-
-fn lease(name: &str, incarnation: u64) -> Lease {
-    let node = Node {
-        name: name.into(),
-        incarnation: u64::MAX - incarnation,
-        address: format!("{name}:1"),
-    };
-    Lease { node, length_ms: 600_000, load: 0, is_first: false }
-}
-
-fn login(id: &str, resume: bool) -> Login {
-    Login { player: "ann".into(), id: id.into(), resume, rescue_from: None }
-}
-
-fn key(owner: &str, map: &str, name: &str) -> CellKey {
-    CellKey {
-        shelf: Shelf { kind: "player".into(), owner: owner.into(), map: map.into() },
-        name: name.into(),
-    }
-}
-
-fn chest() -> CellKey {
-    key("ann", "town", "chest")
-}
-
-async fn claim(store: &dyn Store, zone: &str, lease: &Lease) -> ZoneFence {
-    assert!(matches!(store.renew(lease).await, Ok(Renewal::Held { .. })));
-    match store.claim(zone, &lease.node).await.unwrap() {
-        Claim::Granted(fence) => fence,
-        refused => panic!("{refused:?}"),
-    }
-}
-
-async fn enter(store: &dyn Store, zone: &ZoneFence, login: &Login) -> Entered {
-    match store.enter(zone, login).await.unwrap() {
-        Entry::Entered(entered) => entered,
-        refused => panic!("{refused:?}"),
-    }
-}
-
-async fn town_with_ann(store: &dyn Store) -> (ZoneFence, Entered) {
-    let zone = claim(store, "town", &lease("a", 1)).await;
-    let ann = enter(store, &zone, &login("first", false)).await;
-    (zone, ann)
-}
-
-fn write(key: &CellKey, value: &[u8]) -> Write {
-    Write { key: key.clone(), value: value.into(), is_shared: false }
-}
-
-/// A request of ann's first login that changes nothing.
-fn nod(zone: &ZoneFence, ann: &Entered, number: u32) -> Commit {
-    let (fence, revision) = (ann.fence, ann.character.revision);
-    Commit {
-        zone: Some(zone.clone()),
-        character: Some(CharacterWrite {
-            player: "ann".into(),
-            fence,
-            revision,
-            value: None,
-            transfer: None,
-        }),
-        request: Request::Player { login: "first".into(), number },
-        reply: AWKWARD.into(),
-        ..Commit::default()
-    }
-}
-
-/// A request that opens the chest, and writes the character and the feed.
-fn loot(zone: &ZoneFence, ann: &Entered, number: u32) -> Commit {
-    let mut commit = nod(zone, ann, number);
-    commit.character.as_mut().unwrap().value = Some(AWKWARD.into());
-    Commit {
-        reads: vec![(chest(), 0)],
-        writes: vec![write(&chest(), AWKWARD)],
-        feed: vec![AWKWARD.into()],
-        ..commit
-    }
-}
-
-fn by_admin(zone: &ZoneFence, id: &str, writes: Vec<Write>) -> Commit {
-    let request = Request::Admin(id.into());
-    Commit { zone: Some(zone.clone()), request, reply: id.into(), writes, ..Commit::default() }
-}
-
-fn rescue(id: &str, from: &str) -> Login {
-    Login { rescue_from: Some(from.into()), ..login(id, id == "first") }
-}
-
-async fn feed(store: &dyn Store, after: u64, limit: usize) -> (Vec<(u64, Vec<u8>)>, u64) {
-    let FeedPage { entries, last_id } = store.feed(after, limit).await.unwrap();
-    (entries, last_id)
-}
-
-async fn a_name_has_one_live_holder(store: &dyn Store) {
-    let is_held =
-        async |lease: Lease| matches!(store.renew(&lease).await.unwrap(), Renewal::Held { .. });
-    let mut elsewhere = Lease { is_first: true, ..lease("a", 3) };
-    elsewhere.node.address = "elsewhere:1".into();
-
-    assert!(is_held(lease("a", 1)).await);
-    assert!(!is_held(elsewhere.clone()).await);
-    assert!(is_held(Lease { is_first: true, ..lease("a", 2) }).await);
-    assert!(!is_held(lease("a", 1)).await);
-    assert!(is_held(Lease { length_ms: 0, ..lease("a", 2) }).await);
-    assert!(is_held(Lease { load: 5, ..elsewhere.clone() }).await);
-    assert!(is_held(lease("b c", 4)).await);
-    assert_eq!(store.directory(None).await.unwrap().nodes, [lease("b c", 4).node, elsewhere.node]);
-}
-
-async fn a_zone_has_one_owner_while_its_lease_holds(store: &dyn Store) {
-    let (a, b) = (lease("a", 1), lease("b", 2));
-    assert_eq!(store.claim("town", &a.node).await, Ok(Claim::NoLease));
-    assert_eq!(claim(store, "town", &a).await.fence.epoch, 1);
-    assert_eq!(claim(store, "town", &a).await.fence.epoch, 2);
-    claim(store, "cave", &b).await;
-    assert_eq!(store.claim("town", &b.node).await, Ok(Claim::OwnedBy("a".into())));
-    let town = Ownership { zone: "town".into(), node: a.node.clone(), epoch: 2 };
-    assert_eq!(store.directory(Some("town")).await.unwrap().zones, [town]);
-    assert_eq!(store.directory(Some("moon")).await.unwrap().zones, []);
-
-    store.renew(&Lease { length_ms: 0, ..a }).await.unwrap();
-    let cave = Ownership { zone: "cave".into(), node: b.node.clone(), epoch: 1 };
-    assert_eq!(store.directory(None).await.unwrap().zones, [cave]);
-    assert_eq!(claim(store, "town", &b).await.fence.epoch, 3);
-}
-
-async fn a_commit_writes_everything_once(store: &dyn Store) {
+pub(super) async fn a_commit_writes_everything_once(store: &dyn Store) {
     let (zone, ann) = town_with_ann(store).await;
     assert_eq!((&ann.character, &ann.position), (&Cell::default(), &None));
     let commit = loot(&zone, &ann, 1);
@@ -190,7 +18,7 @@ async fn a_commit_writes_everything_once(store: &dyn Store) {
     assert_eq!(feed(store, 0, 9).await, (vec![(1, AWKWARD.into())], 1));
 }
 
-async fn a_refused_commit_writes_nothing(store: &dyn Store) {
+pub(super) async fn a_refused_commit_writes_nothing(store: &dyn Store) {
     let (old_zone, old_ann) = town_with_ann(store).await;
     let (zone, ann) = town_with_ann(store).await;
     let twin_zone =
@@ -224,7 +52,7 @@ async fn a_refused_commit_writes_nothing(store: &dyn Store) {
     assert_eq!(store.commit(&reading(&lever, 1)).await, Ok(Committed::Applied));
 }
 
-async fn a_request_outside_the_window_never_runs(store: &dyn Store) {
+pub(super) async fn a_request_outside_the_window_never_runs(store: &dyn Store) {
     let (zone, ann) = town_with_ann(store).await;
     for number in (1..=50).filter(|number| ![34, 35].contains(number)) {
         assert_eq!(store.commit(&nod(&zone, &ann, number)).await, Ok(Committed::Applied));
@@ -248,7 +76,7 @@ async fn a_request_outside_the_window_never_runs(store: &dyn Store) {
     assert_eq!(store.commit(&fresh).await, Ok(Committed::Applied));
 }
 
-async fn a_resumed_login_keeps_its_replies_and_yields_to_a_newer_one(store: &dyn Store) {
+pub(super) async fn a_resumed_login_keeps_its_replies_and_yields_to_a_newer_one(store: &dyn Store) {
     let (town, ann) = town_with_ann(store).await;
     store.commit(&loot(&town, &ann, 7)).await.unwrap();
     let cave = claim(store, "cave", &lease("b", 2)).await;
@@ -264,11 +92,16 @@ async fn a_resumed_login_keeps_its_replies_and_yields_to_a_newer_one(store: &dyn
     assert_eq!(store.enter(&cave, &login("first", true)).await, Ok(Entry::Superseded));
 }
 
-async fn a_checkpoint_is_fenced_and_ordered(store: &dyn Store) {
+pub(super) async fn a_checkpoint_is_fenced_and_ordered(store: &dyn Store) {
     let (zone, old_ann) = town_with_ann(store).await;
     let ann = enter(store, &zone, &login("first", true)).await;
     let save = async |zone: &ZoneFence, number, ann: &Entered, value: &str| {
-        let position = Position { player: "ann".into(), fence: ann.fence, value: value.into() };
+        let position = Position {
+            player: "ann".into(),
+            fence: ann.fence,
+            value: value.into(),
+            has_left: false,
+        };
         store.checkpoint(zone, number, &[position]).await.unwrap()
     };
     assert!(save(&zone, 5, &ann, "well").await);
@@ -285,7 +118,7 @@ async fn a_checkpoint_is_fenced_and_ordered(store: &dyn Store) {
     assert_eq!(enter(store, &cave, &rescue("first", "town")).await.position, None);
 }
 
-async fn names_cannot_reach_into_other_keys(store: &dyn Store) {
+pub(super) async fn names_cannot_reach_into_other_keys(store: &dyn Store) {
     let zone = claim(store, "town", &lease("a", 1)).await;
     let keys = [
         key("a:b", "c", "r:x"),
@@ -305,7 +138,7 @@ async fn names_cannot_reach_into_other_keys(store: &dyn Store) {
     assert_eq!(store.load(&keys.clone().map(|key| key.shelf)).await, Ok(cells.collect()));
 }
 
-async fn the_feed_keeps_its_newest_entries(store: &dyn Store) {
+pub(super) async fn the_feed_keeps_its_newest_entries(store: &dyn Store) {
     let zone = claim(store, "town", &lease("a", 1)).await;
     for (id, feed) in [("a", vec![vec![1], vec![2]]), ("b", vec![vec![3], vec![4], vec![5]])] {
         store.commit(&Commit { feed, ..by_admin(&zone, id, Vec::new()) }).await.unwrap();
@@ -315,7 +148,7 @@ async fn the_feed_keeps_its_newest_entries(store: &dyn Store) {
     assert_eq!(feed(store, u64::MAX, 9).await, (vec![], 5));
 }
 
-async fn a_zones_own_commit_runs_once_under_its_fence(store: &dyn Store) {
+pub(super) async fn a_zones_own_commit_runs_once_under_its_fence(store: &dyn Store) {
     let own = |zone: &ZoneFence, number| Commit {
         request: Request::Own { number, oldest_open: 1 },
         ..by_admin(zone, "reply", vec![write(&chest(), b"open")])
@@ -333,23 +166,27 @@ async fn a_zones_own_commit_runs_once_under_its_fence(store: &dyn Store) {
     assert_eq!(cells, [Cell::default(), Cell { revision: 41, value: b"open".into() }]);
 }
 
-async fn a_transfer_leaves_a_character_in_one_zone(store: &dyn Store) {
+pub(super) async fn a_transfer_leaves_a_character_in_one_zone(store: &dyn Store) {
     let (town, ann) = town_with_ann(store).await;
     let cave = claim(store, "cave", &lease("b", 2)).await;
     assert_eq!(store.enter(&cave, &login("first", true)).await, Ok(Entry::Elsewhere));
 
     let mut commit = nod(&town, &ann, 1);
-    commit.character.as_mut().unwrap().transfer =
-        Some(Transfer { zone: "cave".into(), position: Some(b"mouth".into()) });
+    commit.character.as_mut().unwrap().transfer = Some(Transfer {
+        to: Target::Zone("cave".into()),
+        room: None,
+        position: Some(b"mouth".into()),
+    });
     assert_eq!(store.commit(&commit).await, Ok(Committed::Applied));
     assert_eq!(store.commit(&loot(&town, &ann, 2)).await, Ok(Committed::CharacterFenced));
     assert_eq!(store.enter(&town, &login("first", true)).await, Ok(Entry::Elsewhere));
-    let late = Position { player: "ann".into(), fence: ann.fence, value: b"well".into() };
+    let late =
+        Position { player: "ann".into(), fence: ann.fence, value: b"well".into(), has_left: false };
     store.checkpoint(&town, 1, &[late]).await.unwrap();
     assert_eq!(enter(store, &cave, &login("first", true)).await.position, Some(b"mouth".into()));
 }
 
-async fn a_shared_write_is_hinted(store: &dyn Store) {
+pub(super) async fn a_shared_write_is_hinted(store: &dyn Store) {
     let mut hints = store.hints().await.unwrap();
     let shared = |name| Write { is_shared: true, ..write(&key("", "town", name), b"") };
     let refused =
@@ -361,7 +198,7 @@ async fn a_shared_write_is_hinted(store: &dyn Store) {
     assert_eq!(hints.recv().await, Ok(Hint::Changed(shared("relic").key)));
 }
 
-async fn a_player_is_in_one_party(store: &dyn Store) {
+pub(super) async fn a_player_is_in_one_party(store: &dyn Store) {
     let set = async |party, members: &str| {
         parties::set(store, party, &members.chars().map(String::from).collect()).await.unwrap();
     };

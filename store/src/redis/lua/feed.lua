@@ -1,5 +1,5 @@
-local feed_key, feed_length_key = unpack(KEYS)
-local first, limit = unpack(ARGV)
+local feed_key, feed_length_key = key('feed'), key('feed_length')
+local first, limit = arg(), arg()
 
 local entries = {}
 for i, entry in ipairs(redis.call('XRANGE', feed_key, '0-' .. first, '+', 'COUNT', limit) or {}) do

@@ -1,0 +1,1 @@
+return redis.call('HMGET', key('character', arg()), 'zone', 'revision', 'value')

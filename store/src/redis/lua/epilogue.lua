@@ -1,0 +1,4 @@
+-- Stands after every script, which is the function `step`. See `connect.lua` for the count.
+local answer = step()
+if is_counted then return { redis.call('HINCRBY', key('history'), 'count', 1), answer } end
+return { redis.call('HGET', key('history'), 'count') or 0, answer }

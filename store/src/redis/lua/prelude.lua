@@ -1,0 +1,44 @@
+-- Stands before every script.
+--
+-- Scripts do not roll back, so each does all that can fail before its first write. Lua's numbers
+-- lose precision, so values, tokens, incarnations and revisions are only ever compared as strings.
+
+local args_taken = 0
+local function arg() args_taken = args_taken + 1; return ARGV[args_taken] end
+local function is_given() return arg() == '1' end
+
+local root, is_counted = arg(), is_given()
+
+local function key(...)
+  local parts = { root }
+  for i, part in ipairs({ ... }) do
+    parts[i + 1] = string.gsub(part, '[%%:]', { ['%'] = '%25', [':'] = '%3A' })
+  end
+  return table.concat(parts, ':')
+end
+
+local function digits(number)
+  return string.format('%.0f', number)
+end
+
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+-- The phase is running, placed (since phase_ms), quarantined (until phase_ms) or unloaded.
+local function parse_claim(text)
+  if not text then return nil end
+  local fence, epoch, incarnation, phase, phase_ms, node =
+    string.match(text, '^((%d+)/%d+) (%d+) (%l+) (%d+) (.*)$')
+  return {
+    fence = fence, epoch = epoch, incarnation = incarnation, phase = phase, phase_ms = tonumber(phase_ms), node = node,
+  }
+end
+
+local function read_claim(zone)
+  return parse_claim(redis.call('HGET', key('zones'), zone))
+end
+
+local function holds(claim, fence)
+  return claim ~= nil and claim.phase == 'running' and claim.fence == fence
+end
+
