@@ -26,14 +26,25 @@ pub struct ZoneHandle {
 pub(crate) struct Shared {
     pub(crate) name: Name,
     pub(crate) players: AtomicU32,
-    /// Why the zone stopped.
-    pub(crate) ending: OnceLock<String>,
+    /// A panic leaves it unset.
+    pub(crate) ending: OnceLock<Ending>,
     permits: Arc<Semaphore>,
     next_session: AtomicU64,
     load: Tally,
 }
 
-/// A player's end of its stay in a zone. Dropping it leaves.
+/// Why a zone no longer runs on this node.
+#[derive(Clone, Debug)]
+pub enum Ending {
+    /// It has given itself up: to another node, or for being empty.
+    Departed(&'static str),
+    /// It has lost its claim, or never got one.
+    Stopped(String),
+    /// Starting it again may well end the same way.
+    Crashed(String),
+}
+
+/// A player's end of its stay in a zone. When it is dropped, the avatar waits for a resume.
 pub struct Session {
     id: SessionId,
     zone: ZoneHandle,
@@ -52,12 +63,25 @@ impl Shared {
         }
     }
 
-    pub(crate) fn ending(&self) -> String {
+    pub(crate) fn new_session(&self) -> SessionId {
+        SessionId(self.next_session.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub(crate) fn why_ended(&self) -> String {
         format!(
             "zone {:?} has stopped: {}",
             self.name,
-            self.ending.get().map_or("it crashed", String::as_str)
+            self.ending.get().map_or("it crashed", Ending::why)
         )
+    }
+}
+
+impl Ending {
+    pub(crate) fn why(&self) -> &str {
+        match self {
+            Self::Departed(why) => why,
+            Self::Stopped(why) | Self::Crashed(why) => why,
+        }
     }
 }
 
@@ -82,7 +106,7 @@ impl ZoneHandle {
         outlet: impl Fn(Delivery) + Send + Sync + 'static,
     ) -> Result<Session, String> {
         let permit = self.admit()?;
-        let id = SessionId(self.shared.next_session.fetch_add(1, Ordering::Relaxed));
+        let id = self.shared.new_session();
         let seat = Seat {
             outlet: Some(Box::new(outlet)),
             zone: self.shared.clone(),
@@ -99,7 +123,30 @@ impl ZoneHandle {
     pub async fn reset(&self, request_id: Name, scopes: Vec<Scope>) -> Result<Outcome, String> {
         let (answer, answered) = oneshot::channel();
         self.send(Message::Reset { request_id, scopes, answer, permit: self.admit()? });
-        answered.await.map_err(|_| self.shared.ending())
+        answered.await.map_err(|_| self.shared.why_ended())
+    }
+
+    /// Waits until the zone has been claimed and loaded.
+    ///
+    /// # Errors
+    /// It has stopped.
+    pub async fn started(&self) -> Result<(), String> {
+        let (answer, answered) = oneshot::channel();
+        self.send(Message::Probe(answer));
+        answered.await.map_err(|_| self.shared.why_ended())
+    }
+
+    /// Moves the zone to the best other node, or leaves it in the store if there is none. Says
+    /// whether it went; if not it runs on, or had stopped anyway.
+    pub async fn hand_over(&self) -> bool {
+        let (done, ended) = oneshot::channel();
+        self.send(Message::HandOver(done));
+        let _ = ended.await;
+        let has_gone = matches!(self.shared.ending.get(), Some(Ending::Departed(_)));
+        if has_gone {
+            let _ = self.actor.wait(None).await;
+        }
+        has_gone
     }
 
     /// A stopped zone drops the message, and its seat or channel tells the sender.
@@ -133,6 +180,11 @@ impl Session {
         self.input(Input::Request { session: self.id, number, zone, action })
     }
 
+    /// Takes the player out of the zone at once.
+    pub fn leave(self) {
+        self.zone.send(Message::Leave(self.id));
+    }
+
     fn input(&self, input: Input) -> Result<(), String> {
         self.zone.send(Message::Input(input, Some(self.zone.admit()?)));
         Ok(())
@@ -141,6 +193,6 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.zone.send(Message::Leave(self.id));
+        self.zone.send(Message::Disconnect(self.id));
     }
 }

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use tokio::task::JoinError;
 use zoned_store::{Node, Store};
 use zoned_zone::{Game, Levels};
 
@@ -26,6 +27,21 @@ pub struct Host {
     pub io: tokio::runtime::Handle,
     /// Each zone and each session holds a clone.
     pub load: Tally,
+}
+
+impl Host {
+    /// Runs store calls on their own runtime, for a zone that has nothing to do until they end.
+    pub(crate) async fn aside<T: Send + 'static>(
+        &self,
+        calls: impl Future<Output = T> + Send + 'static,
+    ) -> T {
+        match self.io.spawn(calls).await.map_err(JoinError::try_into_panic) {
+            Ok(answer) => answer,
+            Err(Ok(panic)) => std::panic::resume_unwind(panic),
+            // The process is exiting.
+            Err(Err(_)) => std::future::pending().await,
+        }
+    }
 }
 
 /// Counts its own clones.

@@ -3,39 +3,38 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use zoned_objects::{Name, Owner, Record, Refusal, Revision, check_name};
-use zoned_store::value::{decode, decode_or_default, encode};
-use zoned_store::{
-    self as store, Claim, Committed, Entry, Fence, Login, Store, StoreError, ZoneFence, parties,
-};
+use zoned_content::World;
+use zoned_objects::{Name, Owner, Record, Refusal, check_name};
+use zoned_store::value::{decode, encode};
+use zoned_store::{self as store, Claim, Committed, Fence, Store, StoreError, ZoneFence, parties};
 use zoned_zone::{
-    Actor, Arrival, CharacterFence, Commit, Fact, Input, Key, Party, RecordKey, RequestId,
-    SavedPosition, SessionId, Settlement, Topic, Value,
+    Actor, CharacterFence, Commit, Fact, Input, Key, Party, RecordKey, RequestId, SavedPosition,
+    Settlement, Topic, Value,
 };
 
-use crate::stored;
+use crate::{Ending, stored};
 
 /// The pause before a call that must get through is sent again.
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
 
-const FENCED: &str = "it has been claimed since";
+pub(crate) const FENCED: &str = "it has been claimed since";
 
 /// Loads and commits for one run of one zone. An error that is a `String` ends the zone, and says why.
 pub struct Ledger {
-    store: Arc<dyn Store>,
-    fence: ZoneFence,
-    map: Name,
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) fence: ZoneFence,
+    pub(crate) world: Arc<World>,
+    pub(crate) map: Name,
 }
 
-/// Why a player did not get in.
-#[derive(Debug)]
-pub enum Barred {
-    /// Another attempt may do better.
-    ForNow(String),
-    /// With a reason and a message for the client.
-    ForGood(&'static str, String),
-    /// The zone cannot go on.
-    ZoneEnds(String),
+/// A zone that has been claimed.
+pub struct Opened {
+    /// Its way to the store.
+    pub ledger: Ledger,
+    /// The records that all its players share.
+    pub records: Vec<(RecordKey, Record)>,
+    /// What its last owner left.
+    pub snapshot: Option<Vec<u8>>,
 }
 
 /// The store may fail, and what it holds may be unreadable.
@@ -45,87 +44,31 @@ impl Ledger {
     /// Claims `zone`, and loads the records that all its players share.
     ///
     /// # Errors
-    /// Another node owns it, or the store failed.
+    /// Another node has it, the store failed, or a record is unreadable.
     pub async fn open(
         store: Arc<dyn Store>,
         node: &store::Node,
         zone: &Name,
-        map: Name,
-    ) -> Result<(Self, Vec<(RecordKey, Record)>), String> {
-        let fence = match store.claim(zone, node).await.map_err(|error| error.to_string())? {
-            Claim::Granted(fence) => fence,
-            Claim::OwnedBy(owner) => return Err(format!("node {owner:?} owns it")),
-            Claim::NoLease => return Err(format!("the lease of node {:?} has lapsed", node.name)),
-        };
-        let ledger = Self { store, fence, map };
+        world: Arc<World>,
+    ) -> Result<Opened, Ending> {
+        let map = world.map_of(zone).map_err(Ending::Stopped)?.id.clone();
+        let claim = store.claim(zone, node).await.map_err(|error| error.to_string());
+        let granted = claim.and_then(|claim| match claim {
+            Claim::Granted { fence, snapshot } => Ok((fence, snapshot)),
+            Claim::OwnedBy(owner) => Err(format!("node {owner:?} has it")),
+            Claim::NoLease => Err(format!("the lease of node {:?} has lapsed", node.name)),
+            Claim::Quarantined => Err("it is quarantined".into()),
+            Claim::Gone => Err("it has been released".into()),
+        });
+        let (fence, snapshot) = granted.map_err(Ending::Stopped)?;
+        let ledger = Self { store, fence, world, map };
         let shared = [Owner::Instance(zone.clone()), Owner::Global].map(Topic::Records);
-        let facts = ledger.load(&shared).await.map_err(|error| error.to_string())??;
-        Ok((ledger, records(facts)))
+        let facts = insist(|| ledger.load(&shared)).await.map_err(Ending::Crashed)?;
+        Ok(Opened { ledger, records: records(facts), snapshot })
     }
 
     pub(crate) fn epoch(&self) -> u64 {
         self.fence.fence.epoch
-    }
-
-    /// Claims a character, then loads its records. In that order, any commit of an earlier session
-    /// is either in what is loaded or fenced.
-    ///
-    /// # Errors
-    /// Why the player stays out.
-    pub async fn admit(&self, session: SessionId, login: &Login) -> Result<Arrival, Barred> {
-        let for_now = |error: StoreError| Barred::ForNow(error.to_string());
-        let unreadable = |message: String| {
-            tracing::error!(player = login.player, "{message}");
-            Barred::ForGood("unreadable_state", message)
-        };
-        let entered = match self.store.enter(&self.fence, login).await.map_err(for_now)? {
-            Entry::Entered(entered) => entered,
-            Entry::Superseded => return Err(Barred::taken_over()),
-            Entry::Elsewhere => {
-                return Err(Barred::ForNow("the character is in another zone".into()));
-            }
-            Entry::ZoneFenced => return Err(Barred::ZoneEnds(FENCED.into())),
-        };
-        let player = Name::from(&*login.player);
-        let mut membership = self
-            .load(&[Topic::Membership(player.clone())])
-            .await
-            .map_err(for_now)?
-            .map_err(unreadable)?;
-        let (membership, party) = match membership.pop() {
-            Some(Fact { revision, value: Value::Membership(party), .. }) => (revision, party),
-            _ => (Revision::default(), None),
-        };
-        let owners = [
-            Owner::Player(player.clone()),
-            Owner::party_of(&player, party.as_ref().map(|it| &it.name)),
-        ];
-        let facts =
-            self.load(&owners.map(Topic::Records)).await.map_err(for_now)?.map_err(unreadable)?;
-
-        // A reply that cannot be read must not be forgotten: the store would still find it.
-        let answers = entered.replies.iter().filter_map(|reply| {
-            let number = reply.number_in(&login.id)?;
-            Some(decode(&reply.value).map(|reply: stored::Reply| (number, reply.done)))
-        });
-        let position =
-            entered.position.as_ref().and_then(|bytes| decode::<stored::Position>(bytes).ok());
-        Ok(Arrival {
-            session,
-            player,
-            login: login.id.as_str().into(),
-            fence: CharacterFence { epoch: entered.fence.epoch, token: entered.fence.token },
-            character: decode_or_default(&entered.character)
-                .map_err(|fault| unreadable(format!("the stored character {fault}")))?,
-            revision: Revision(entered.character.revision),
-            position: position.map(|position| position.at.into()),
-            party,
-            membership,
-            records: records(facts),
-            answers: answers
-                .collect::<Result<_, _>>()
-                .map_err(|fault| unreadable(format!("a stored reply {fault}")))?,
-        })
     }
 
     /// Sends `commit` until its fate is known. Once an answer has been lost, only the store can
@@ -153,6 +96,7 @@ impl Ledger {
             }
             Committed::Expired => Settlement::Expired,
             Committed::CharacterFenced => Settlement::ActorFenced,
+            Committed::Barred(barrier) => Settlement::Refused(stored::refusal(barrier)),
             Committed::ZoneFenced => return Err(FENCED.into()),
             Committed::Conflict(cells) => {
                 let facts = commit.reads.iter().zip(&sent.reads).filter_map(
@@ -189,21 +133,21 @@ impl Ledger {
         Ok(Input::Learned { facts, loaded: topics })
     }
 
-    /// Sends a checkpoint until the store has answered it.
+    /// Sends a checkpoint once. Says whether the zone's fence holds.
     pub(crate) async fn checkpoint(
         &self,
         number: u64,
-        positions: Vec<SavedPosition>,
-    ) -> Result<(), String> {
-        let positions: Vec<_> = (positions.into_iter())
+        positions: &[SavedPosition],
+    ) -> store::Result<bool> {
+        let positions: Vec<_> = (positions.iter())
             .map(|it| store::Position {
                 player: it.player.to_string(),
                 fence: fence(it.fence),
                 value: stored::position(it.position),
+                has_left: it.has_left,
             })
             .collect();
-        let holds = insist(|| self.store.checkpoint(&self.fence, number, &positions)).await;
-        holds.then_some(()).ok_or_else(|| FENCED.into())
+        self.store.checkpoint(&self.fence, number, &positions).await
     }
 
     pub(crate) async fn set_party(
@@ -222,7 +166,7 @@ impl Ledger {
         })
     }
 
-    async fn load(&self, topics: &[Topic]) -> Loaded<Vec<Fact>> {
+    pub(crate) async fn load(&self, topics: &[Topic]) -> Loaded<Vec<Fact>> {
         let shelves: Vec<_> = topics.iter().map(|topic| stored::shelf(topic, &self.map)).collect();
         let cells = self.store.load(&shelves).await?;
         let facts = cells.iter().filter_map(|(key, cell)| {
@@ -240,10 +184,7 @@ impl Ledger {
                     fence: fence(*held),
                     revision: revision.0,
                     value: character.as_ref().map(encode),
-                    transfer: destination.as_ref().map(|to| store::Transfer {
-                        zone: to.zone.to_string(),
-                        position: to.position.map(stored::position),
-                    }),
+                    transfer: destination.as_ref().map(|to| stored::transfer(&self.world, to)),
                 }
             };
         store::Commit {
@@ -277,14 +218,8 @@ impl Ledger {
     }
 }
 
-impl Barred {
-    pub(crate) fn taken_over() -> Self {
-        Self::ForGood("taken_over", "the player has logged in elsewhere".into())
-    }
-}
-
 /// Makes a call that is safe to repeat until it has an answer.
-async fn insist<T, F: Future<Output = store::Result<T>>>(call: impl Fn() -> F) -> T {
+pub(crate) async fn insist<T, F: Future<Output = store::Result<T>>>(call: impl Fn() -> F) -> T {
     loop {
         if let Ok(answer) = call().await {
             return answer;
@@ -293,7 +228,7 @@ async fn insist<T, F: Future<Output = store::Result<T>>>(call: impl Fn() -> F) -
     }
 }
 
-fn records(facts: Vec<Fact>) -> Vec<(RecordKey, Record)> {
+pub(crate) fn records(facts: Vec<Fact>) -> Vec<(RecordKey, Record)> {
     let record = |fact| match fact {
         Fact { key: Key::Record(key), value: Value::Record(record), .. } => Some((key, record)),
         _ => None,

@@ -3,22 +3,29 @@
 //! A zone actor is a thin driver: it gathers inputs, steps the pure zone on a timer, and hands
 //! store calls to another runtime, whose answers come back as messages.
 
+mod admission;
 mod checkpoint_line;
 mod clock;
+mod crashes;
+mod departure;
 mod errands;
+mod guests;
 mod handle;
 mod hints;
 mod host;
 mod ledger;
+mod opening;
+mod running;
 mod seat;
 mod stored;
 mod supervisor;
 mod zone_actor;
 
+pub use admission::Barred;
 pub use clock::Clock;
-pub use handle::{Session, ZoneHandle};
+pub use handle::{Ending, Session, ZoneHandle};
 pub use hints::Hints;
 pub use host::{Games, Host, Tally};
-pub use ledger::{Barred, Ledger};
+pub use ledger::{Ledger, Opened};
 pub use seat::Delivery;
 pub use supervisor::Supervisor;

@@ -3,8 +3,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use zoned_zone::{Event, Outcome};
 
-use crate::Tally;
 use crate::handle::Shared;
+use crate::{Ending, Tally};
 
 /// What a session hears from its zone.
 #[derive(Debug)]
@@ -19,6 +19,8 @@ pub enum Delivery {
     Closed(&'static str, String),
     /// This zone no longer serves the session, which may join again.
     Detached(String),
+    /// Like `Detached`, because the zone has crashed. The player should hear of it.
+    Crashed,
 }
 
 pub(crate) type Outlet = Box<dyn Fn(Delivery) + Send + Sync>;
@@ -51,7 +53,10 @@ impl Seat {
 impl Drop for Seat {
     fn drop(&mut self) {
         if let Some(outlet) = self.outlet.take() {
-            outlet(Delivery::Detached(self.zone.ending()));
+            outlet(match self.zone.ending.get() {
+                Some(Ending::Crashed(_)) | None => Delivery::Crashed,
+                Some(_) => Delivery::Detached(self.zone.why_ended()),
+            });
         }
     }
 }

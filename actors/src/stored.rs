@@ -2,11 +2,15 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use zoned_objects::{Name, Owner, Record, Revision, Scope};
+use zoned_content::World;
+use zoned_objects::{Name, Owner, Record, Refusal, Revision, Scope};
 use zoned_store::parties::{Roster, membership_key};
 use zoned_store::value::{decode, encode};
-use zoned_store::{Cell, CellKey, Shelf, Write};
-use zoned_zone::{Done, Fact, Key, Party, RecordKey, Topic, Value};
+use zoned_store::{
+    self as store, Barrier, Cell, CellKey, INSTANCE_SHELVES, Room, Shelf, Target, Transfer, Wanted,
+    Write,
+};
+use zoned_zone::{Destination, Done, Fact, Holder, Key, Party, RecordKey, Topic, Value};
 
 const RECEIPTS: &str = "receipts";
 
@@ -24,13 +28,42 @@ pub(crate) struct Reply {
     pub(crate) commit: [u64; 2],
 }
 
-#[derive(Serialize, Deserialize)]
-struct Instance {
-    zone: Name,
-}
-
 pub(crate) fn position(at: Vec3) -> Vec<u8> {
     encode(&Position { at: at.into() })
+}
+
+pub(crate) fn transfer(world: &World, to: &Destination) -> Transfer {
+    let wanted = to.holder.as_ref().map(|holder| Wanted {
+        prefix: to.zone.to_string(),
+        holder: match holder {
+            Holder::Party(name) => store::Holder::Party(name.to_string()),
+            Holder::Solo(name) => store::Holder::Solo(name.to_string()),
+            Holder::Key(name) => store::Holder::Key(name.to_string()),
+        },
+        max_held: world.settings.hosting.max_instances_per_party,
+    });
+    Transfer {
+        to: wanted.map_or_else(|| Target::Zone(to.zone.to_string()), Target::Instance),
+        room: room(world, &to.zone, &to.party),
+        position: to.position.map(position),
+    }
+}
+
+/// The cap of the zone, or of the instances of the prefix, `name`.
+pub(crate) fn room(world: &World, name: &str, party: &[Name]) -> Option<Room> {
+    let map = world.template_of(name).or_else(|| world.map_of(name).ok())?;
+    let party = party.iter().map(ToString::to_string).collect();
+    Some(Room { max_players: map.max_players?, overflows: map.overflow, party })
+}
+
+pub(crate) fn refusal(barrier: Barrier) -> Refusal {
+    match barrier {
+        Barrier::Gone => Refusal::UnknownZone,
+        Barrier::Quarantined => Refusal::ZoneQuarantined,
+        Barrier::ZoneFull => Refusal::ZoneFull,
+        Barrier::HolderFull => Refusal::TooManyInstances,
+        Barrier::ClusterFull => Refusal::NoCapacity,
+    }
 }
 
 pub(crate) fn shelf(topic: &Topic, map: &str) -> Shelf {
@@ -39,7 +72,7 @@ pub(crate) fn shelf(topic: &Topic, map: &str) -> Shelf {
         Topic::Records(Owner::Player(name)) => ("player", &**name),
         Topic::Records(Owner::Party(name)) => ("party", &**name),
         Topic::Records(Owner::PartyOfOne(name)) => ("solo", &**name),
-        Topic::Records(Owner::Instance(name)) => ("instance", &**name),
+        Topic::Records(Owner::Instance(name)) => (INSTANCE_SHELVES, &**name),
         Topic::Records(Owner::Global) => ("global", ""),
     };
     Shelf { kind: kind.to_owned(), owner: owner.to_owned(), map: map.to_owned() }
@@ -51,7 +84,6 @@ pub(crate) fn cell_key(key: &Key, map: &str) -> CellKey {
         Key::Record(RecordKey { owner, placement }) => {
             (shelf(&Topic::Records(owner.clone()), map), placement)
         }
-        Key::Instance { party, prefix } => (shelf(&Topic::Records(party.clone()), ""), prefix),
         Key::Receipt { player, placement } => (
             Shelf { kind: RECEIPTS.into(), owner: player.to_string(), map: map.to_owned() },
             placement,
@@ -75,7 +107,6 @@ pub(crate) fn write(key: &Key, value: &Value, map: &str) -> Option<Write> {
     let value = match value {
         Value::Record(record) => encode(record),
         Value::Receipt(receipt) => encode(receipt),
-        Value::Instance(zone) => encode(&Instance { zone: zone.clone() }),
         // A party is written whole, by `zoned_store::parties`.
         Value::Membership(_) => return None,
     };
@@ -84,22 +115,20 @@ pub(crate) fn write(key: &Key, value: &Value, map: &str) -> Option<Write> {
 
 pub(crate) fn fact(key: Key, cell: &Cell) -> Result<Fact, String> {
     let revision = Revision(cell.revision);
-    let value = match &key {
-        _ if cell.revision == 0 => Err("has gone from the store".to_owned()),
-        Key::Record(_) => decode(&cell.value).map(|mut record: Record| {
-            record.revision = revision;
-            Value::Record(record)
-        }),
-        Key::Receipt { .. } => decode(&cell.value).map(Value::Receipt),
-        Key::Instance { .. } => decode(&cell.value).map(|it: Instance| Value::Instance(it.zone)),
-        Key::Membership(_) => {
-            decode(&cell.value).map(|Roster { party, members, .. }| {
+    let value =
+        match &key {
+            _ if cell.revision == 0 => Err("has gone from the store".to_owned()),
+            Key::Record(_) => decode(&cell.value).map(|mut record: Record| {
+                record.revision = revision;
+                Value::Record(record)
+            }),
+            Key::Receipt { .. } => decode(&cell.value).map(Value::Receipt),
+            Key::Membership(_) => decode(&cell.value).map(|Roster { party, members, .. }| {
                 Value::Membership(party.map(|name| {
                     Party::new(name.into(), members.into_iter().map(Name::from).collect())
                 }))
-            })
-        }
-    };
+            }),
+        };
     match value {
         Ok(value) => Ok(Fact { key, revision, value }),
         Err(fault) => Err(format!("the stored value of {key:?} {fault}")),

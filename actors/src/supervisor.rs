@@ -5,23 +5,25 @@ use ractor::{Actor, ActorCell, ActorProcessingErr, ActorRef, SupervisionEvent};
 use tokio::sync::oneshot;
 use zoned_objects::Name;
 
+use crate::crashes::{Crashes, Verdict};
 use crate::handle::Shared;
-use crate::zone_actor::{self, ZoneActor};
-use crate::{Host, ZoneHandle};
+use crate::zone_actor::ZoneActor;
+use crate::{Ending, Host, ZoneHandle};
 
 const STOPPING: &str = "the node is stopping";
 
 /// Starts a node's zones on demand, and outlives their crashes.
 ///
 /// A zone that has ended is forgotten. Its sessions are detached and join again, which starts it
-/// anew from the store. Each caller awaits its answer, which bounds the mailbox.
+/// anew from the store: after a backoff if it crashed, and not at all if it keeps crashing. Each
+/// caller awaits its answer, which bounds the mailbox.
 #[derive(Clone)]
 pub struct Supervisor(ActorRef<Message>);
 
 enum Message {
-    Open(Name, oneshot::Sender<ZoneHandle>),
+    Open(Name, oneshot::Sender<Result<ZoneHandle, String>>),
     List(oneshot::Sender<Vec<ZoneHandle>>),
-    Close(oneshot::Sender<Vec<ZoneHandle>>),
+    Close,
 }
 
 struct SupervisorActor(Arc<Host>);
@@ -29,6 +31,7 @@ struct SupervisorActor(Arc<Host>);
 #[derive(Default)]
 struct Zones {
     running: BTreeMap<Name, ZoneHandle>,
+    crashes: Crashes,
     is_closed: bool,
 }
 
@@ -45,9 +48,9 @@ impl Supervisor {
     /// The zone `name`, which is started if it is not running.
     ///
     /// # Errors
-    /// The node is stopping.
+    /// The node is stopping, or the zone has just crashed.
     pub async fn open(&self, name: &str) -> Result<ZoneHandle, String> {
-        self.ask(|answer| Message::Open(name.into(), answer)).await.ok_or_else(|| STOPPING.into())
+        self.ask(|answer| Message::Open(name.into(), answer)).await.ok_or(STOPPING)?
     }
 
     /// The running zones.
@@ -55,15 +58,9 @@ impl Supervisor {
         self.ask(Message::List).await.unwrap_or_default()
     }
 
-    /// Has every zone save its players' positions and stop, and starts no more.
-    pub async fn retire(&self) {
-        let zones = self.ask(Message::Close).await.unwrap_or_default();
-        for zone in &zones {
-            zone.send(zone_actor::Message::Retire);
-        }
-        for zone in zones {
-            let _ = zone.actor.wait(None).await;
-        }
+    /// Starts no more zones.
+    pub fn close(&self) {
+        drop(self.0.cast(Message::Close));
     }
 
     async fn ask<T>(&self, message: impl FnOnce(oneshot::Sender<T>) -> Message) -> Option<T> {
@@ -89,20 +86,11 @@ impl Actor for SupervisorActor {
         zones: &mut Zones,
     ) -> Result<(), ActorProcessingErr> {
         match message {
-            Message::Open(..) if zones.is_closed => {}
             Message::Open(name, answer) => {
-                if !zones.running.contains_key(&name) {
-                    zones
-                        .running
-                        .insert(name.clone(), self.spawn(name.clone(), myself.get_cell()).await?);
-                }
-                drop(answer.send(zones.running[&name].clone()));
+                drop(answer.send(self.open(name, myself.get_cell(), zones).await))
             }
             Message::List(answer) => drop(answer.send(zones.running.values().cloned().collect())),
-            Message::Close(answer) => {
-                zones.is_closed = true;
-                drop(answer.send(zones.running.values().cloned().collect()));
-            }
+            Message::Close => zones.is_closed = true,
         }
         Ok(())
     }
@@ -114,41 +102,60 @@ impl Actor for SupervisorActor {
         event: SupervisionEvent,
         zones: &mut Zones,
     ) -> Result<(), ActorProcessingErr> {
-        match event {
-            SupervisionEvent::ActorTerminated(actor, _, why) => {
-                tracing::info!(
-                    zone = zones.forget(&actor).as_deref(),
-                    "zone stopped: {}",
-                    why.unwrap_or_default()
-                );
-            }
-            SupervisionEvent::ActorFailed(actor, error) => {
-                tracing::error!(zone = zones.forget(&actor).as_deref(), "zone crashed: {error}");
-            }
-            _ => {}
+        let (actor, panic) = match event {
+            SupervisionEvent::ActorTerminated(actor, ..) => (actor, "it was killed".to_owned()),
+            SupervisionEvent::ActorFailed(actor, error) => (actor, error.to_string()),
+            _ => return Ok(()),
+        };
+        let ended =
+            zones.running.extract_if(.., |_, zone| zone.actor.get_id() == actor.get_id()).next();
+        let Some((name, zone)) = ended else { return Ok(()) };
+        match zone.shared.ending.get().unwrap_or(&Ending::Crashed(panic)) {
+            Ending::Crashed(why) => self.crashed(name, why, &mut zones.crashes),
+            ending => tracing::info!(zone = &*name, "zone stopped: {}", ending.why()),
         }
         Ok(())
     }
 }
 
 impl SupervisorActor {
-    async fn spawn(
+    async fn open(
         &self,
         name: Name,
         supervisor: ActorCell,
-    ) -> Result<ZoneHandle, ActorProcessingErr> {
-        let shared = Arc::new(Shared::new(name, self.0.load.clone()));
+        zones: &mut Zones,
+    ) -> Result<ZoneHandle, String> {
+        if zones.is_closed {
+            return Err(STOPPING.into());
+        } else if let Some(zone) = zones.running.get(&name) {
+            return Ok(zone.clone());
+        } else if zones.crashes.is_resting(&name, self.0.clock.now_ms()) {
+            return Err(format!("zone {name:?} is restarting after a crash"));
+        }
+        let shared = Arc::new(Shared::new(name.clone(), self.0.load.clone()));
         let zone = ZoneActor { host: self.0.clone(), shared: shared.clone() };
         // Unnamed, because ractor's registry of names is shared by the whole process.
-        let (actor, _) = Actor::spawn_linked(None, zone, (), supervisor).await?;
-        Ok(ZoneHandle { actor, shared })
+        let (actor, _) =
+            Actor::spawn_linked(None, zone, (), supervisor).await.map_err(|it| it.to_string())?;
+        Ok(zones.running.entry(name).or_insert(ZoneHandle { actor, shared }).clone())
     }
-}
 
-impl Zones {
-    fn forget(&mut self, actor: &ActorCell) -> Option<Name> {
-        let mut ended =
-            self.running.extract_if(.., |_, zone| zone.actor.get_id() == actor.get_id());
-        ended.next().map(|(name, _)| name)
+    fn crashed(&self, name: Name, why: &str, crashes: &mut Crashes) {
+        let (host, rules) = (self.0.clone(), &self.0.levels.world().settings.hosting);
+        if let Verdict::Restart { after_ms } =
+            crashes.note(name.clone(), host.clock.now_ms(), rules)
+        {
+            return tracing::error!(
+                zone = &*name,
+                "zone crashed, and may restart in {after_ms} ms: {why}"
+            );
+        }
+        let length_ms = rules.quarantine_ms;
+        tracing::error!(
+            zone = &*name,
+            "zone keeps crashing, and is quarantined for {length_ms} ms: {why}"
+        );
+        // If the store is away the zone cannot start either, and afterwards it has a new budget.
+        self.0.io.spawn(async move { host.store.quarantine(&name, &host.node, length_ms).await });
     }
 }

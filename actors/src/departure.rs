@@ -1,0 +1,152 @@
+//! The three ways in which a zone gives itself up: a handover, unloading, and an instance's release.
+//!
+//! A step that fails leaves the zone running. If the store took it after all, the fence says so.
+
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use zoned_store::value::encode;
+use zoned_store::{Released, Vacancy, is_instance};
+use zoned_zone::{Input, Snapshot};
+
+use crate::Ending;
+use crate::guests::SavedGuest;
+use crate::ledger::FENCED;
+use crate::running::{Phase, Running};
+use crate::zone_actor::Message;
+
+pub(crate) const REVIEW_INTERVAL: Duration = Duration::from_millis(250);
+
+/// How long a handover waits for commits. Past it, those still in flight land before it or are fenced.
+const SETTLING: Duration = Duration::from_secs(1);
+
+/// What a zone leaves for its next claim.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Handover {
+    pub(crate) at_ms: u64,
+    pub(crate) guests: Vec<SavedGuest>,
+    pub(crate) zone: Snapshot,
+}
+
+/// Nothing moves, and the zone steps only to finish its commits.
+pub(crate) struct Settling {
+    until: Instant,
+    /// Taken up again if the handover fails. Otherwise gateways repeat them to the next owner.
+    held_back: Vec<Message>,
+}
+
+impl Running {
+    /// A zone that is settling starts nothing new.
+    pub(crate) fn hold_back(&mut self, message: Message) -> Option<Message> {
+        let Phase::Settling(Settling { held_back, .. }) = &mut self.phase else {
+            return Some(message);
+        };
+        let is_new = match &message {
+            Message::Join { .. }
+            | Message::Reset { .. }
+            | Message::Input(Input::Request { .. }, _) => true,
+            // These must not overtake their session's join.
+            Message::Leave(session) | Message::Disconnect(session) => {
+                self.guests.seat(*session).is_none()
+            }
+            _ => false,
+        };
+        if is_new {
+            held_back.push(message);
+            return None;
+        }
+        Some(message)
+    }
+
+    /// Takes the next step of a handover, if one is wanted.
+    pub(crate) async fn go_on_leaving(&mut self) -> Result<(), Ending> {
+        if self.handover_callers.is_empty() {
+            return Ok(());
+        }
+        let is_settled =
+            self.zone.is_settled() && self.inputs.is_empty() && !self.guests.is_anyone_entering();
+        match &self.phase {
+            Phase::Settling(Settling { until, .. }) if !is_settled && Instant::now() < *until => {
+                return Ok(());
+            }
+            Phase::Live if !is_settled => {
+                self.zone.set_frozen(true);
+                self.phase = Phase::Settling(Settling {
+                    until: Instant::now() + SETTLING,
+                    held_back: Vec::new(),
+                });
+                self.arm_timer(Instant::now());
+                return Ok(());
+            }
+            _ => {}
+        }
+
+        self.vacate(Some(1 + self.zone.player_count() as u64), "it has been handed over").await?;
+        self.handover_callers.clear();
+        self.zone.set_frozen(false);
+        if let Phase::Settling(Settling { held_back, .. }) =
+            std::mem::replace(&mut self.phase, Phase::Live)
+        {
+            held_back.into_iter().for_each(|message| self.note(message));
+        }
+        Ok(())
+    }
+
+    /// Releases an instance, or unloads a static zone, that has been empty for long enough.
+    pub(crate) async fn review(&mut self) -> Result<(), Ending> {
+        let (hosting, is_instance) =
+            (&self.ledger.world.settings.hosting, is_instance(&self.shared.name));
+        let patience_ms =
+            if is_instance { hosting.release_after_ms } else { hosting.unload_after_ms };
+        let is_empty = self.guests.is_empty() && self.zone.is_idle() && self.inputs.is_empty();
+        if is_empty && self.last_occupied.elapsed() >= Duration::from_millis(patience_ms) {
+            if is_instance {
+                self.release().await?
+            } else {
+                self.vacate(None, "it is empty").await?
+            }
+        }
+        self.myself.send_after(REVIEW_INTERVAL, || Message::Review);
+        Ok(())
+    }
+
+    /// The store refuses while a player is on the way in. Joins wait in the mailbox meanwhile.
+    async fn release(&mut self) -> Result<(), Ending> {
+        let ledger = self.ledger.clone();
+        let releasing =
+            async move { ledger.store.release(&ledger.fence.zone, Some(ledger.fence.fence)).await };
+        match self.host.aside(releasing).await {
+            Ok(Released::Done) => Err(Ending::Departed("it has been released")),
+            Ok(Released::Missing) => Err(Ending::Stopped(FENCED.into())),
+            Ok(Released::Occupied(_)) | Err(_) => Ok(()),
+        }
+    }
+
+    /// The checkpoint comes first, because it has to serve if the snapshot cannot be read.
+    async fn vacate(&mut self, hand_on: Option<u64>, why: &'static str) -> Result<(), Ending> {
+        self.checkpoints.merge(self.zone.last_checkpoint());
+        self.checkpoints.recall();
+        let (number, positions) = self.checkpoints.launch().unwrap_or_default();
+        let handover = Handover {
+            at_ms: self.host.clock.now_ms(),
+            guests: self.guests.save(),
+            zone: self.zone.snapshot(),
+        };
+        let (ledger, vacancy) =
+            (self.ledger.clone(), Vacancy { snapshot: encode(&handover), hand_on });
+        let vacating = async move {
+            let holds = ledger.checkpoint(number, &positions).await?;
+            ledger.store.vacate(&ledger.fence, &vacancy).await.map(|()| holds)
+        };
+        match self.host.aside(vacating).await {
+            Ok(true) => Err(Ending::Departed(why)),
+            Ok(false) => Err(Ending::Stopped(FENCED.into())),
+            Err(error) => {
+                tracing::debug!(zone = &*self.shared.name, "the zone stays for now: {error}");
+                self.checkpoints.recall();
+                self.start_checkpoint();
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,309 @@
+//! A zone between its start and its end on one node.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use ractor::ActorRef;
+use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
+use tokio::task::JoinSet;
+use zoned_objects::{Name, Refusal};
+use zoned_zone::{
+    self as zone, AdminCall, CallId, Dismissal, Input, Outcome, Outputs, Party, SessionId, Zone,
+};
+
+use crate::checkpoint_line::CheckpointLine;
+use crate::departure::{REVIEW_INTERVAL, Settling};
+use crate::errands::{self, MAX_PARTY_CALLS};
+use crate::guests::Guests;
+use crate::handle::Shared;
+use crate::hints::Watcher;
+use crate::ledger::{FENCED, insist};
+use crate::zone_actor::Message;
+use crate::{Barred, Delivery, Ending, Host, Ledger};
+
+/// How long a zone that has been handed over waits for its players, so that none misses an event.
+const GATHERING: Duration = Duration::from_millis(120);
+
+pub(crate) enum Phase {
+    /// It has been handed over, and takes its first step when these players are back.
+    Gathering(BTreeSet<Name>),
+    Live,
+    Settling(Settling),
+}
+
+pub(crate) struct Running {
+    pub(crate) myself: ActorRef<Message>,
+    pub(crate) host: Arc<Host>,
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) zone: Zone,
+    pub(crate) ledger: Arc<Ledger>,
+    pub(crate) guests: Guests,
+    pub(crate) phase: Phase,
+    pub(crate) checkpoints: CheckpointLine,
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) last_occupied: Instant,
+    /// Those who wait for the zone to be handed over, which starts after its next step.
+    pub(crate) handover_callers: Vec<oneshot::Sender<()>>,
+    /// Dropped with the actor, which cancels them.
+    store_calls: JoinSet<()>,
+    watcher: Watcher,
+    party_calls: mpsc::Sender<(CallId, Party)>,
+    admin_calls: BTreeMap<u64, oneshot::Sender<Outcome>>,
+    last_admin_call: u64,
+    /// Given back when the inputs are stepped.
+    permits: Vec<OwnedSemaphorePermit>,
+    outputs: Outputs,
+    next_tick: Instant,
+    timer: u64,
+    is_awake: bool,
+}
+
+impl Running {
+    pub(crate) fn new(
+        myself: ActorRef<Message>,
+        host: Arc<Host>,
+        shared: Arc<Shared>,
+        zone: Zone,
+        ledger: Arc<Ledger>,
+        guests: Guests,
+    ) -> Self {
+        let (party_calls, queued_party_calls) = mpsc::channel(MAX_PARTY_CALLS);
+        let mut running = Self {
+            watcher: Watcher::new(host.hints.clone(), ledger.map.clone()),
+            myself: myself.clone(),
+            host,
+            shared,
+            zone,
+            ledger,
+            guests,
+            phase: Phase::Live,
+            checkpoints: CheckpointLine::default(),
+            inputs: Vec::new(),
+            last_occupied: Instant::now(),
+            handover_callers: Vec::new(),
+            store_calls: JoinSet::new(),
+            party_calls,
+            admin_calls: BTreeMap::new(),
+            last_admin_call: 0,
+            permits: Vec::new(),
+            outputs: Outputs::default(),
+            next_tick: Instant::now(),
+            timer: 0,
+            is_awake: false,
+        };
+        let setting =
+            errands::set_parties(running.ledger.clone(), queued_party_calls, myself.clone());
+        running.store_calls.spawn_on(setting, &running.host.io);
+        myself.send_after(REVIEW_INTERVAL, || Message::Review);
+        let inbox = running.watcher.inbox.clone();
+        running.call_store(|ledger| errands::follow_hints(ledger, inbox, myself));
+
+        let expected: BTreeSet<_> =
+            running.guests.expected().map(|(_, player)| player.into()).collect();
+        if !expected.is_empty() {
+            running.phase = Phase::Gathering(expected);
+            running.arm_timer(Instant::now() + GATHERING);
+        } else if !running.zone.is_idle() {
+            running.wake();
+        }
+        running
+    }
+
+    pub(crate) async fn take(&mut self, message: Message) -> Result<(), Ending> {
+        let Some(message) = self.hold_back(message) else { return Ok(()) };
+        match message {
+            Message::Tick(timer) if timer == self.timer => {
+                self.tick();
+                return self.go_on_leaving().await;
+            }
+            Message::Review => return self.review().await,
+            Message::HandOver(caller) => {
+                self.handover_callers.push(caller);
+                return if self.is_awake { Ok(()) } else { self.go_on_leaving().await };
+            }
+            Message::Barred(_, Barred::ZoneEnds(why)) | Message::Abandon(why) => {
+                return Err(Ending::Stopped(why));
+            }
+            message => self.note(message),
+        }
+        Ok(())
+    }
+
+    /// Takes a message that neither steps the zone nor ends it.
+    pub(crate) fn note(&mut self, message: Message) {
+        match message {
+            Message::Join { session, login, seat, permit } => {
+                self.guests.enter(session, login.clone(), seat);
+                self.call_store(|ledger| async move {
+                    match ledger.admit(session, &login).await {
+                        Ok(arrival) => Message::Input(Input::Join(Box::new(arrival)), Some(permit)),
+                        Err(barred) => Message::Barred(session, barred),
+                    }
+                });
+            }
+            Message::Leave(session) if self.guests.remove(session, None) => {
+                self.push(Input::Leave(session), None)
+            }
+            Message::Disconnect(session) => self.disconnect(session),
+            Message::Reset { request_id, scopes, answer, permit } => {
+                self.last_admin_call += 1;
+                self.admin_calls.insert(self.last_admin_call, answer);
+                let call = AdminCall { number: self.last_admin_call, request_id };
+                self.push(Input::AdminReset(call, scopes), Some(permit));
+            }
+            Message::Input(input, permit) => self.push(input, permit),
+            Message::Barred(session, barred) => self.bar(session, barred),
+            Message::Checkpointed => {
+                self.checkpoints.land();
+                self.start_checkpoint();
+            }
+            Message::Probe(answer) => _ = answer.send(()),
+            _ => {}
+        }
+    }
+
+    fn disconnect(&mut self, session: SessionId) {
+        let grace_ms = self.ledger.world.settings.hosting.resume_grace_ms;
+        if self.guests.disconnect(session, self.host.clock.now_ms() + grace_ms) {
+            self.push(Input::Disconnect(session), None);
+        }
+    }
+
+    fn bar(&mut self, session: SessionId, barred: Barred) {
+        let last = match barred {
+            Barred::ForNow(why) | Barred::ZoneEnds(why) => Delivery::Detached(why),
+            Barred::ForGood(reason, message) => Delivery::Closed(reason, message),
+        };
+        self.guests.remove(session, Some(last));
+    }
+
+    fn push(&mut self, input: Input, permit: Option<OwnedSemaphorePermit>) {
+        let is_urgent = match (&input, &mut self.phase) {
+            (Input::Join(arrival), _) if !self.guests.admit(arrival.session) => return,
+            (Input::Join(arrival), Phase::Gathering(expected)) => {
+                expected.remove(&arrival.player) && expected.is_empty()
+            }
+            (_, phase) => matches!(phase, Phase::Settling(_)),
+        };
+        self.inputs.push(input);
+        self.permits.extend(permit);
+        if is_urgent {
+            self.arm_timer(Instant::now());
+        }
+        self.wake();
+    }
+
+    pub(crate) fn wake(&mut self) {
+        if !self.is_awake {
+            self.arm_timer(self.next_tick.max(Instant::now()));
+        }
+    }
+
+    /// One deadline, armed again after each step. An interval would pile up ticks behind a stall.
+    pub(crate) fn arm_timer(&mut self, at: Instant) {
+        (self.next_tick, self.timer, self.is_awake) = (at, self.timer + 1, true);
+        let timer = self.timer;
+        self.myself
+            .send_after(at.saturating_duration_since(Instant::now()), move || Message::Tick(timer));
+    }
+
+    fn tick(&mut self) {
+        if matches!(self.phase, Phase::Gathering(_)) {
+            self.phase = Phase::Live;
+            let latecomers: Vec<_> = self.guests.expected().map(|(session, _)| session).collect();
+            latecomers.into_iter().for_each(|session| self.disconnect(session));
+        }
+        let now_ms = self.host.clock.now_ms();
+        self.inputs
+            .extend(std::iter::from_fn(|| self.guests.pop_overdue(now_ms)).map(Input::Leave));
+        if self.zone.player_count() > 0 {
+            self.last_occupied = Instant::now();
+        }
+        self.zone.step(now_ms, self.inputs.drain(..), &mut self.outputs);
+        self.permits.clear();
+        self.shared.players.store(self.zone.player_count() as u32, Ordering::Relaxed);
+        self.start_store_calls();
+        self.deliver();
+
+        let tick = Duration::from_millis(self.ledger.world.settings.tick_ms.into());
+        (self.next_tick, self.is_awake) = (self.next_tick + tick, false);
+        if !(self.zone.is_idle() && self.inputs.is_empty()) {
+            self.wake();
+        }
+    }
+
+    fn deliver(&mut self) {
+        let frames = Bytes::copy_from_slice(&self.outputs.frames);
+        self.outputs.frames.clear();
+        let mut messages = std::mem::take(&mut self.outputs.messages);
+        for (session, message) in messages.drain(..) {
+            let delivery = match message {
+                zone::Message::Frame(range) => Delivery::Frame(frames.slice(range)),
+                zone::Message::Reply(number, outcome) => Delivery::Reply(number, outcome),
+                zone::Message::Event(event) => Delivery::Event(event),
+                zone::Message::Dismissed(why) => {
+                    self.bar(session, dismissal(why));
+                    continue;
+                }
+            };
+            if let Some(seat) = self.guests.seat(session) {
+                seat.deliver(delivery);
+            }
+        }
+        self.outputs.messages = messages;
+        for (number, outcome) in self.outputs.admin_answers.drain(..) {
+            drop(self.admin_calls.remove(&number).map(|answer| answer.send(outcome)));
+        }
+    }
+
+    fn start_store_calls(&mut self) {
+        while self.store_calls.try_join_next().is_some() {}
+        for commit in std::mem::take(&mut self.outputs.commits) {
+            self.call_store(|ledger| async move {
+                let settled =
+                    |settlement| Message::Input(Input::Settled(commit.id, settlement), None);
+                ledger.settle(&commit).await.map_or_else(Message::Abandon, settled)
+            });
+        }
+        self.outputs.watches.drain(..).for_each(|watch| self.watcher.apply(watch));
+        for (call, party) in self.outputs.party_calls.drain(..) {
+            if self.party_calls.try_send((call, party)).is_err() {
+                self.inputs.push(Input::PartySet(call, Err(Refusal::RateLimited)));
+            }
+        }
+        if let Some(positions) = self.outputs.checkpoint.take() {
+            self.checkpoints.merge(positions);
+            self.start_checkpoint();
+        }
+    }
+
+    pub(crate) fn start_checkpoint(&mut self) {
+        if let Some((number, positions)) = self.checkpoints.launch() {
+            self.call_store(|ledger| async move {
+                let holds = insist(|| ledger.checkpoint(number, &positions)).await;
+                if holds { Message::Checkpointed } else { Message::Abandon(FENCED.into()) }
+            });
+        }
+    }
+
+    /// Runs `call` away from the zone's thread, and posts its result to the mailbox.
+    fn call_store<F>(&mut self, call: impl FnOnce(Arc<Ledger>) -> F)
+    where
+        F: Future<Output = Message> + Send + 'static,
+    {
+        let (myself, call) = (self.myself.clone(), call(self.ledger.clone()));
+        self.store_calls.spawn_on(async move { drop(myself.cast(call.await)) }, &self.host.io);
+    }
+}
+
+/// When a session that was only displaced joins again, the store says whether it is the latest.
+fn dismissal(why: Dismissal) -> Barred {
+    match why {
+        Dismissal::TakenOver => Barred::taken_over(),
+        Dismissal::Moved => Barred::ForNow("the player has moved on".into()),
+        Dismissal::Fenced => Barred::ForNow("the character has been claimed since".into()),
+    }
+}
