@@ -1,22 +1,24 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use futures_util::future::join_all;
-use tonic::{Code, Request, Response, Status};
+use tonic::{Request, Response, Status};
 use zoned_content::unknown;
 use zoned_objects::{Character, Scope, check_name};
 use zoned_proto::v1::admin_service_server::AdminService;
 use zoned_proto::v1::{
-    CountPlayersRequest, GetPlayerRequest, GetPlayerResponse, ItemCount, ListZonesRequest,
+    CountPlayersRequest, CreateInstanceRequest, CreateInstanceResponse, DrainNodeRequest,
+    DrainNodeResponse, GetPlayerRequest, GetPlayerResponse, ItemCount, ListZonesRequest,
     ListZonesResponse, NodeServiceResetRequest, ReadFeedRequest, ReadFeedResponse,
-    ResetZoneRequest, ResetZoneResponse, SetPartyRequest, SetPartyResponse, ZoneSummary,
+    ReleaseInstanceRequest, ReleaseInstanceResponse, ResetZoneRequest, ResetZoneResponse,
+    SetPartyRequest, SetPartyResponse, ZoneSummary,
 };
 use zoned_store::value::decode_or_default;
 use zoned_store::{Node, Ownership, StoreError, parties};
 
-use crate::attach::{RETRY_PAUSE, ZONE_PATIENCE};
-use crate::{Gateway, feed, link};
+use crate::link::NodeClient;
+use crate::{Gateway, feed};
 
 /// How long a listing waits for a node.
 const NODE_PATIENCE: Duration = Duration::from_secs(2);
@@ -33,16 +35,20 @@ impl AdminService for Service {
         let counts = directory
             .nodes
             .iter()
-            .map(async |node| (node.incarnation, self.count_players(node).await));
+            .map(async |it| (it.node.incarnation, self.count_players(&it.node).await));
         let counts: BTreeMap<_, _> = join_all(counts).await.into_iter().collect();
-        let zones = directory.zones.iter().map(|Ownership { zone, node, epoch }| ZoneSummary {
-            zone: zone.clone(),
-            node: node.name.clone(),
-            epoch: *epoch,
-            players: counts[&node.incarnation]
-                .as_ref()
-                .map(|counts| counts.get(zone).copied().unwrap_or(0)),
-        });
+        let zones =
+            directory.zones.iter().map(|Ownership { zone, node, epoch, is_quarantined }| {
+                ZoneSummary {
+                    quarantined: *is_quarantined,
+                    zone: zone.clone(),
+                    node: node.name.clone(),
+                    epoch: *epoch,
+                    players: counts[&node.incarnation]
+                        .as_ref()
+                        .map(|counts| counts.get(zone).copied().unwrap_or(0)),
+                }
+            });
         Ok(Response::new(ListZonesResponse { zones: zones.collect() }))
     }
 
@@ -52,11 +58,7 @@ impl AdminService for Service {
     ) -> Result<Response<ResetZoneResponse>, Status> {
         let ResetZoneRequest { zone, mut request_id, mut scopes } = request.into_inner();
         let router = &self.0.router;
-        if router.world.map_of(&zone).map_err(Status::not_found)?.template
-            && router.store.directory(Some(&zone)).await.map_err(unavailable)?.zones.is_empty()
-        {
-            return Err(Status::not_found(format!("the instance {zone:?} is not running")));
-        }
+        router.world.map_of(&zone).map_err(Status::not_found)?;
         if request_id.is_empty() {
             request_id = format!("{:016x}", zoned_store::random_id());
         }
@@ -70,17 +72,35 @@ impl AdminService for Service {
         }
         scopes.extend(scopes.is_empty().then(|| "per_instance".to_owned()));
 
-        let request = NodeServiceResetRequest { zone, request_id, scopes };
-        let (started, mut failed_attempts) = (Instant::now(), 0);
-        loop {
-            match self.reset_once(request.clone(), failed_attempts).await {
-                Err(status)
-                    if status.code() == Code::Unavailable && started.elapsed() < ZONE_PATIENCE => {}
-                answer => return answer.map(|reset| Response::new(ResetZoneResponse { reset })),
-            }
-            failed_attempts += 1;
-            tokio::time::sleep(RETRY_PAUSE).await;
-        }
+        let request = &NodeServiceResetRequest { zone, request_id, scopes };
+        let reset = |mut node: NodeClient| async move { node.reset(request.clone()).await };
+        let reset = router.call_zone(&request.zone, reset).await?.into_inner().reset;
+        Ok(Response::new(ResetZoneResponse { reset }))
+    }
+
+    async fn create_instance(
+        &self,
+        request: Request<CreateInstanceRequest>,
+    ) -> Result<Response<CreateInstanceResponse>, Status> {
+        let zone = self.0.router.create_instance(request.into_inner()).await?;
+        Ok(Response::new(CreateInstanceResponse { zone }))
+    }
+
+    async fn release_instance(
+        &self,
+        request: Request<ReleaseInstanceRequest>,
+    ) -> Result<Response<ReleaseInstanceResponse>, Status> {
+        self.0.router.release_instance(&request.get_ref().zone).await?;
+        Ok(Response::new(ReleaseInstanceResponse {}))
+    }
+
+    async fn drain_node(
+        &self,
+        request: Request<DrainNodeRequest>,
+    ) -> Result<Response<DrainNodeResponse>, Status> {
+        Ok(Response::new(DrainNodeResponse {
+            moved: self.0.router.drain(request.into_inner()).await?,
+        }))
     }
 
     async fn set_party(
@@ -132,11 +152,11 @@ impl AdminService for Service {
     }
 }
 
-fn check(what: &str, name: &str) -> Result<(), Status> {
+pub(crate) fn check(what: &str, name: &str) -> Result<(), Status> {
     check_name(name).map_err(|fault| Status::invalid_argument(format!("{what} {fault}")))
 }
 
-fn unavailable(error: StoreError) -> Status {
+pub(crate) fn unavailable(error: StoreError) -> Status {
     Status::unavailable(error.to_string())
 }
 
@@ -146,28 +166,5 @@ impl Service {
         let answer =
             tokio::time::timeout(NODE_PATIENCE, client.count_players(CountPlayersRequest {})).await;
         Some(answer.ok()?.ok()?.into_inner().players)
-    }
-
-    async fn reset_once(
-        &self,
-        request: NodeServiceResetRequest,
-        failed_attempts: usize,
-    ) -> Result<u32, Status> {
-        let node = self
-            .0
-            .router
-            .node_for(&request.zone, failed_attempts)
-            .await
-            .map_err(Status::unavailable)?;
-        let answer = self.0.router.client(&node).map_err(Status::unavailable)?.reset(request).await;
-        answer.map(|it| it.into_inner().reset).map_err(|status| {
-            let code = match status.code() {
-                code @ (Code::NotFound | Code::AlreadyExists | Code::ResourceExhausted) => code,
-                // It is the gateway's secret that is wrong, not the caller's token.
-                Code::Unauthenticated => Code::FailedPrecondition,
-                _ => Code::Unavailable,
-            };
-            Status::new(code, link::describe(&node, &status))
-        })
     }
 }

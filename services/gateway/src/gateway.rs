@@ -60,12 +60,18 @@ impl Gateway {
             .into_axum_router()
             .route("/", any(websocket::upgrade).with_state(gateway.clone()));
         let require = Require { secret: admin_token, name: "admin token" };
-        let admin =
-            Routes::new(AdminServiceServer::with_interceptor(admin::Service(gateway), require));
+        let admin = Routes::new(AdminServiceServer::with_interceptor(
+            admin::Service(gateway.clone()),
+            require,
+        ));
 
         let play = axum::serve(players.tap_io(tune), play).into_future();
         let admin = axum::serve(admins.tap_io(tune), admin.into_axum_router()).into_future();
-        tokio::try_join!(play, admin).map(drop)
+        tokio::select! {
+            served = play => served,
+            served = admin => served,
+            never = gateway.router.watch_leases() => match never {},
+        }
     }
 }
 

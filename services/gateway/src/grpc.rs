@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Code, Request, Response, Status, Streaming};
+use tonic::{Request, Response, Status, Streaming};
 use zoned_proto::v1::play_service_server::PlayService;
 use zoned_proto::v1::{PlayRequest, PlayResponse, play_response};
 
@@ -42,10 +42,7 @@ impl Transport for Stream {
     async fn receive(&mut self) -> Option<Result<PlayRequest, String>> {
         match self.requests.message().await {
             Ok(message) => message.map(Ok),
-            Err(status) if matches!(status.code(), Code::OutOfRange | Code::Internal) => {
-                Some(Err(status.message().to_owned()))
-            }
-            Err(_) => None,
+            Err(status) => Some(Err(status.message().to_owned())),
         }
     }
 

@@ -8,6 +8,7 @@ mod attach;
 mod feed;
 mod gateway;
 mod grpc;
+mod hosting;
 mod link;
 mod router;
 mod session;

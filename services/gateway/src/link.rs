@@ -27,8 +27,9 @@ const MAX_UNSENT: usize = 1024;
 
 const MAX_BATCH: usize = 1024;
 
-/// A silent node is pinged after this long, and given up after twice as long again.
-const KEEPALIVE: Duration = Duration::from_secs(1);
+/// A silent node is pinged after this long, and given up after twice as long again. One that is dead
+/// or frozen loses its lease sooner.
+const KEEPALIVE: Duration = Duration::from_secs(2);
 
 pub(crate) type NodeClient = NodeServiceClient<InterceptedService<Channel, Present>>;
 
@@ -37,17 +38,20 @@ pub(crate) struct Link {
     sessions: Mutex<HashMap<u64, mpsc::Sender<Output>>>,
     last_session: AtomicU64,
     overflowed: CancellationToken,
+    abandoned: CancellationToken,
     /// Why the link has ended.
     ending: OnceLock<String>,
 }
 
-/// One stay of one session in one zone. Dropping it leaves.
+/// One stay of one session in one zone. Dropping it ends the session there.
 ///
 /// Each stay has a new id, so whatever an earlier owner still sends finds nobody.
 pub(crate) struct Attachment {
     link: Arc<Link>,
     id: u64,
     outputs: mpsc::Receiver<Output>,
+    /// Whether the client has said goodbye, so that its avatar need not wait for it.
+    pub(crate) is_final: bool,
 }
 
 /// A client that connects on its first call.
@@ -56,7 +60,7 @@ pub(crate) fn client(node: &Node, secret: Present) -> Result<NodeClient, String>
         .map_err(|_| {
             format!("node {:?} advertises the invalid address {:?}", node.name, node.address)
         })?
-        .connect_timeout(2 * KEEPALIVE)
+        .connect_timeout(KEEPALIVE)
         .http2_keep_alive_interval(KEEPALIVE)
         .keep_alive_timeout(2 * KEEPALIVE);
     Ok(NodeServiceClient::with_interceptor(endpoint.connect_lazy(), secret)
@@ -80,14 +84,16 @@ impl Link {
             sessions: Mutex::default(),
             last_session: 0.into(),
             overflowed: CancellationToken::new(),
+            abandoned: CancellationToken::new(),
             ending: OnceLock::new(),
         });
         let (running, node) = (link.clone(), node.clone());
         tokio::spawn(async move {
-            let status =
-                running.overflowed.run_until_cancelled(running.relay(client, inputs)).await;
-            let status = status
-                .unwrap_or_else(|| Status::resource_exhausted("it has fallen too far behind"));
+            let status = tokio::select! {
+                status = running.relay(client, inputs) => status,
+                () = running.overflowed.cancelled() => Status::resource_exhausted("it has fallen too far behind"),
+                () = running.abandoned.cancelled() => Status::unavailable("its lease has lapsed"),
+            };
             let ending = running.ending.get_or_init(|| describe(&node, &status));
             if status.code() == Code::Unauthenticated {
                 tracing::error!("{ending}");
@@ -97,6 +103,10 @@ impl Link {
             running.sessions().clear();
         });
         link
+    }
+
+    pub(crate) fn abandon(&self) {
+        self.abandoned.cancel();
     }
 
     pub(crate) fn is_broken(&self) -> bool {
@@ -113,7 +123,7 @@ impl Link {
                 sessions.insert(id, sender);
             }
         }
-        let attachment = Attachment { link: self, id, outputs };
+        let attachment = Attachment { link: self, id, outputs, is_final: false };
         attachment.send(Input::Join(join));
         attachment
     }
@@ -171,6 +181,6 @@ impl Attachment {
 impl Drop for Attachment {
     fn drop(&mut self) {
         self.link.sessions().remove(&self.id);
-        self.send(Input::Leave(Leave {}));
+        self.send(Input::Leave(Leave { is_final: self.is_final }));
     }
 }

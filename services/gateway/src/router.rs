@@ -1,15 +1,28 @@
 //! Finds the node that runs a zone.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use zoned_content::World;
 use zoned_credentials::{BearerSecret, Present};
-use zoned_store::{Node, Store};
+use zoned_store::{Node, Route, Standing, Store};
 
 use crate::link::{self, Link, NodeClient};
 
-/// An error that is a `String` says why there is no route now. Trying again may find one.
+/// How soon after a node's lease has lapsed its players are taken off it.
+const WATCH_INTERVAL: Duration = Duration::from_millis(200);
+
+/// Why a zone has no node.
+pub(crate) enum Detour {
+    /// Trying again may find one.
+    ForNow(String),
+    /// The instance has been released, or its map has left the world.
+    Gone,
+    Quarantined,
+}
+
 pub(crate) struct Router {
     pub(crate) world: Arc<World>,
     pub(crate) store: Arc<dyn Store>,
@@ -27,32 +40,47 @@ impl Router {
         Self { world, store, cluster_secret: Present(cluster_secret), links: Mutex::default() }
     }
 
-    /// The zone that `player` is assigned to. If that is gone, the start zone and the one that is gone.
-    pub(crate) async fn zone_of(&self, player: &str) -> Result<(String, Option<String>), String> {
-        let character = self.store.character(player).await.map_err(|error| error.to_string())?;
-        Ok(match character.map(|it| it.zone) {
-            Some(zone) if self.world.map_of(&zone).is_ok() => (zone, None),
-            gone => (self.world.start_zone.to_string(), gone),
-        })
-    }
-
-    /// The owner of `zone`, or else the least loaded node, which will claim it. Each failed attempt
-    /// moves on by one node, so that one which cannot be reached does not keep a zone from starting.
+    /// The node that has `zone`. While none has claimed it, each failed attempt moves on by one
+    /// node, so that one which cannot be reached does not keep the zone from starting.
     pub(crate) async fn node_for(
         &self,
         zone: &str,
         failed_attempts: usize,
-    ) -> Result<Node, String> {
-        let directory =
-            self.store.directory(Some(zone)).await.map_err(|error| error.to_string())?;
-        let owner = directory.zones.first().map(|ownership| &ownership.node);
-        let node = owner
-            .or_else(|| directory.nodes.get(failed_attempts.checked_rem(directory.nodes.len())?));
-        node.cloned().ok_or_else(|| format!("no node is running for world {:?}", self.world.name))
+    ) -> Result<Node, Detour> {
+        self.world.map_of(zone).map_err(|_| Detour::Gone)?;
+        match self.store.route(zone).await.map_err(|error| Detour::ForNow(error.to_string()))? {
+            Route::Gone => Err(Detour::Gone),
+            Route::Quarantined => Err(Detour::Quarantined),
+            Route::Nodes(nodes) if nodes.is_empty() => {
+                Err(Detour::ForNow(format!("no node is running for world {:?}", self.world.name)))
+            }
+            Route::Nodes(mut nodes) => Ok(nodes.swap_remove(failed_attempts % nodes.len())),
+        }
+    }
+
+    /// Breaks the link to a node whose lease has lapsed, as soon as another could take its zones. A
+    /// frozen node, or one that has lost only the store, would not say that it is superseded.
+    pub(crate) async fn watch_leases(&self) -> Infallible {
+        loop {
+            tokio::time::sleep(WATCH_INTERVAL).await;
+            let links = self.links().clone();
+            if links.values().all(|link| link.is_broken()) {
+                continue;
+            }
+            let nodes = self.store.directory(Some("")).await.unwrap_or_default().nodes;
+            if nodes.iter().any(|it| it.standing != Standing::Stopping) {
+                let has_lapsed =
+                    |incarnation: u64| nodes.iter().all(|it| it.node.incarnation != incarnation);
+                links
+                    .iter()
+                    .filter(|(it, _)| has_lapsed(**it))
+                    .for_each(|(_, link)| link.abandon());
+            }
+        }
     }
 
     pub(crate) fn link_to(&self, node: &Node) -> Result<Arc<Link>, String> {
-        let mut links = self.links.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut links = self.links();
         if let Some(link) = links.get(&node.incarnation).filter(|link| !link.is_broken()) {
             return Ok(link.clone());
         }
@@ -64,5 +92,9 @@ impl Router {
 
     pub(crate) fn client(&self, node: &Node) -> Result<NodeClient, String> {
         link::client(node, self.cluster_secret.clone())
+    }
+
+    fn links(&self) -> MutexGuard<'_, HashMap<u64, Arc<Link>>> {
+        self.links.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,5 +1,7 @@
 //! A node: it holds a lease, hosts zones, and serves them to gateways over gRPC.
 
+mod chores;
+mod drain;
 mod lease;
 mod link;
 mod node;

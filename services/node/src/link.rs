@@ -73,7 +73,13 @@ impl Link {
                     .ok_or("the node does not know this request")?;
                 session.request(request.number, request.zone, action)?;
             }
-            (Some(Input::Leave(_)), _) => drop(self.sessions.remove(&id)),
+            (Some(Input::Leave(leave)), _) => {
+                self.sessions
+                    .remove(&id)
+                    .filter(|_| leave.is_final)
+                    .into_iter()
+                    .for_each(Session::leave);
+            }
             _ => {}
         }
         Ok(())
@@ -82,18 +88,20 @@ impl Link {
     async fn join(
         &mut self,
         id: u64,
-        Join { zone, player, login, resume, rescue_from }: Join,
+        Join { zone, player, login, resume, rescue_from, connection, rejoin }: Join,
     ) -> Result<(), String> {
         self.service
-            .world
+            .host
+            .levels
+            .world()
             .map_of(&zone)
             .map_err(|fault| format!("the node's world differs: {fault}"))?;
         let zone = self.service.supervisor.open(&zone).await?;
         let outbox = self.outbox.clone();
-        let session = zone
-            .join(Login { player, id: login, resume, rescue_from }, move |delivery| {
-                outbox.send(id, delivery)
-            })?;
+        let session = zone.join(
+            Login { player, id: login, resume, connection, rejoin, rescue_from, room: None },
+            move |delivery| outbox.send(id, delivery),
+        )?;
         self.sessions.insert(id, session);
         Ok(())
     }

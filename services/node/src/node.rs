@@ -14,11 +14,8 @@ use zoned_proto::v1::node_service_server::NodeServiceServer;
 use zoned_store::{Hint, Lease, Store, StoreError};
 use zoned_zone::Levels;
 
-use crate::lease;
+use crate::lease::{self, Tenure};
 use crate::service::Service;
-
-/// How long each of the two steps of stopping may take: saving positions, and ending the lease.
-const STOP_STEP: Duration = Duration::from_secs(2);
 
 /// A gateway that has not answered a ping for this long is gone, and so are its players.
 const KEEPALIVE: Duration = Duration::from_secs(5);
@@ -31,6 +28,12 @@ pub struct NodeConfig {
     pub advertise: String,
     /// How long it may be silent before its zones are given to others.
     pub lease_ms: u64,
+    /// How many instances it takes.
+    pub max_instances: u32,
+    /// The time between two zones that it hands to a node which has joined. Without it, none moves.
+    pub rebalance: Option<Duration>,
+    /// How long it may take to stop.
+    pub stop_within: Duration,
     /// What gateways must show. Without it, anyone may call.
     pub cluster_secret: Option<BearerSecret>,
     /// The content.
@@ -63,9 +66,9 @@ pub enum NodeError {
 
 /// A node that holds its lease.
 pub struct Node {
-    host: Arc<Host>,
-    supervisor: Supervisor,
-    lease: Lease,
+    service: Service,
+    rebalance: Option<Duration>,
+    stop_within: Duration,
     hints: broadcast::Receiver<Hint>,
     cluster_secret: Option<BearerSecret>,
     _zone_threads: ZoneThreads,
@@ -88,10 +91,22 @@ impl Node {
     /// # Errors
     /// The store is away, or another live node has the name.
     pub async fn start(config: NodeConfig) -> Result<Self, NodeError> {
-        let NodeConfig { name, advertise, lease_ms, cluster_secret, world, games, store } = config;
+        let NodeConfig {
+            name,
+            advertise,
+            lease_ms,
+            max_instances,
+            rebalance,
+            stop_within,
+            cluster_secret,
+            world,
+            games,
+            store,
+        } = config;
         let node =
             zoned_store::Node { name, incarnation: zoned_store::random_id(), address: advertise };
-        let lease = Lease { node: node.clone(), length_ms: lease_ms, load: 0, is_first: false };
+        let lease =
+            Lease { max_instances: max_instances.into(), ..Lease::new(node.clone(), lease_ms) };
         let (levels, hints) = (Levels::new(world), store.hints().await?);
         let clock = Clock::starting_at(lease::acquire(&*store, &lease).await?);
         let host = Arc::new(Host {
@@ -113,10 +128,19 @@ impl Node {
         let starting = runtime.spawn(Supervisor::start(host.clone()));
         let zone_threads = ZoneThreads(Some(runtime));
         let supervisor = starting.await.map_err(system)?.map_err(system)?;
-        Ok(Self { host, supervisor, lease, hints, cluster_secret, _zone_threads: zone_threads })
+        let service =
+            Service { tenure: Arc::new(Tenure::new(host.clone(), lease)), host, supervisor };
+        Ok(Self {
+            service,
+            rebalance,
+            stop_within,
+            hints,
+            cluster_secret,
+            _zone_threads: zone_threads,
+        })
     }
 
-    /// Serves gateways until `stop`, then saves positions and gives up its zones.
+    /// Serves gateways until `stop`, then hands its zones over.
     ///
     /// # Errors
     /// Another process took the node's name, or the listener failed.
@@ -125,31 +149,37 @@ impl Node {
         listener: TcpListener,
         stop: impl Future<Output = ()>,
     ) -> Result<(), NodeError> {
-        let service = Service {
-            world: self.host.levels.world().clone(),
-            supervisor: self.supervisor.clone(),
-        };
         let require = Require { secret: self.cluster_secret.clone(), name: "cluster secret" };
-        let service = NodeServiceServer::new(service).max_decoding_message_size(usize::MAX);
+        let service =
+            NodeServiceServer::new(self.service.clone()).max_decoding_message_size(usize::MAX);
         let server = Server::builder()
             .http2_keepalive_interval(Some(KEEPALIVE))
             .http2_keepalive_timeout(Some(KEEPALIVE))
             .add_service(tonic::service::interceptor::InterceptedService::new(service, require))
             .serve_with_incoming(TcpIncoming::from(listener).with_nodelay(Some(true)));
+        let Self { service, rebalance, stop_within, hints, .. } = self;
+        let work = async {
+            tokio::select! {
+                never = service.adopt_strays() => match never {},
+                never = service.rebalance(rebalance) => match never {},
+                () = stop => {}
+            }
+            let retiring = async {
+                service.retire().await;
+                service.tenure.end().await;
+            };
+            if timeout(stop_within, retiring).await.is_err() {
+                tracing::warn!(
+                    "stopping at the deadline; zones that were not handed over restart from their checkpoints"
+                );
+            }
+        };
         tokio::select! {
-            served = server => served.map_err(system)?,
-            error = lease::keep(&self.host, &self.lease) => return Err(error),
-            () = self.host.hints.relay(self.hints) => {}
-            () = stop => {}
+            served = server => served.map_err(system),
+            error = service.tenure.keep() => Err(error),
+            () = service.host.hints.relay(hints) => Ok(()),
+            () = work => Ok(()),
         }
-
-        if timeout(STOP_STEP, self.supervisor.retire()).await.is_err() {
-            tracing::warn!("stopping without the last checkpoint: the store is not answering");
-        }
-        // If this fails, the lease lapses by itself.
-        let _ =
-            timeout(STOP_STEP, self.host.store.renew(&Lease { length_ms: 0, ..self.lease })).await;
-        Ok(())
     }
 }
 

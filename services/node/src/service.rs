@@ -2,22 +2,32 @@ use std::sync::Arc;
 
 use futures_util::stream::BoxStream;
 use tonic::{Request, Response, Status, Streaming};
-use zoned_actors::Supervisor;
-use zoned_content::World;
+use zoned_actors::{Host, Supervisor};
 use zoned_objects::{Refusal, Scope};
 use zoned_proto::v1::node_service_server::NodeService;
 use zoned_proto::v1::{
-    CountPlayersRequest, CountPlayersResponse, LinkRequest, LinkResponse, NodeServiceResetRequest,
-    NodeServiceResetResponse,
+    CountPlayersRequest, CountPlayersResponse, LinkRequest, LinkResponse, NodeServiceDrainRequest,
+    NodeServiceDrainResponse, NodeServiceResetRequest, NodeServiceResetResponse, StartRequest,
+    StartResponse,
 };
+use zoned_store::Standing;
 use zoned_zone::Done;
 
+use crate::drain::unavailable;
+use crate::lease::Tenure;
 use crate::link;
 
 #[derive(Clone)]
 pub(crate) struct Service {
-    pub(crate) world: Arc<World>,
+    pub(crate) host: Arc<Host>,
     pub(crate) supervisor: Supervisor,
+    pub(crate) tenure: Arc<Tenure>,
+}
+
+impl Service {
+    pub(crate) fn knows(&self, zone: &str) -> bool {
+        self.host.levels.world().map_of(zone).is_ok()
+    }
 }
 
 #[tonic::async_trait]
@@ -41,12 +51,32 @@ impl NodeService for Service {
         Ok(Response::new(CountPlayersResponse { players }))
     }
 
+    async fn start(
+        &self,
+        request: Request<StartRequest>,
+    ) -> Result<Response<StartResponse>, Status> {
+        let zone = self.supervisor.open(&request.get_ref().zone).await.map_err(Status::aborted)?;
+        zone.started().await.map(|()| Response::new(StartResponse {})).map_err(Status::aborted)
+    }
+
+    async fn drain(
+        &self,
+        request: Request<NodeServiceDrainRequest>,
+    ) -> Result<Response<NodeServiceDrainResponse>, Status> {
+        let zones = if request.get_ref().undo {
+            self.tenure.stand(Standing::Open).await.map(|()| Vec::new()).map_err(unavailable)
+        } else {
+            self.hand_everything_over().await
+        };
+        Ok(Response::new(NodeServiceDrainResponse { zones: zones? }))
+    }
+
     async fn reset(
         &self,
         request: Request<NodeServiceResetRequest>,
     ) -> Result<Response<NodeServiceResetResponse>, Status> {
         let NodeServiceResetRequest { zone, request_id, scopes } = request.into_inner();
-        self.world.map_of(&zone).map_err(Status::not_found)?;
+        self.host.levels.world().map_of(&zone).map_err(Status::not_found)?;
         let scope = |name: &String| {
             Scope::named(name)
                 .ok_or_else(|| Status::invalid_argument(format!("unknown scope {name:?}")))

@@ -31,6 +31,7 @@ pub(crate) fn output(delivery: Delivery) -> Output {
     let text = |name: Option<Name>| name.as_deref().unwrap_or_default().to_owned();
     let message = match delivery {
         Delivery::Detached(why) => return Output::Detached(why),
+        Delivery::Crashed => return Output::Crashed(proto::Crashed {}),
         Delivery::Frame(frame) => Message::Frame(frame),
         Delivery::Reply(number, it) => {
             Message::Reply(proto::Reply { number, outcome: outcome(it) })

@@ -28,6 +28,7 @@ mod app;
 mod cli;
 mod commands;
 mod failure;
+mod redis;
 mod secrets;
 mod startup;
 

@@ -18,9 +18,8 @@ pub(crate) struct Cluster {
     #[arg(long, env = "ZONED_WORLD", value_name = "DIR")]
     world: PathBuf,
 
-    /// Where Redis is, as redis://[:PASSWORD@]HOST:PORT[/DB]
-    #[arg(long, env = "ZONED_REDIS", hide_env_values = true, value_name = "URL")]
-    redis: String,
+    #[command(flatten)]
+    redis: crate::redis::Args,
 
     #[command(flatten)]
     keys: Keys,
@@ -64,7 +63,10 @@ impl Cluster {
         world: &World,
         feed_capacity: u64,
     ) -> Result<Arc<RedisStore>, Failure> {
-        Ok(Arc::new(RedisStore::open(&self.redis, self.keys.options(world, feed_capacity)).await?))
+        Ok(Arc::new(
+            RedisStore::open(&self.redis.options()?, self.keys.options(world, feed_capacity))
+                .await?,
+        ))
     }
 }
 

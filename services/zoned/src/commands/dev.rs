@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use zoned_credentials::BearerSecret;
 use zoned_gateway::{Admission, Gateway, GatewayConfig};
@@ -22,6 +23,9 @@ const BUILT_IN_WORLD: [(&str, &str); 4] =
 
 /// With one node there is nobody to fail over to, so only the renewals matter: they set the clock.
 const LEASE_MS: u64 = 6000;
+
+const MAX_INSTANCES: u32 = 1000;
+const STOP_WITHIN: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -71,6 +75,9 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         name: "dev".into(),
         advertise: links.local_addr()?.to_string(),
         lease_ms: LEASE_MS,
+        max_instances: MAX_INSTANCES,
+        rebalance: None,
+        stop_within: STOP_WITHIN,
         cluster_secret: cluster_secret.clone(),
         world: world.clone(),
         games,

@@ -40,7 +40,12 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
     let store = args.cluster.open_store(&world, StoreOptions::FEED_CAPACITY).await?;
 
     let stop = startup::stop_signal()?;
-    warning.into_iter().chain(args.jwt_secret.weakness()).for_each(|it| tracing::warn!("{it}"));
+    let unsafe_settings = store.warnings().await?;
+    warning
+        .into_iter()
+        .chain(args.jwt_secret.weakness())
+        .chain(unsafe_settings)
+        .for_each(|it| tracing::warn!("{it}"));
     startup::announce_gateway(
         &format!("zoned gateway is serving world {:?}", world.name),
         &players,

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use zoned_node::{Node, NodeConfig};
 use zoned_objects::check_name;
 
@@ -28,6 +30,20 @@ pub(crate) struct Args {
     #[arg(value_parser = clap::value_parser!(u64).range(300..=600_000))]
     lease_ms: u64,
 
+    /// How many instances this node takes. Only those that have lost their own node go beyond it
+    #[arg(long, env = "ZONED_MAX_INSTANCES", default_value_t = 1000, value_name = "COUNT")]
+    max_instances: u32,
+
+    /// The time between two zones that this node hands to one that has joined, or 0 for none
+    #[arg(long, env = "ZONED_REBALANCE_MS", default_value_t = 2000, value_name = "MS")]
+    #[arg(value_parser = clap::value_parser!(u64).range(0..=600_000))]
+    rebalance_ms: u64,
+
+    /// How long this node may take to hand its zones over after SIGTERM
+    #[arg(long, env = "ZONED_STOP_MS", default_value_t = 5000, value_name = "MS")]
+    #[arg(value_parser = clap::value_parser!(u64).range(100..=600_000))]
+    stop_ms: u64,
+
     #[command(flatten)]
     feed: Feed,
 
@@ -39,7 +55,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<(), Failure> {
-    let Args { cluster, listen, name, advertise, lease_ms, feed, cluster_secret, insecure } = args;
+    let Args { cluster, listen, name, advertise, lease_ms, feed, cluster_secret, insecure, .. } =
+        args;
     check_name(&name).map_err(|fault| Failure::Misuse(format!("--name {fault}")))?;
     let cluster_secret = cluster_secret.secret()?;
     let warning = insecure.require(&[(ClusterSecret::VARIABLE, cluster_secret.is_some())])?;
@@ -50,14 +67,34 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
     let is_unadvertised = advertise.is_none() && listener.local_addr()?.ip().is_unspecified();
     let advertise = advertise.unwrap_or(startup::local_address(&listener)?.to_string());
     let headline = format!("zoned node {name:?} is hosting world {:?} at {advertise}", world.name);
-    let node =
-        Node::start(NodeConfig { name, advertise, lease_ms, cluster_secret, world, games, store })
-            .await?;
-
+    let unsafe_settings = store.warnings().await?;
+    // From the moment of its lease it may be given zones, which SIGTERM must hand over.
     let stop = startup::stop_signal()?;
+    let starting = Node::start(NodeConfig {
+        name,
+        advertise,
+        lease_ms,
+        max_instances: args.max_instances,
+        rebalance: (args.rebalance_ms > 0).then(|| Duration::from_millis(args.rebalance_ms)),
+        stop_within: Duration::from_millis(args.stop_ms),
+        cluster_secret,
+        world,
+        games,
+        store,
+    });
+    let mut stop = std::pin::pin!(stop);
+    let node = tokio::select! {
+        node = starting => node?,
+        () = &mut stop => return Ok(()),
+    };
+
     let unadvertised = is_unadvertised
         .then(|| "without --advertise, only gateways on this machine can reach it".into());
-    warning.into_iter().chain(unadvertised).for_each(|it| tracing::warn!("{it}"));
+    warning
+        .into_iter()
+        .chain(unadvertised)
+        .chain(unsafe_settings)
+        .for_each(|it| tracing::warn!("{it}"));
     print(headline)?;
     Ok(node.serve(listener, stop).await?)
 }

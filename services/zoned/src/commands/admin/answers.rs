@@ -14,13 +14,39 @@ pub(super) fn zones(ListZonesResponse { zones }: &ListZonesResponse) -> Answer {
             it.zone.clone(),
             it.node.clone(),
             it.epoch.to_string(),
-            it.players.map_or("?".into(), |it| it.to_string()),
+            if it.quarantined {
+                "quarantined".into()
+            } else {
+                it.players.map_or("?".into(), |it| it.to_string())
+            },
         ]
     });
-    Answer {
-        text: table(["ZONE", "NODE", "EPOCH", "PLAYERS"], rows),
-        json: zones.iter().map(|it| json!({"zone": it.zone, "node": it.node, "epoch": it.epoch, "players": it.players})).collect(),
-    }
+    let objects = zones.iter().map(|it| {
+        let mut json =
+            json!({"zone": it.zone, "node": it.node, "epoch": it.epoch, "players": it.players});
+        if it.quarantined {
+            json["quarantined"] = json!(true);
+        }
+        json
+    });
+    Answer { text: table(["ZONE", "NODE", "EPOCH", "PLAYERS"], rows), json: objects.collect() }
+}
+
+pub(super) fn created(zone: &str) -> Answer {
+    Answer { text: zone.to_owned(), json: json!({"zone": zone}) }
+}
+
+pub(super) fn released(zone: &str) -> Answer {
+    Answer { text: format!("released {zone}"), json: json!({"released": zone}) }
+}
+
+pub(super) fn drained(node: &str, undo: bool, moved: u32) -> Answer {
+    let text = if undo {
+        format!("node {node} takes zones again")
+    } else {
+        format!("zones moved off node {node}: {moved}")
+    };
+    Answer { text, json: json!({"node": node, "drained": !undo, "moved": moved}) }
 }
 
 pub(super) fn reset(zone: &str, count: u32) -> Answer {

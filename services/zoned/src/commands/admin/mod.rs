@@ -9,8 +9,10 @@ use tonic::{Code, Status};
 use zoned_credentials::Present;
 use zoned_objects::Scope;
 use zoned_proto::v1::admin_service_client::AdminServiceClient;
+use zoned_proto::v1::create_instance_request::Holder;
 use zoned_proto::v1::{
-    GetPlayerRequest, ListZonesRequest, ReadFeedRequest, ResetZoneRequest, SetPartyRequest,
+    CreateInstanceRequest, DrainNodeRequest, GetPlayerRequest, ListZonesRequest, ReadFeedRequest,
+    ReleaseInstanceRequest, ResetZoneRequest, SetPartyRequest,
 };
 
 use self::answers::Answer;
@@ -59,6 +61,18 @@ enum Call {
         #[arg(long, env = "ZONED_REQUEST_ID", value_name = "ID")]
         request_id: Option<String>,
     },
+    /// Make or release an instance
+    #[command(subcommand)]
+    Instance(InstanceCall),
+    /// Hand a node's zones to the others, and keep new ones off it
+    Drain {
+        /// The node's name
+        node: String,
+
+        /// Let it take zones again
+        #[arg(long, env = "ZONED_UNDO", value_parser = BoolishValueParser::new())]
+        undo: bool,
+    },
     /// Change a party
     #[command(subcommand)]
     Party(PartyCall),
@@ -76,6 +90,32 @@ enum Call {
         /// How many entries at most
         #[arg(long, env = "ZONED_LIMIT", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=1000))]
         limit: u32,
+    },
+}
+
+#[derive(clap::Subcommand)]
+enum InstanceCall {
+    /// Make an instance and print its name. A party, player or key that has one gets it again
+    Create {
+        /// A template's id, or a prefix in instances.templates
+        prefix: String,
+
+        /// The party that portals lead to it
+        #[arg(long, env = "ZONED_PARTY", group = "holder")]
+        party: Option<String>,
+
+        /// The lone player that portals lead to it
+        #[arg(long, env = "ZONED_PLAYER", group = "holder")]
+        player: Option<String>,
+
+        /// The key by which game code sends players to it
+        #[arg(long, env = "ZONED_KEY", group = "holder")]
+        key: Option<String>,
+    },
+    /// Delete an empty instance and all its state
+    Release {
+        /// Its name, prefix:id
+        zone: String,
     },
 }
 
@@ -130,6 +170,27 @@ impl Call {
                     _ => failed(status),
                 })?;
                 answers::reset(&zone, reset.get_ref().reset)
+            }
+            Self::Instance(InstanceCall::Create { prefix, party, player, key }) => {
+                let holder = party
+                    .map(Holder::Party)
+                    .or(player.map(Holder::Player))
+                    .or(key.map(Holder::Key));
+                let created =
+                    client.create_instance(CreateInstanceRequest { prefix, holder }).await;
+                answers::created(&created.map_err(failed)?.get_ref().zone)
+            }
+            Self::Instance(InstanceCall::Release { zone }) => {
+                client
+                    .release_instance(ReleaseInstanceRequest { zone: zone.clone() })
+                    .await
+                    .map_err(failed)?;
+                answers::released(&zone)
+            }
+            Self::Drain { node, undo } => {
+                let drained =
+                    client.drain_node(DrainNodeRequest { node: node.clone(), undo }).await;
+                answers::drained(&node, undo, drained.map_err(failed)?.get_ref().moved)
             }
             Self::Party(PartyCall::Set { party, players }) => {
                 let set = client

@@ -1,0 +1,93 @@
+//! What a node does unasked: it starts zones that nobody has come to, and evens out the load.
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::time::Duration;
+
+use tokio::time::sleep;
+use zoned_store::{Member, Standing, Strays, is_instance};
+
+use crate::drain::hand_over;
+use crate::service::Service;
+
+const ROUND: Duration = Duration::from_millis(500);
+
+/// A smaller difference in load is not worth anyone's pause.
+const MIN_IMBALANCE: u64 = 4;
+
+impl Service {
+    /// Starts the zones that the directory gives this node. So one that lost its node while it was
+    /// empty still reaches its timeout, and is released or unloaded.
+    pub(crate) async fn adopt_strays(&self) -> Infallible {
+        let mut next = 0;
+        loop {
+            sleep(ROUND).await;
+            let Ok(Strays { zones, cursor }) = self.host.store.strays(&self.host.node, next).await
+            else {
+                continue;
+            };
+            next = cursor;
+            for zone in zones.iter().filter(|zone| self.knows(zone)) {
+                drop(self.supervisor.open(zone).await);
+            }
+        }
+    }
+
+    /// After a node has joined, hands over one zone in each `interval` until the load is even.
+    /// A drained node hands over all that it has had to take while no other ran.
+    pub(crate) async fn rebalance(&self, interval: Option<Duration>) -> Infallible {
+        let (mut known, mut is_uneven) = (BTreeSet::from([self.host.node.incarnation]), false);
+        loop {
+            sleep(interval.unwrap_or(ROUND)).await;
+            let Ok(nodes) = self.host.store.directory(Some("")).await.map(|it| it.nodes) else {
+                continue;
+            };
+            let open = nodes.iter().filter(|it| it.standing == Standing::Open);
+            let now_open: BTreeSet<_> = open.clone().map(|it| it.node.incarnation).collect();
+            is_uneven |= !now_open.is_subset(&known);
+            known = now_open;
+
+            let Some(lightest) = open.into_iter().find(|it| it.node != self.host.node) else {
+                continue;
+            };
+            if nodes.iter().any(|it| it.node == self.host.node && it.standing == Standing::Drained)
+            {
+                hand_over(self.supervisor.zones().await).await;
+            } else if is_uneven && interval.is_some() {
+                is_uneven = self.shed_to(lightest).await;
+            }
+        }
+    }
+
+    /// Says whether there was a zone to move.
+    async fn shed_to(&self, other: &Member) -> bool {
+        let mut zones = self.supervisor.zones().await;
+        zones.retain(|zone| other.has_room || !is_instance(zone.name()));
+        let weights = zones.iter().map(|zone| 1 + u64::from(zone.player_count()));
+        let Some(index) = choose(weights, self.host.load.count(), other.load) else { return false };
+        zones[index].hand_over().await;
+        true
+    }
+}
+
+/// The heaviest zone whose move does not tip the balance the other way.
+fn choose(weights: impl Iterator<Item = u64>, own_load: u64, other_load: u64) -> Option<usize> {
+    let excess =
+        own_load.checked_sub(other_load).filter(|it| *it >= MIN_IMBALANCE.max(own_load / 5))?;
+    let fitting = weights.enumerate().filter(|(_, weight)| 2 * weight <= excess);
+    fitting.max_by_key(|(_, weight)| *weight).map(|(index, _)| index)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::choose;
+
+    #[test]
+    fn a_zone_moves_only_if_that_narrows_a_wide_gap() {
+        assert_eq!(choose([201].into_iter(), 201, 0), None);
+        assert_eq!(choose([2, 50, 5, 4].into_iter(), 61, 0), Some(2));
+        assert_eq!(choose([1, 1, 1].into_iter(), 3, 0), None);
+        assert_eq!(choose([5; 20].into_iter(), 100, 85), None);
+        assert_eq!(choose([5; 20].into_iter(), 100, 200), None);
+    }
+}

@@ -1,0 +1,92 @@
+//! Empties a node: for an operator, or because it is stopping.
+
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use tokio::time::{sleep, timeout};
+use tonic::Status;
+use zoned_actors::ZoneHandle;
+use zoned_store::{Directory, Standing};
+
+use crate::service::Service;
+
+/// Zones that move at once. More would only lengthen each one's pause.
+const MAX_MOVING: usize = 32;
+
+/// Shorter than the command line waits for an admin call.
+const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
+
+const RETRY_PAUSE: Duration = Duration::from_millis(20);
+
+/// How long a stopping node waits for gateways to confirm that they have its last messages.
+const FAREWELL: Duration = Duration::from_millis(500);
+
+impl Service {
+    /// Returns the zones that were handed over.
+    pub(crate) async fn hand_everything_over(&self) -> Result<Vec<String>, Status> {
+        let mut moved = Vec::new();
+        let draining = async {
+            self.others_to_take_zones().await?;
+            self.tenure.stand(Standing::Drained).await.map_err(unavailable)?;
+            loop {
+                let mut zones = self.others_to_take_zones().await?.zones;
+                zones.retain(|it| {
+                    it.node == self.host.node && !it.is_quarantined && self.knows(&it.zone)
+                });
+                if zones.is_empty() {
+                    return Ok::<_, Status>(());
+                }
+                let mut handles = Vec::new();
+                for it in zones {
+                    handles.extend(self.supervisor.open(&it.zone).await);
+                }
+                moved.extend(hand_over(handles).await);
+                sleep(RETRY_PAUSE).await;
+            }
+        };
+        let overdue =
+            |_| Status::deadline_exceeded("some zones have yet to move; it goes on trying");
+        timeout(DRAIN_PATIENCE, draining).await.map_err(overdue)??;
+        Ok(moved)
+    }
+
+    /// Gives up every zone, however long the store takes.
+    pub(crate) async fn retire(&self) {
+        self.supervisor.close();
+        drop(self.tenure.stand(Standing::Stopping).await);
+        while let zones = self.supervisor.zones().await
+            && !zones.is_empty()
+        {
+            hand_over(zones).await;
+            sleep(RETRY_PAUSE).await;
+        }
+        // Each session holds some of the load until its gateway has heard that it is detached.
+        let _ = timeout(FAREWELL, async {
+            while self.host.load.count() > 0 {
+                sleep(RETRY_PAUSE).await;
+            }
+        })
+        .await;
+    }
+
+    async fn others_to_take_zones(&self) -> Result<Directory, Status> {
+        let directory = self.host.store.directory(None).await.map_err(unavailable)?;
+        let has_other = directory
+            .nodes
+            .iter()
+            .any(|it| it.standing == Standing::Open && it.node != self.host.node);
+        let alone = "no other node takes zones; start one, or undo a drain";
+        has_other.then_some(directory).ok_or_else(|| Status::failed_precondition(alone))
+    }
+}
+
+/// Returns those that went.
+pub(crate) async fn hand_over(zones: Vec<ZoneHandle>) -> Vec<String> {
+    let moving = stream::iter(zones)
+        .map(|zone| async move { zone.hand_over().await.then(|| zone.name().to_owned()) });
+    moving.buffer_unordered(MAX_MOVING).filter_map(std::future::ready).collect().await
+}
+
+pub(crate) fn unavailable(error: impl ToString) -> Status {
+    Status::unavailable(error.to_string())
+}

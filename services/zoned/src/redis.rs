@@ -1,0 +1,62 @@
+//! The flags that say how to reach Redis.
+
+use std::path::PathBuf;
+
+use zoned_store::RedisOptions;
+
+use crate::failure::Failure;
+
+#[derive(clap::Args)]
+#[group(id = "redis flags")]
+pub(crate) struct Args {
+    /// Where Redis is: redis://[[USER]:PASSWORD@]HOST:PORT[/DB], or through Sentinel
+    /// redis+sentinel://[[USER]:PASSWORD@]HOST:PORT[,HOST:PORT…]/MASTER[/DB]. With rediss for redis, over TLS
+    #[arg(long, env = "ZONED_REDIS", hide_env_values = true, value_name = "URL")]
+    redis: String,
+
+    /// What the Sentinels ask for. The URL's password is the primary's
+    #[arg(
+        long,
+        env = "ZONED_REDIS_SENTINEL_PASSWORD",
+        hide_env_values = true,
+        value_name = "PASSWORD"
+    )]
+    redis_sentinel_password: Option<String>,
+
+    /// The PEM certificates that vouch for Redis [default: the system's]
+    #[arg(long, env = "ZONED_REDIS_CA", value_name = "FILE")]
+    redis_ca: Option<PathBuf>,
+
+    /// A PEM certificate to show to Redis
+    #[arg(long, env = "ZONED_REDIS_CERT", value_name = "FILE", requires = "redis_key")]
+    redis_cert: Option<PathBuf>,
+
+    /// That certificate's PEM key
+    #[arg(long, env = "ZONED_REDIS_KEY", value_name = "FILE", requires = "redis_cert")]
+    redis_key: Option<PathBuf>,
+
+    /// How many replicas must have a commit before anyone is told of it
+    #[arg(long, env = "ZONED_WAIT_FOR_REPLICAS", default_value_t = 0, value_name = "COUNT")]
+    wait_for_replicas: u32,
+}
+
+impl Args {
+    pub(crate) fn options(&self) -> Result<RedisOptions, Failure> {
+        let certificate = read(self.redis_cert.as_ref(), "--redis-cert")?;
+        Ok(RedisOptions {
+            url: self.redis.clone(),
+            sentinel_password: self.redis_sentinel_password.clone(),
+            ca: read(self.redis_ca.as_ref(), "--redis-ca")?,
+            identity: certificate.zip(read(self.redis_key.as_ref(), "--redis-key")?),
+            wait_for_replicas: self.wait_for_replicas,
+        })
+    }
+}
+
+fn read(file: Option<&PathBuf>, flag: &str) -> Result<Option<Vec<u8>>, Failure> {
+    let Some(file) = file else { return Ok(None) };
+    let failed =
+        |fault: &str| Failure::Failed(format!("cannot read {} ({flag}): {fault}", file.display()));
+    let text = std::fs::read_to_string(file).map_err(|error| failed(&error.to_string()))?;
+    if text.contains("-----BEGIN") { Ok(Some(text.into())) } else { Err(failed("it is not PEM")) }
+}
