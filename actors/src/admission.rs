@@ -90,6 +90,7 @@ impl Ledger {
                 .map_err(|fault| unreadable(format!("the stored character {fault}")))?,
             revision: Revision(entered.character.revision),
             position: position.map(|position| position.at.into()),
+            state: entered.state.into(),
             party,
             membership,
             records: records(facts),

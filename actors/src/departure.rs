@@ -5,9 +5,9 @@
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use zoned_store::value::encode;
-use zoned_store::{Released, Vacancy, is_instance};
-use zoned_zone::{Input, Snapshot};
+use zoned_store::value::{decode, encode};
+use zoned_store::{Released, Successor, Vacancy, is_instance};
+use zoned_zone::Input;
 
 use crate::Ending;
 use crate::guests::SavedGuest;
@@ -20,12 +20,29 @@ pub(crate) const REVIEW_INTERVAL: Duration = Duration::from_millis(250);
 /// How long a handover waits for commits. Past it, those still in flight land before it or are fenced.
 const SETTLING: Duration = Duration::from_secs(1);
 
-/// What a zone leaves for its next claim.
+/// What a zone leaves for its next claim: this on one line, and then the engine's snapshot.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Handover {
     pub(crate) at_ms: u64,
     pub(crate) guests: Vec<SavedGuest>,
-    pub(crate) zone: Snapshot,
+}
+
+impl Handover {
+    fn join(&self, snapshot: &[u8]) -> Vec<u8> {
+        [&encode(self), &b"\n"[..], snapshot].concat()
+    }
+
+    pub(crate) fn split(bytes: &[u8]) -> Result<(Self, &[u8]), String> {
+        let line_end = bytes.iter().position(|it| *it == b'\n').ok_or("is damaged")?;
+        Ok((decode(&bytes[..line_end])?, &bytes[line_end + 1..]))
+    }
+}
+
+/// Where a zone is asked to go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Move {
+    Away,
+    InPlace,
 }
 
 /// Nothing moves, and the zone steps only to finish its commits.
@@ -81,7 +98,12 @@ impl Running {
             _ => {}
         }
 
-        self.vacate(Some(1 + self.zone.player_count() as u64), "it has been handed over").await?;
+        if self.handover_callers.iter().all(|(it, _)| *it == Move::InPlace) {
+            self.vacate(Successor::Same, "it is restarting from a snapshot").await?;
+        } else {
+            let load = 1 + self.zone.player_count() as u64;
+            self.vacate(Successor::Another(load), "it has been handed over").await?;
+        }
         self.handover_callers.clear();
         self.zone.set_frozen(false);
         if let Phase::Settling(Settling { held_back, .. }) =
@@ -103,7 +125,7 @@ impl Running {
             if is_instance {
                 self.release().await?
             } else {
-                self.vacate(None, "it is empty").await?
+                self.vacate(Successor::Nobody, "it is empty").await?
             }
         }
         self.myself.send_after(REVIEW_INTERVAL, || Message::Review);
@@ -123,19 +145,17 @@ impl Running {
     }
 
     /// The checkpoint comes first, because it has to serve if the snapshot cannot be read.
-    async fn vacate(&mut self, hand_on: Option<u64>, why: &'static str) -> Result<(), Ending> {
+    async fn vacate(&mut self, successor: Successor, why: &'static str) -> Result<(), Ending> {
         self.checkpoints.merge(self.zone.last_checkpoint());
         self.checkpoints.recall();
-        let (number, positions) = self.checkpoints.launch().unwrap_or_default();
-        let handover = Handover {
-            at_ms: self.host.clock.now_ms(),
-            guests: self.guests.save(),
-            zone: self.zone.snapshot(),
-        };
-        let (ledger, vacancy) =
-            (self.ledger.clone(), Vacancy { snapshot: encode(&handover), hand_on });
+        let (number, checkpoint) = self.checkpoints.launch().unwrap_or_default();
+        let handover = Handover { at_ms: self.host.clock.now_ms(), guests: self.guests.save() };
+        let (ledger, vacancy) = (
+            self.ledger.clone(),
+            Vacancy { snapshot: handover.join(&self.zone.snapshot()), successor },
+        );
         let vacating = async move {
-            let holds = ledger.checkpoint(number, &positions).await?;
+            let holds = ledger.checkpoint(number, &checkpoint).await?;
             ledger.store.vacate(&ledger.fence, &vacancy).await.map(|()| holds)
         };
         match self.host.aside(vacating).await {

@@ -69,24 +69,36 @@ impl Guests {
         self.by_session.insert(session, Guest { login, stay: Stay::Entering(seat) });
     }
 
-    /// The store has let the character in. Says whether its session is still there.
-    pub(crate) fn admit(&mut self, session: SessionId) -> bool {
-        let Some(Guest { login, stay }) = self.by_session.remove(&session) else { return false };
-        let stay = if let Stay::Entering(seat) = stay { Stay::Connected(seat) } else { stay };
-        self.by_session.insert(session, Guest { login, stay });
-        true
+    /// The store has let the character in.
+    pub(crate) fn admit(&mut self, session: SessionId) {
+        if let Some(Guest { login, stay }) = self.by_session.remove(&session) {
+            let stay = if let Stay::Entering(seat) = stay { Stay::Connected(seat) } else { stay };
+            self.by_session.insert(session, Guest { login, stay });
+        }
     }
 
-    /// Keeps the avatar until `until_ms`, and says whether there is one.
+    /// The session that a handover has brought for this very connection.
+    pub(crate) fn awaiting(&self, login: &Login) -> Option<SessionId> {
+        let is_it = |it: &Login| {
+            (it.connection, &it.id, &it.player) == (login.connection, &login.id, &login.player)
+        };
+        let mut guests = self.by_session.iter();
+        guests
+            .find(|(_, it)| matches!(it.stay, Stay::Expected) && is_it(&it.login))
+            .map(|(session, _)| *session)
+    }
+
+    pub(crate) fn contains(&self, session: SessionId) -> bool {
+        self.by_session.contains_key(&session)
+    }
+
+    /// Keeps the avatar until `until_ms`, and says whether the guest was here.
     pub(crate) fn disconnect(&mut self, session: SessionId, until_ms: u64) -> bool {
         let Some(Guest { login, stay }) = self.by_session.remove(&session) else { return false };
-        let has_avatar = !matches!(stay, Stay::Entering(_));
         stay.end(None);
-        if has_avatar {
-            self.by_session.insert(session, Guest { login, stay: Stay::Away(until_ms) });
-            self.deadlines.insert((until_ms, session));
-        }
-        has_avatar
+        self.by_session.insert(session, Guest { login, stay: Stay::Away(until_ms) });
+        self.deadlines.insert((until_ms, session));
+        true
     }
 
     /// Forgets a guest, whose session hears `last`. Says whether it was here.
@@ -110,6 +122,10 @@ impl Guests {
     pub(crate) fn expected(&self) -> impl Iterator<Item = (SessionId, &str)> {
         let expected = self.by_session.iter().filter(|(_, it)| matches!(it.stay, Stay::Expected));
         expected.map(|(session, it)| (*session, &*it.login.player))
+    }
+
+    pub(crate) fn away(&self) -> impl Iterator<Item = SessionId> {
+        self.deadlines.iter().map(|(_, session)| *session)
     }
 
     pub(crate) fn save(&self) -> Vec<SavedGuest> {

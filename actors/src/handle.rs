@@ -7,6 +7,7 @@ use zoned_objects::{Name, Scope};
 use zoned_store::Login;
 use zoned_zone::{Action, Input, Intent, Outcome, SessionId};
 
+use crate::departure::Move;
 use crate::seat::Seat;
 use crate::zone_actor::Message;
 use crate::{Delivery, Tally};
@@ -139,8 +140,12 @@ impl ZoneHandle {
     /// Moves the zone to the best other node, or leaves it in the store if there is none. Says
     /// whether it went; if not it runs on, or had stopped anyway.
     pub async fn hand_over(&self) -> bool {
+        self.depart(Move::Away).await
+    }
+
+    pub(crate) async fn depart(&self, to: Move) -> bool {
         let (done, ended) = oneshot::channel();
-        self.send(Message::HandOver(done));
+        self.send(Message::HandOver(to, done));
         let _ = ended.await;
         let has_gone = matches!(self.shared.ending.get(), Some(Ending::Departed(_)));
         if has_gone {

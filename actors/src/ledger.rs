@@ -8,7 +8,7 @@ use zoned_objects::{Name, Owner, Record, Refusal, check_name};
 use zoned_store::value::{decode, encode};
 use zoned_store::{self as store, Claim, Committed, Fence, Store, StoreError, ZoneFence, parties};
 use zoned_zone::{
-    Actor, CharacterFence, Commit, Fact, Input, Key, Party, RecordKey, RequestId, SavedPosition,
+    Actor, CharacterFence, Checkpoint, Commit, Fact, Input, Key, Party, RecordKey, RequestId,
     Settlement, Topic, Value,
 };
 
@@ -35,6 +35,8 @@ pub struct Opened {
     pub records: Vec<(RecordKey, Record)>,
     /// What its last owner left.
     pub snapshot: Option<Vec<u8>>,
+    /// The game state of its last checkpoint.
+    pub state: Vec<u8>,
 }
 
 /// The store may fail, and what it holds may be unreadable.
@@ -54,17 +56,17 @@ impl Ledger {
         let map = world.map_of(zone).map_err(Ending::Stopped)?.id.clone();
         let claim = store.claim(zone, node).await.map_err(|error| error.to_string());
         let granted = claim.and_then(|claim| match claim {
-            Claim::Granted { fence, snapshot } => Ok((fence, snapshot)),
+            Claim::Granted { fence, snapshot, state } => Ok((fence, snapshot, state)),
             Claim::OwnedBy(owner) => Err(format!("node {owner:?} has it")),
             Claim::NoLease => Err(format!("the lease of node {:?} has lapsed", node.name)),
             Claim::Quarantined => Err("it is quarantined".into()),
             Claim::Gone => Err("it has been released".into()),
         });
-        let (fence, snapshot) = granted.map_err(Ending::Stopped)?;
+        let (fence, snapshot, state) = granted.map_err(Ending::Stopped)?;
         let ledger = Self { store, fence, world, map };
         let shared = [Owner::Instance(zone.clone()), Owner::Global].map(Topic::Records);
         let facts = insist(|| ledger.load(&shared)).await.map_err(Ending::Crashed)?;
-        Ok(Opened { ledger, records: records(facts), snapshot })
+        Ok(Opened { ledger, records: records(facts), snapshot, state })
     }
 
     pub(crate) fn epoch(&self) -> u64 {
@@ -137,17 +139,17 @@ impl Ledger {
     pub(crate) async fn checkpoint(
         &self,
         number: u64,
-        positions: &[SavedPosition],
+        Checkpoint { state, players }: &Checkpoint,
     ) -> store::Result<bool> {
-        let positions: Vec<_> = (positions.iter())
-            .map(|it| store::Position {
-                player: it.player.to_string(),
-                fence: fence(it.fence),
-                value: stored::position(it.position),
-                has_left: it.has_left,
-            })
-            .collect();
-        self.store.checkpoint(&self.fence, number, &positions).await
+        let positions = players.iter().map(|(player, it)| store::Position {
+            player: player.to_string(),
+            fence: fence(it.fence),
+            value: stored::position(it.position),
+            state: it.state.as_deref().map(Vec::from),
+            has_left: it.has_left,
+        });
+        let (state, positions) = (state.as_deref().map(Vec::from), positions.collect());
+        self.store.checkpoint(&self.fence, &store::Checkpoint { number, state, positions }).await
     }
 
     pub(crate) async fn set_party(
@@ -213,7 +215,11 @@ impl Ledger {
                 .iter()
                 .filter_map(|(key, value)| stored::write(key, value, &self.map))
                 .collect(),
-            feed: commit.feed.iter().map(encode).collect(),
+            feed: commit
+                .feed
+                .iter()
+                .map(|entry| encode(&stored::Feed { entry, epoch: self.epoch() }))
+                .collect(),
         }
     }
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use ractor::ActorRef;
-use zoned_store::value::decode;
 use zoned_zone::Zone;
 
 use crate::departure::Handover;
@@ -14,6 +13,9 @@ use crate::running::Running;
 use crate::zone_actor::Message;
 use crate::{Ending, Host, Ledger, Opened};
 
+/// However short the grace period, a snapshot keeps connected players for this long.
+const MIN_WAIT_MS: u64 = 5000;
+
 pub(crate) async fn open(
     myself: ActorRef<Message>,
     host: Arc<Host>,
@@ -21,44 +23,44 @@ pub(crate) async fn open(
 ) -> Result<Running, Ending> {
     let (name, world) = (shared.name.clone(), host.levels.world().clone());
     let (store, node, zone) = (host.store.clone(), host.node.clone(), name.clone());
-    let Opened { ledger, records, snapshot } =
+    let Opened { ledger, records, snapshot, state } =
         host.aside(async move { Ledger::open(store, &node, &zone, world).await }).await?;
     tracing::info!(zone = &*name, epoch = ledger.epoch(), "zone started");
-    let (ledger, mut guests) = (Arc::new(ledger), Guests::default());
-    let mut zone = Zone::new(&host.levels, name.clone(), records, (host.games)(&name))
-        .map_err(Ending::Stopped)?;
+    let (ledger, game) = (Arc::new(ledger), (host.games)(&name));
+    let mut zone = Zone::new(&host.levels, name.clone(), records, game).map_err(Ending::Crashed)?;
+    zone.load_state(state.into());
 
-    let handover = snapshot.map(|bytes| {
-        let handover: Handover = decode(&bytes)?;
-        zone.fits(&handover.zone).map(|()| handover)
+    let guests = match snapshot {
+        Some(bytes) => restore(&mut zone, &bytes, &ledger, &host, &shared).await,
+        None => Ok(Guests::default()),
+    };
+    let guests = guests.unwrap_or_else(|fault| {
+        tracing::warn!(zone = &*name, "starting from the checkpoint, because the snapshot {fault}");
+        Guests::default()
     });
-    match handover {
-        None => {}
-        Some(Err(fault)) => {
-            tracing::warn!(
-                zone = &*name,
-                "starting from the checkpoint, because the snapshot {fault}"
-            );
-        }
-        Some(Ok(Handover { at_ms, guests: saved, zone: snapshot })) => {
-            let (now_ms, grace_ms) =
-                (host.clock.now_ms(), ledger.world.settings.hosting.resume_grace_ms);
-            let staying = saved
-                .into_iter()
-                .filter(|it| now_ms < it.away_until_ms.unwrap_or(at_ms + grace_ms));
-            let admissions: Vec<_> = (staying
-                .map(|guest| (guest, shared.new_session(), ledger.clone())))
-            .map(|(guest, session, ledger)| async move {
-                Some((ledger.admit(session, &guest.login()).await.ok()?, guest))
-            })
-            .collect();
-            let mut arrivals = Vec::new();
-            for (arrival, guest) in host.aside(join_all(admissions)).await.into_iter().flatten() {
-                guests.restore(arrival.session, &guest);
-                arrivals.push(arrival);
-            }
-            zone.restore(snapshot, arrivals, host.clock.now_ms());
-        }
-    }
     Ok(Running::new(myself, host, shared, zone, ledger, guests))
+}
+
+/// Claims the snapshot's characters again, since inventories come from the store alone.
+async fn restore(
+    zone: &mut Zone,
+    bytes: &[u8],
+    ledger: &Arc<Ledger>,
+    host: &Host,
+    shared: &Shared,
+) -> Result<Guests, String> {
+    let (Handover { at_ms, guests: mut saved }, snapshot) = Handover::split(bytes)?;
+    let expected_until_ms = at_ms + ledger.world.settings.hosting.resume_grace_ms.max(MIN_WAIT_MS);
+    saved.retain(|it| host.clock.now_ms() < it.away_until_ms.unwrap_or(expected_until_ms));
+    let admissions = saved.into_iter().map(|guest| {
+        let (session, ledger) = (shared.new_session(), ledger.clone());
+        async move { Some((ledger.admit(session, &guest.login()).await.ok()?, guest)) }
+    });
+
+    let (mut guests, mut arrivals) = (Guests::default(), Vec::new());
+    for (arrival, guest) in host.aside(join_all(admissions)).await.into_iter().flatten() {
+        guests.restore(arrival.session, &guest);
+        arrivals.push(arrival);
+    }
+    zone.restore(snapshot, arrivals, host.clock.now_ms()).map(|()| guests)
 }

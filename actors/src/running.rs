@@ -10,17 +10,20 @@ use ractor::ActorRef;
 use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 use tokio::task::JoinSet;
 use zoned_objects::{Name, Refusal};
+use zoned_store::Login;
 use zoned_zone::{
-    self as zone, AdminCall, CallId, Dismissal, Input, Outcome, Outputs, Party, SessionId, Zone,
+    self as zone, AdminCall, Arrival, CallId, Dismissal, Input, Outcome, Outputs, Party, SessionId,
+    Zone,
 };
 
 use crate::checkpoint_line::CheckpointLine;
-use crate::departure::{REVIEW_INTERVAL, Settling};
+use crate::departure::{Move, REVIEW_INTERVAL, Settling};
 use crate::errands::{self, MAX_PARTY_CALLS};
 use crate::guests::Guests;
 use crate::handle::Shared;
 use crate::hints::Watcher;
 use crate::ledger::{FENCED, insist};
+use crate::seat::Seat;
 use crate::zone_actor::Message;
 use crate::{Barred, Delivery, Ending, Host, Ledger};
 
@@ -46,7 +49,7 @@ pub(crate) struct Running {
     pub(crate) inputs: Vec<Input>,
     pub(crate) last_occupied: Instant,
     /// Those who wait for the zone to be handed over, which starts after its next step.
-    pub(crate) handover_callers: Vec<oneshot::Sender<()>>,
+    pub(crate) handover_callers: Vec<(Move, oneshot::Sender<()>)>,
     /// Dropped with the actor, which cancels them.
     store_calls: JoinSet<()>,
     watcher: Watcher,
@@ -101,6 +104,7 @@ impl Running {
         let inbox = running.watcher.inbox.clone();
         running.call_store(|ledger| errands::follow_hints(ledger, inbox, myself));
 
+        running.inputs.extend(running.guests.away().map(Input::Disconnect));
         let expected: BTreeSet<_> =
             running.guests.expected().map(|(_, player)| player.into()).collect();
         if !expected.is_empty() {
@@ -120,8 +124,8 @@ impl Running {
                 return self.go_on_leaving().await;
             }
             Message::Review => return self.review().await,
-            Message::HandOver(caller) => {
-                self.handover_callers.push(caller);
+            Message::HandOver(to, caller) => {
+                self.handover_callers.push((to, caller));
                 return if self.is_awake { Ok(()) } else { self.go_on_leaving().await };
             }
             Message::Barred(_, Barred::ZoneEnds(why)) | Message::Abandon(why) => {
@@ -136,13 +140,7 @@ impl Running {
     pub(crate) fn note(&mut self, message: Message) {
         match message {
             Message::Join { session, login, seat, permit } => {
-                self.guests.enter(session, login.clone(), seat);
-                self.call_store(|ledger| async move {
-                    match ledger.admit(session, &login).await {
-                        Ok(arrival) => Message::Input(Input::Join(Box::new(arrival)), Some(permit)),
-                        Err(barred) => Message::Barred(session, barred),
-                    }
-                });
+                self.join(session, login, seat, permit)
             }
             Message::Leave(session) if self.guests.remove(session, None) => {
                 self.push(Input::Leave(session), None)
@@ -154,14 +152,56 @@ impl Running {
                 let call = AdminCall { number: self.last_admin_call, request_id };
                 self.push(Input::AdminReset(call, scopes), Some(permit));
             }
+            Message::Input(Input::Join(arrival), permit) => self.arrive(arrival, permit),
             Message::Input(input, permit) => self.push(input, permit),
             Message::Barred(session, barred) => self.bar(session, barred),
-            Message::Checkpointed => {
-                self.checkpoints.land();
+            Message::Checkpointed(number) => {
+                self.checkpoints.land(number);
                 self.start_checkpoint();
             }
             Message::Probe(answer) => _ = answer.send(()),
             _ => {}
+        }
+    }
+
+    /// A guest whom a handover has brought was claimed a moment ago, and need not be again.
+    fn join(&mut self, session: SessionId, login: Login, seat: Seat, permit: OwnedSemaphorePermit) {
+        self.guests.enter(session, login.clone(), seat);
+        if matches!(self.phase, Phase::Gathering(_))
+            && let Some(earlier) = self.guests.awaiting(&login)
+        {
+            self.guests.remove(earlier, None);
+            self.guests.admit(session);
+            self.push(Input::Reconnect { earlier, session }, Some(permit));
+            return self.stop_expecting(&login.player);
+        }
+        self.call_store(|ledger| async move {
+            match ledger.admit(session, &login).await {
+                Ok(arrival) => Message::Input(Input::Join(Box::new(arrival)), Some(permit)),
+                Err(barred) => Message::Barred(session, barred),
+            }
+        });
+    }
+
+    /// An arrival enters even if its session has gone, since it holds the character's only good fence.
+    fn arrive(&mut self, arrival: Box<Arrival>, permit: Option<OwnedSemaphorePermit>) {
+        let session = arrival.session;
+        self.guests.admit(session);
+        self.stop_expecting(&arrival.player);
+        self.push(Input::Join(arrival), permit);
+        if !self.guests.contains(session) {
+            self.push(Input::Leave(session), None);
+        } else if self.guests.seat(session).is_none() {
+            self.push(Input::Disconnect(session), None);
+        }
+    }
+
+    fn stop_expecting(&mut self, player: &str) {
+        if let Phase::Gathering(expected) = &mut self.phase
+            && expected.remove(player)
+            && expected.is_empty()
+        {
+            self.arm_timer(Instant::now());
         }
     }
 
@@ -181,16 +221,9 @@ impl Running {
     }
 
     fn push(&mut self, input: Input, permit: Option<OwnedSemaphorePermit>) {
-        let is_urgent = match (&input, &mut self.phase) {
-            (Input::Join(arrival), _) if !self.guests.admit(arrival.session) => return,
-            (Input::Join(arrival), Phase::Gathering(expected)) => {
-                expected.remove(&arrival.player) && expected.is_empty()
-            }
-            (_, phase) => matches!(phase, Phase::Settling(_)),
-        };
         self.inputs.push(input);
         self.permits.extend(permit);
-        if is_urgent {
+        if matches!(self.phase, Phase::Settling(_)) {
             self.arm_timer(Instant::now());
         }
         self.wake();
@@ -274,17 +307,17 @@ impl Running {
                 self.inputs.push(Input::PartySet(call, Err(Refusal::RateLimited)));
             }
         }
-        if let Some(positions) = self.outputs.checkpoint.take() {
-            self.checkpoints.merge(positions);
+        if let Some(checkpoint) = self.outputs.checkpoint.take() {
+            self.checkpoints.merge(checkpoint);
             self.start_checkpoint();
         }
     }
 
     pub(crate) fn start_checkpoint(&mut self) {
-        if let Some((number, positions)) = self.checkpoints.launch() {
+        if let Some((number, checkpoint)) = self.checkpoints.launch() {
             self.call_store(|ledger| async move {
-                let holds = insist(|| ledger.checkpoint(number, &positions)).await;
-                if holds { Message::Checkpointed } else { Message::Abandon(FENCED.into()) }
+                let holds = insist(|| ledger.checkpoint(number, &checkpoint)).await;
+                if holds { Message::Checkpointed(number) } else { Message::Abandon(FENCED.into()) }
             });
         }
     }

@@ -10,7 +10,7 @@ use zoned_store::{
     self as store, Barrier, Cell, CellKey, INSTANCE_SHELVES, Room, Shelf, Target, Transfer, Wanted,
     Write,
 };
-use zoned_zone::{Destination, Done, Fact, Holder, Key, Party, RecordKey, Topic, Value};
+use zoned_zone::{Destination, Done, Fact, FeedEntry, Holder, Key, Party, RecordKey, Topic, Value};
 
 const RECEIPTS: &str = "receipts";
 
@@ -26,6 +26,14 @@ pub(crate) struct Reply {
     pub(crate) done: Done,
     /// The zone's epoch and commit number, by which a commit that is sent again knows its own reply.
     pub(crate) commit: [u64; 2],
+}
+
+/// A feed entry, with the claim under which it was written.
+#[derive(Serialize)]
+pub(crate) struct Feed<'a> {
+    #[serde(flatten)]
+    pub(crate) entry: &'a FeedEntry,
+    pub(crate) epoch: u64,
 }
 
 pub(crate) fn position(at: Vec3) -> Vec<u8> {
@@ -46,6 +54,7 @@ pub(crate) fn transfer(world: &World, to: &Destination) -> Transfer {
         to: wanted.map_or_else(|| Target::Zone(to.zone.to_string()), Target::Instance),
         room: room(world, &to.zone, &to.party),
         position: to.position.map(position),
+        state: to.state.to_vec(),
     }
 }
 

@@ -6,6 +6,7 @@ use tokio::sync::oneshot;
 use zoned_objects::Name;
 
 use crate::crashes::{Crashes, Verdict};
+use crate::departure::Move;
 use crate::handle::Shared;
 use crate::zone_actor::ZoneActor;
 use crate::{Ending, Host, ZoneHandle};
@@ -56,6 +57,18 @@ impl Supervisor {
     /// The running zones.
     pub async fn zones(&self) -> Vec<ZoneHandle> {
         self.ask(Message::List).await.unwrap_or_default()
+    }
+
+    /// Starts a running zone again on this node from a snapshot. Its players pause as in a handover.
+    ///
+    /// # Errors
+    /// The store is away and the zone runs on, or it did not start again.
+    pub async fn restart(&self, zone: &ZoneHandle) -> Result<ZoneHandle, String> {
+        if !zone.depart(Move::InPlace).await {
+            return Err(format!("zone {:?} could not save a snapshot", zone.name()));
+        }
+        let zone = self.open(zone.name()).await?;
+        zone.started().await.map(|()| zone)
     }
 
     /// Starts no more zones.

@@ -6,6 +6,7 @@ use zoned_objects::{Name, Scope};
 use zoned_store::Login;
 use zoned_zone::{Input, Outcome, SessionId};
 
+use crate::departure::Move;
 use crate::handle::Shared;
 use crate::running::Running;
 use crate::seat::Seat;
@@ -40,10 +41,10 @@ pub(crate) enum Message {
     Tick(u64),
     /// Time to see whether the zone has been empty for long enough.
     Review,
-    Checkpointed,
+    Checkpointed(u64),
     Probe(oneshot::Sender<()>),
     /// The sender is dropped when the attempt is over.
-    HandOver(oneshot::Sender<()>),
+    HandOver(Move, oneshot::Sender<()>),
     /// The zone cannot go on.
     Abandon(String),
 }

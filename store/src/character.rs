@@ -48,6 +48,8 @@ pub struct Entered {
     pub character: Cell,
     /// Its last checkpoint in this zone, or where its transfer put it.
     pub position: Option<Vec<u8>>,
+    /// Its game state, from whichever zone saved it last.
+    pub state: Vec<u8>,
     /// The replies to its latest commits, oldest first.
     pub replies: Vec<Reply>,
 }
@@ -61,6 +63,17 @@ pub struct StoredCharacter {
     pub character: Cell,
 }
 
+/// Positions and game state. It never writes inventory, flags or records.
+#[derive(Clone, Debug, Default)]
+pub struct Checkpoint {
+    /// Rises with each checkpoint under one fence.
+    pub number: u64,
+    /// The zone's game state, if it has changed.
+    pub state: Option<Vec<u8>>,
+    /// The characters that have changed.
+    pub positions: Vec<Position>,
+}
+
 /// One character's part of a checkpoint.
 #[derive(Clone, Debug)]
 pub struct Position {
@@ -70,6 +83,8 @@ pub struct Position {
     pub fence: Fence,
     /// Where the player stands.
     pub value: Vec<u8>,
+    /// The character's game state, if it has changed.
+    pub state: Option<Vec<u8>>,
     /// Whether the player has gone, and so gives up their seat.
     pub has_left: bool,
 }

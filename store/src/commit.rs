@@ -120,6 +120,8 @@ pub struct Transfer {
     pub room: Option<Room>,
     /// Its position there, if it has one.
     pub position: Option<Vec<u8>>,
+    /// Its game state as it leaves.
+    pub state: Vec<u8>,
 }
 
 /// The remembered answer to a request.

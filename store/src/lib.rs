@@ -20,7 +20,7 @@ pub mod value;
 use async_trait::async_trait;
 use tokio::sync::broadcast;
 
-pub use self::character::{Entered, Entry, Login, Position, StoredCharacter};
+pub use self::character::{Checkpoint, Entered, Entry, Login, Position, StoredCharacter};
 pub use self::commit::{
     Cell, CellKey, CharacterWrite, Commit, Committed, FeedPage, Hint, Reply, Request, Shelf,
     Transfer, Write,
@@ -30,7 +30,7 @@ pub use self::directory::{Directory, Lease, Member, Node, Ownership, Renewal, St
 pub use self::embedded::EmbeddedStore;
 pub use self::error::StoreError;
 pub use self::options::StoreOptions;
-pub use self::ownership::{Claim, Fence, Route, Strays, Vacancy, ZoneFence};
+pub use self::ownership::{Claim, Fence, Route, Strays, Successor, Vacancy, ZoneFence};
 pub use self::redis::{RedisOptions, RedisStore};
 
 /// The version of the layout of keys and tables. A store that records another is refused.
@@ -116,14 +116,9 @@ pub trait Store: Send + Sync + 'static {
     /// After [`StoreError::InDoubt`], sending the same commit again settles it.
     async fn commit(&self, commit: &Commit) -> Result<Committed>;
 
-    /// Saves the positions whose fences hold, unless a checkpoint of this or a later `number` has
-    /// been saved under the zone's fence. Says whether the zone's fence holds.
-    async fn checkpoint(
-        &self,
-        zone: &ZoneFence,
-        number: u64,
-        positions: &[Position],
-    ) -> Result<bool>;
+    /// Saves the zone's state and the characters whose fences hold, unless this or a later checkpoint
+    /// has been saved under the zone's fence. Says whether the zone's fence holds.
+    async fn checkpoint(&self, zone: &ZoneFence, checkpoint: &Checkpoint) -> Result<bool>;
 
     /// Up to `limit` feed entries with ids above `after`.
     async fn feed(&self, after: u64, limit: usize) -> Result<FeedPage>;

@@ -55,6 +55,8 @@ pub enum Claim {
         fence: ZoneFence,
         /// What the last owner left. No later claim gets it.
         snapshot: Option<Vec<u8>>,
+        /// The game state of the zone's last checkpoint.
+        state: Vec<u8>,
     },
     /// The live node of this name has the zone.
     OwnedBy(String),
@@ -71,8 +73,19 @@ pub enum Claim {
 pub struct Vacancy {
     /// For the next claim.
     pub snapshot: Vec<u8>,
-    /// Places the zone on another node, adding this to its load. Otherwise the zone is unloaded.
-    pub hand_on: Option<u64>,
+    /// Who gets the zone.
+    pub successor: Successor,
+}
+
+/// Where a zone goes when its owner gives it up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Successor {
+    /// It is unloaded.
+    Nobody,
+    /// To the best other node, adding this to its load. Without one it is unloaded.
+    Another(u64),
+    /// It starts again on the same node.
+    Same,
 }
 
 /// One part of a walk through the directory.

@@ -9,7 +9,7 @@ use zoned_contact::{Profile, Resolution};
 use zoned_objects::Name;
 
 use crate::reader::{Table, Value};
-use crate::{ContactSettings, Vocabulary};
+use crate::{ContactSettings, HostingSettings, Vocabulary};
 
 /// The numbers that hold throughout a world. Lengths are in world units.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +34,8 @@ pub struct Settings {
     pub contact: ContactSettings,
     /// The `[objects]` section.
     pub objects: ObjectSettings,
+    /// Timeouts and budgets from `[player]`, `[zones]` and `[instances]`.
+    pub hosting: HostingSettings,
 }
 
 /// What is taken on trust from a client with its own character controller.
@@ -77,10 +79,10 @@ pub struct ObjectSettings {
 }
 
 /// A part of the file that may be absent.
-struct Section<'a>(Option<Table<'a>>);
+pub(crate) struct Section<'a>(pub(crate) Option<Table<'a>>);
 
 impl<'a> Section<'a> {
-    fn of(file: Option<&Table<'a>>, key: &'static str) -> Self {
+    pub(crate) fn of(file: Option<&Table<'a>>, key: &'static str) -> Self {
         Self(file.and_then(|file| file.read(key, Value::table)))
     }
 
@@ -97,7 +99,7 @@ impl<'a> Section<'a> {
         self.read(key, default, |it| it.number(range))
     }
 
-    fn integer<T: TryFrom<i64> + PartialOrd + Display>(
+    pub(crate) fn integer<T: TryFrom<i64> + PartialOrd + Display>(
         &self,
         key: &'static str,
         range: RangeInclusive<T>,
@@ -118,13 +120,17 @@ impl Settings {
     }
 
     /// The defaults stand in for a file that could not be read.
-    pub(crate) fn read(file: Option<&Table<'_>>, vocabulary: Arc<Vocabulary>) -> Self {
-        let player = Section::of(file, "player");
+    pub(crate) fn read(
+        file: Option<&Table<'_>>,
+        instances: &Section<'_>,
+        vocabulary: Arc<Vocabulary>,
+    ) -> Self {
+        let (player, zones) = (Section::of(file, "player"), Section::of(file, "zones"));
         let contact =
             file.and_then(|it| it.read("contact", ContactSettings::read)).unwrap_or_default();
         let player_profile = player_profile(&player, &contact);
         let settings = Self {
-            tick_ms: Section::of(file, "zones").integer("tick_ms", 5..=1000, 50),
+            tick_ms: zones.integer("tick_ms", 5..=1000, 50),
             vocabulary,
             player_profile,
             player_radius: player_profile.footprint.inner_radius(),
@@ -137,6 +143,7 @@ impl Settings {
             view_radius: player.number("view_radius", 1.0..=3.0 * MAX_COORDINATE, 60.0),
             reports: ReportSettings::read(&Section::of(player.0.as_ref(), "reports")),
             contact,
+            hosting: HostingSettings::read(&player, &zones, instances),
             objects: ObjectSettings::read(&Section::of(file, "objects")),
         };
         let limit = MAX_STRIDES as f32 * MAX_STRIDE_RADII;

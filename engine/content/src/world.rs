@@ -9,6 +9,7 @@ use zoned_objects::{Definition, Name, check_name};
 use crate::catalog::Catalog;
 use crate::map::{References, Surroundings};
 use crate::reader::{Document, Table, Value};
+use crate::settings::Section;
 use crate::{Extensions, Map, Problem, Settings, Severity, Vocabulary, unknown};
 
 pub(crate) const SETTINGS_FILE: &str = "world.toml";
@@ -40,9 +41,8 @@ impl World {
     pub fn map_of(&self, name: &str) -> Result<&Map, String> {
         if let Some((prefix, id)) = name.split_once(':') {
             check_name(id).map_err(|fault| format!("the id of the instance {name:?} {fault}"))?;
-            let templates = self.maps.values().filter(|map| map.template).map(|map| &map.id);
-            let prefixes = templates.chain(self.instance_templates.keys()).map(|it| &**it);
-            return self.template_of(prefix).ok_or_else(|| unknown("template", prefix, prefixes));
+            let original = self.maps.get(prefix).filter(|map| map.overflow);
+            return original.map_or_else(|| self.template(prefix), Ok);
         }
         match self.maps.get(name) {
             Some(map) if map.template => Err(format!("{name:?} is a template, not a zone")),
@@ -52,6 +52,16 @@ impl World {
                 Err(unknown("zone", name, zones.map(|map| &*map.id)))
             }
         }
+    }
+
+    /// Like [`World::template_of`].
+    ///
+    /// # Errors
+    /// Says that there is none, and which prefix may have been meant.
+    pub fn template(&self, prefix: &str) -> Result<&Map, String> {
+        let templates = self.maps.values().filter(|map| map.template).map(|map| &map.id);
+        let prefixes = templates.chain(self.instance_templates.keys()).map(|it| &**it);
+        self.template_of(prefix).ok_or_else(|| unknown("template", prefix, prefixes))
     }
 
     /// The template of the instances whose names start with `prefix`, if there are any.
@@ -149,7 +159,8 @@ impl Documents {
         // What an unreadable `world.toml` declares is not known, so no name is blamed then.
         let documents = self.settings.iter().chain(&self.catalog).chain(&self.zones);
         documents.filter(|_| file.is_some()).for_each(|it| it.hold_to(&vocabulary));
-        let settings = Settings::read(file.as_ref(), vocabulary);
+        let instances = Section::of(file.as_ref(), "instances");
+        let settings = Settings::read(file.as_ref(), &instances, vocabulary);
 
         let read_catalog = |document| Catalog::read(document, &settings, extensions);
         let catalog = self.catalog.as_ref().map_or_else(|| Some(Catalog::default()), read_catalog);
@@ -163,7 +174,7 @@ impl Documents {
 
         let atlas = Atlas { maps, references };
         let instance_templates =
-            file.as_ref().map(|file| atlas.read_templates(file)).unwrap_or_default();
+            instances.0.as_ref().map(|it| atlas.read_templates(it)).unwrap_or_default();
         atlas.check_portals(&instance_templates, &settings);
         let start = start?;
         let start_map = atlas.find(&start)?;
@@ -205,8 +216,8 @@ impl Atlas<'_> {
     }
 
     /// `[instances.templates]`, with each prefix's template if that is sound.
-    fn read_templates(&self, file: &Table<'_>) -> BTreeMap<Name, Option<&Map>> {
-        let entries = file.read("instances", |it| it.table()?.read("templates", Value::entries));
+    fn read_templates(&self, instances: &Table<'_>) -> BTreeMap<Name, Option<&Map>> {
+        let entries = instances.read("templates", Value::entries);
         let template = |prefix: &str, value: &Value<'_>| match self.find(value)? {
             _ if check_name(prefix).is_err()
                 || prefix.contains(':')

@@ -44,6 +44,16 @@ pub enum Refusal {
     NotAClock,
     /// A party has an unfit name or too many members.
     InvalidParty,
+    /// There is no such zone, or the instance has been released.
+    UnknownZone,
+    /// The destination has all the players that it takes.
+    ZoneFull,
+    /// The destination kept crashing, and is not running for now.
+    ZoneQuarantined,
+    /// The party has all the instances that it may.
+    TooManyInstances,
+    /// So has every node.
+    NoCapacity,
     /// A custom rule's own reason.
     Custom(Name),
     /// A grant would overflow an item's count.
@@ -78,6 +88,11 @@ impl Refusal {
             Self::UnknownState => "unknown_state",
             Self::NotAClock => "not_a_clock",
             Self::InvalidParty => "invalid_party",
+            Self::UnknownZone => "unknown_zone",
+            Self::ZoneFull => "zone_full",
+            Self::ZoneQuarantined => "zone_quarantined",
+            Self::TooManyInstances => "too_many_instances",
+            Self::NoCapacity => "no_capacity",
             Self::Custom(reason) => reason,
             Self::UnknownObject => "unknown_object",
             Self::OutOfReach => "out_of_reach",

@@ -3,6 +3,7 @@ use std::collections::VecDeque;
 use glam::Vec3;
 use zoned_objects::{Character, Name, Owner, Revision};
 
+use crate::checkpoint::GameState;
 use crate::gates::ResetAllowance;
 use crate::mover::Mover;
 use crate::records::{OverlayId, Viewpoint};
@@ -34,11 +35,14 @@ pub struct Avatar {
     pub(crate) is_returning: bool,
     pub(crate) resets: ResetAllowance,
     pub(crate) session: SessionId,
+    /// Whether a client is at the other end. Without one, nothing is sent.
+    pub(crate) is_connected: bool,
     pub(crate) login: Name,
     pub(crate) fence: CharacterFence,
     pub(crate) character: Character,
     pub(crate) revision: Revision,
     pub(crate) answers: VecDeque<(u32, Done)>,
+    pub(crate) state: GameState,
     /// What the last checkpoint saved.
     pub(crate) saved_position: Option<Vec3>,
 }
@@ -77,6 +81,18 @@ impl Avatar {
         self.party.as_ref()
     }
 
+    /// Whether the player's client is there. After a lost connection the avatar stands and waits
+    /// for `player.resume_grace_ms`.
+    pub fn is_connected(&self) -> bool {
+        self.is_connected
+    }
+
+    /// The character's game state, as [`Scene::save_player_state`](crate::Scene::save_player_state)
+    /// last set it in any zone.
+    pub fn saved_state(&self) -> &[u8] {
+        &self.state.bytes
+    }
+
     pub(crate) fn new(
         arrival: Arrival,
         viewpoint: Viewpoint,
@@ -96,11 +112,13 @@ impl Avatar {
             is_returning,
             resets: ResetAllowance::default(),
             session: arrival.session,
+            is_connected: true,
             login: arrival.login,
             fence: arrival.fence,
             character: arrival.character,
             revision: arrival.revision,
             answers: arrival.answers.into(),
+            state: GameState::arriving(arrival.state),
             saved_position: None,
         }
     }

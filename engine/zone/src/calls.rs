@@ -134,7 +134,7 @@ impl Scene {
         )
     }
 
-    fn call(&mut self, player: Option<PlayerId>, task: Task) -> CallId {
+    pub(crate) fn call(&mut self, player: Option<PlayerId>, task: Task) -> CallId {
         let call = self.next_call();
         let session = player.map(|it| self.avatars.get(it).map_or(NOBODY, |avatar| avatar.session));
         self.requests.push(Request::new(Asker::Game(call), session, task, self.now_ms));

@@ -1,8 +1,7 @@
-use glam::Vec3;
 use serde::Serialize;
-use zoned_objects::{Character, Name, Revision, Stack};
+use zoned_objects::{Character, Name, Refusal, Revision, Stack};
 
-use crate::{CharacterFence, Done, Fact, Key, Value};
+use crate::{CharacterFence, Destination, Done, Fact, Key, Value};
 
 /// A change that must be stored whole before it takes effect.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,15 +55,6 @@ pub struct Actor {
     pub destination: Option<Destination>,
 }
 
-/// Where a portal takes a player.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Destination {
-    /// A running zone's name.
-    pub zone: Name,
-    /// Where to arrive, if not at the spawn.
-    pub position: Option<Vec3>,
-}
-
 /// The grants, costs and events of one transition.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct FeedEntry {
@@ -100,6 +90,8 @@ pub enum Settlement {
     Expired,
     /// The actor's character has been claimed since, and nothing was written.
     ActorFenced,
+    /// The transfer has nowhere to go, and nothing was written.
+    Refused(Refusal),
     /// It never reached the store.
     Unavailable,
 }

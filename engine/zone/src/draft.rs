@@ -10,6 +10,7 @@ use zoned_objects::{
 
 use crate::records::Slot;
 use crate::transaction::{Step, Transaction};
+use crate::travel::Journey;
 use crate::{
     Avatar, Destination, Done, Entity, Fact, FeedEntry, Key, ObjectId, RecordKey, Scene, Value,
 };
@@ -133,24 +134,18 @@ impl<'a> Draft<'a> {
         Done::Reset(self.records.len() as u32)
     }
 
-    /// Where `portal` takes the actor. A template's instance is the party's, and is named on first use.
     pub(crate) fn pass(&mut self, portal: &Portal) -> Result<Destination, Refusal> {
-        let actor = self.actor.ok_or(Refusal::NotInWorld)?;
         if !all_hold(&portal.conditions, self, None) {
             return Err(Refusal::ConditionFailed);
         }
-        let mut zone = portal.to.clone();
-        if self.scene.world.template_of(&portal.to).is_some() {
-            let key = Key::Instance { party: self.party(actor), prefix: portal.to.clone() };
-            if let Some(Value::Instance(name)) = self.recall(&key) {
-                zone = name.clone();
-            } else {
-                // The token is random, and a fence allows one transfer at most.
-                zone = format!("{}:{}", portal.to, actor.fence.token).into();
-                self.other_writes.insert(key, Value::Instance(zone.clone()));
-            }
-        }
-        Ok(Destination { zone, position: portal.arrive })
+        self.travel(&Journey { to: portal.to.clone(), key: None, arrive: portal.arrive })
+    }
+
+    /// Which instance or copy it leads to rests on the actor's party.
+    pub(crate) fn travel(&mut self, journey: &Journey) -> Result<Destination, Refusal> {
+        let actor = self.actor.ok_or(Refusal::NotInWorld)?;
+        self.party(actor);
+        self.scene.destination(actor, journey)
     }
 
     pub(crate) fn finish(self, done: Done, destination: Option<Destination>) -> Transaction {

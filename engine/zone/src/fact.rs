@@ -25,13 +25,6 @@ pub enum Key {
     },
     /// The party that this player is in.
     Membership(Name),
-    /// The instance that a party has been given.
-    Instance {
-        /// The party.
-        party: Owner,
-        /// The prefix of the instance's name.
-        prefix: Name,
-    },
 }
 
 /// What is stored under the [`Key`] of the same name.
@@ -43,8 +36,6 @@ pub enum Value {
     Receipt(Receipt),
     /// The player's party, unless they are alone.
     Membership(Option<Party>),
-    /// The instance's name.
-    Instance(Name),
 }
 
 /// A stored value at one revision.

@@ -1,7 +1,7 @@
 use glam::{Vec2, Vec3};
 use zoned_objects::{Character, Name, Record, Refusal, Revision, Scope};
 
-use crate::{CallId, CommitId, Done, Fact, Party, RecordKey, Settlement, Topic};
+use crate::{CallId, CommitId, Done, Fact, Party, RecordKey, SavedState, Settlement, Topic};
 
 /// Something that a zone is told between two steps.
 #[derive(Debug)]
@@ -10,6 +10,15 @@ pub enum Input {
     Join(Box<Arrival>),
     /// A session has ended.
     Leave(SessionId),
+    /// A session has lost its client. Its avatar stops, and stays until it leaves or joins again.
+    Disconnect(SessionId),
+    /// A session that came with a handover has its client back, under a new id.
+    Reconnect {
+        /// The id that it had.
+        earlier: SessionId,
+        /// The id from now on.
+        session: SessionId,
+    },
     /// A player wants to move differently.
     Steer {
         /// Whose avatar.
@@ -84,6 +93,8 @@ pub struct Arrival {
     pub revision: Revision,
     /// Where the player last stood in this zone.
     pub position: Option<Vec3>,
+    /// The character's game state.
+    pub state: SavedState,
     /// The player's party, unless they are alone.
     pub party: Option<Party>,
     /// The revision of that membership.

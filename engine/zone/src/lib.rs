@@ -28,17 +28,19 @@ mod reports;
 mod requests;
 mod scene;
 mod scene_error;
+mod snapshot;
 mod tags;
 mod task;
 mod transaction;
+mod travel;
 mod triggers;
 mod world_states;
 mod zone;
 
 pub use avatar::{Avatar, PlayerId};
 pub use calls::{CallId, ObjectId};
-pub use checkpoint::SavedPosition;
-pub use commit::{Actor, Commit, CommitId, Destination, FeedEntry, RequestId, Settlement};
+pub use checkpoint::{Checkpoint, SavedPlayer, SavedState};
+pub use commit::{Actor, Commit, CommitId, FeedEntry, RequestId, Settlement};
 pub use entity::{Entity, Pawn, PawnId};
 pub use fact::{Fact, Key, Party, RecordKey, Topic, Value, Watch};
 pub use game::{Game, ObjectChange};
@@ -48,6 +50,7 @@ pub use output::{Dismissal, Done, Event, Message, Outcome, Outputs};
 pub use queries::{Found, Hit, Query};
 pub use scene::Scene;
 pub use scene_error::SceneError;
+pub use travel::{Destination, Holder};
 pub use zone::Zone;
 
 #[cfg(test)]

@@ -3,7 +3,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use zoned_objects::{Name, Refusal, Revision};
 
-use crate::{CallId, Commit, Party, SavedPosition, SessionId, Watch};
+use crate::{CallId, Checkpoint, Commit, Party, SessionId, Watch};
 
 /// What one step produced. The caller empties it before the next.
 #[derive(Debug, Default)]
@@ -20,8 +20,8 @@ pub struct Outputs {
     pub watches: Vec<Watch>,
     /// Parties to store, in order. Each must be answered.
     pub party_calls: Vec<(CallId, Party)>,
-    /// Positions to save. An empty checkpoint still tests the zone's fence.
-    pub checkpoint: Option<Vec<SavedPosition>>,
+    /// Positions and game state to save.
+    pub checkpoint: Option<Checkpoint>,
 }
 
 /// Something for one session.
@@ -53,9 +53,9 @@ pub struct Event {
 /// Why a zone stops serving a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dismissal {
-    /// A newer session controls the player.
+    /// A newer login controls the player.
     TakenOver,
-    /// A portal has assigned the character to another zone.
+    /// A transfer has assigned the character to another zone.
     Moved,
     /// The character has been claimed since. Joining again settles who has it.
     Fenced,

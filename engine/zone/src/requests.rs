@@ -147,6 +147,7 @@ impl Requests {
                 Some(Err(Refusal::NotInWorld)).filter(|_| matches!(request.asker, Asker::Game(_)))
             }
             Settlement::Repeated(done) => Some(Ok(done)),
+            Settlement::Refused(refusal) => Some(Err(refusal)),
             Settlement::Expired => Some(Err(Refusal::RequestExpired)),
             Settlement::Unavailable => Some(Err(Refusal::StoreUnavailable)),
         };
@@ -247,6 +248,11 @@ fn answer(
     out: &mut Outputs,
 ) {
     let session = request.session.filter(|session| scene.by_session.contains_key(session));
+    if matches!((&request.task, &outcome), (Task::Portal(_) | Task::Travel(_), Err(_)))
+        && let Some(avatar) = session.and_then(|it| scene.avatar_of_mut(it))
+    {
+        avatar.passage = Passage::None;
+    }
     match (&request.asker, session, &request.task, outcome) {
         (Asker::Client(number), Some(session), _, outcome) => {
             scene.after_frames.push((session, Message::Reply(*number, outcome)))
@@ -254,9 +260,6 @@ fn answer(
         (Asker::Admin(call), .., outcome) => out.admin_answers.push((call.number, outcome)),
         (Asker::Game(call), .., outcome) => game.call_finished(scene, *call, outcome.map(drop)),
         (Asker::Body, Some(session), Task::Portal(portal), Err(refusal)) => {
-            if let Some(avatar) = scene.avatar_of_mut(session) {
-                avatar.passage = Passage::None;
-            }
             let (placement, reason) =
                 (Some(scene.level.map.portals[*portal].id.clone()), Some(refusal.reason().into()));
             let event = Event { id: PORTAL_REFUSED.into(), placement, player: None, reason };

@@ -7,6 +7,7 @@ use zoned_contact::Footprint;
 use zoned_content::World;
 use zoned_objects::{Character, Name, Owner, Revision};
 
+use crate::checkpoint::GameState;
 use crate::ground::Ground;
 use crate::level::Level;
 use crate::records::{Records, Slot};
@@ -33,6 +34,7 @@ pub struct Scene {
     pub(crate) world_states: WorldStates,
     pub(crate) by_session: BTreeMap<SessionId, PlayerId>,
     pub(crate) by_name: BTreeMap<Name, PlayerId>,
+    pub(crate) state: GameState,
     pub(crate) tick: u64,
     pub(crate) now_ms: u64,
     /// Requests that have yet to join the line.
@@ -106,6 +108,7 @@ impl Scene {
             pawns: DenseSlotMap::default(),
             by_session: BTreeMap::new(),
             by_name: BTreeMap::new(),
+            state: GameState::default(),
             tick: 0,
             now_ms: 0,
             requests: Vec::new(),

@@ -4,6 +4,7 @@ use zoned_objects::{Effects, Kind, Name, Preset, Refusal, Scope, Trigger};
 
 use crate::draft::Draft;
 use crate::transaction::Transaction;
+use crate::travel::Journey;
 use crate::{Action, AdminCall, CallId, Done, Game, Key, Outcome, Scene, SessionId, gates};
 
 /// Who gets the answer.
@@ -26,6 +27,7 @@ pub(crate) enum Task {
     Reset(Vec<Scope>),
     Touch(usize),
     Portal(usize),
+    Travel(Journey),
     Verb {
         object: usize,
         verb: Option<Name>,
@@ -128,6 +130,7 @@ impl Request {
             Task::Portal(portal) => {
                 return draft.pass(&scene.level.map.portals[*portal]).map(Plan::Leave);
             }
+            Task::Travel(journey) => return draft.travel(journey).map(Plan::Leave),
             Task::SetValue(it, value) => {
                 return draft
                     .edit(*it, |record| Ok(definition(*it).with_value(record, *value)))

@@ -1,16 +1,17 @@
 use zoned_objects::{Name, Owner, Refusal};
 
 use crate::avatar::Passage;
-use crate::checkpoint::Checkpoints;
+use crate::checkpoint::{Checkpoints, GameState};
 use crate::movement::Movement;
 use crate::records::Viewpoint;
 use crate::replication::Replication;
 use crate::requests::Requests;
+use crate::snapshot::Snapshot;
 use crate::task::{Asker, Request, Task};
 use crate::triggers::Triggers;
 use crate::{
-    Action, Arrival, Avatar, Dismissal, Game, Input, Levels, Message, Outputs, RecordKey,
-    SavedPosition, Scene, SessionId, Topic, Watch, gates,
+    Action, Arrival, Avatar, Checkpoint, Dismissal, Game, Input, Intent, Levels, Message, Outputs,
+    RecordKey, SavedState, Scene, SessionId, Topic, Watch, gates,
 };
 
 /// A running town or instance.
@@ -22,6 +23,7 @@ pub struct Zone {
     triggers: Triggers,
     replication: Replication,
     checkpoints: Checkpoints,
+    is_frozen: bool,
 }
 
 impl Zone {
@@ -41,7 +43,16 @@ impl Zone {
             scene.records.learn(&key, record);
         }
         let (requests, movement, triggers, replication, checkpoints) = Default::default();
-        Ok(Self { scene, game, requests, movement, triggers, replication, checkpoints })
+        Ok(Self {
+            scene,
+            game,
+            requests,
+            movement,
+            triggers,
+            replication,
+            checkpoints,
+            is_frozen: false,
+        })
     }
 
     /// Takes one tick at `now_ms`. Equal inputs at equal times give equal outputs.
@@ -57,14 +68,16 @@ impl Zone {
             self.take(input, out);
         }
 
-        let Self { scene, game, requests, movement, triggers, replication, checkpoints } = self;
+        let Self { scene, game, requests, movement, triggers, replication, checkpoints, .. } = self;
         scene.realise();
         scene.swap_parties();
         scene.records.respawn(scene.now_ms);
         requests.run(scene, game.as_mut(), out);
-        game.tick(scene);
-        movement.run(scene, game.as_mut());
-        triggers.run(scene);
+        if !self.is_frozen {
+            game.tick(scene);
+            movement.run(scene, game.as_mut());
+            triggers.run(scene);
+        }
         replication.run(scene, out);
 
         out.messages.append(&mut scene.after_frames);
@@ -75,7 +88,44 @@ impl Zone {
 
     /// Whether a step without inputs would have nothing to do, so that the zone can sleep.
     pub fn is_idle(&self) -> bool {
-        self.scene.avatars.is_empty() && self.scene.requests.is_empty() && self.requests.is_empty()
+        self.scene.avatars.is_empty() && self.is_settled()
+    }
+
+    /// Whether no request waits and no commit is in flight.
+    pub fn is_settled(&self) -> bool {
+        self.scene.requests.is_empty() && self.requests.is_empty()
+    }
+
+    /// While it is frozen, a step finishes requests but nothing moves and the game does not tick.
+    pub fn set_frozen(&mut self, is_frozen: bool) {
+        self.is_frozen = is_frozen;
+    }
+
+    /// Gives a new zone the game state of its last checkpoint.
+    pub fn load_state(&mut self, state: SavedState) {
+        self.scene.state = GameState::stored(state);
+    }
+
+    /// What a settled zone's next owner needs beyond [`Zone::last_checkpoint`].
+    pub fn snapshot(&self) -> Vec<u8> {
+        Snapshot::of(&self.scene)
+    }
+
+    /// Has a new zone carry on from a snapshot, with those of its players who could be claimed again.
+    ///
+    /// # Errors
+    /// What is wrong with the snapshot. The zone is then unchanged.
+    pub fn restore(
+        &mut self,
+        snapshot: &[u8],
+        arrivals: Vec<Arrival>,
+        now_ms: u64,
+    ) -> Result<(), String> {
+        let snapshot = Snapshot::read(snapshot)?;
+        self.scene.now_ms = now_ms;
+        arrivals.into_iter().for_each(|arrival| self.join(arrival));
+        snapshot.apply(&mut self.scene);
+        Ok(())
     }
 
     /// The scene, for a test to play the part of game code.
@@ -89,8 +139,8 @@ impl Zone {
         self.scene.avatars.len()
     }
 
-    /// The positions that have not been saved yet, for a zone that is about to stop.
-    pub fn last_checkpoint(&mut self) -> Vec<SavedPosition> {
+    /// All that has not been saved yet, for a zone that is about to stop.
+    pub fn last_checkpoint(&mut self) -> Checkpoint {
         self.checkpoints.run(&mut self.scene, true).unwrap_or_default()
     }
 
@@ -99,6 +149,22 @@ impl Zone {
         match input {
             Input::Join(arrival) => self.join(*arrival),
             Input::Leave(session) => self.leave(session),
+            Input::Disconnect(session) => {
+                if let Some(avatar) = scene.avatar_of_mut(session) {
+                    (avatar.is_connected, avatar.mover.intent) = (false, Intent::Stop);
+                }
+            }
+            Input::Reconnect { earlier, session } => {
+                if let Some(id) = scene.by_session.remove(&earlier) {
+                    scene.by_session.insert(session, id);
+                    scene.avatars[id].session = session;
+                    scene
+                        .requests
+                        .iter_mut()
+                        .filter(|it| it.session == Some(earlier))
+                        .for_each(|it| it.session = Some(session));
+                }
+            }
             Input::Steer { session, number, intent } => {
                 if let Some(avatar) = scene.avatar_of_mut(session) {
                     (avatar.steered, avatar.mover.intent) = (number, intent);
@@ -174,12 +240,14 @@ impl Zone {
             scene.records.learn(&key, record);
         }
         let (mover, is_returning) = match present {
-            Some(id) => (scene.avatars[id].mover.clone(), true),
+            Some(id) => {
+                arrival.state = scene.avatars[id].state.bytes.clone();
+                (scene.avatars[id].mover.clone(), true)
+            }
             None => {
-                let position =
-                    (self.checkpoints.take_departure(&player, arrival.fence).into_iter())
-                        .chain(arrival.position)
-                        .find(|at| scene.has_room_for(&arrival.character, *at));
+                let position = (self.checkpoints.welcome_back(&mut arrival).into_iter())
+                    .chain(arrival.position)
+                    .find(|at| scene.has_room_for(&arrival.character, *at));
                 let at = position.unwrap_or_else(|| scene.spawn_for(&arrival.character));
                 let settings = &scene.world.settings;
                 let mover = scene.ground.add(&settings.player_profile, at, settings.player_speed);
@@ -196,7 +264,10 @@ impl Zone {
             scene.by_session.remove(&earlier.session);
             scene.by_session.insert(session, id);
             scene.refresh_world_states(id.into());
-            scene.dismiss(earlier.session, Dismissal::TakenOver);
+            let is_same_login = earlier.login == scene.avatars[id].login;
+            let why = if is_same_login { Dismissal::Fenced } else { Dismissal::TakenOver };
+            scene.avatars[id].resets = earlier.resets;
+            scene.dismiss(earlier.session, why);
         } else {
             let id = scene.avatars.insert(avatar);
             scene.by_session.insert(session, id);

@@ -6,16 +6,25 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use zoned_proto::v1::play_response::Message as ToClient;
 use zoned_proto::v1::session_output::Output;
 use zoned_proto::v1::{Join, PlayResponse};
+use zoned_store::Node;
 
 use crate::link::Attachment;
-use crate::router::Router;
+use crate::router::{Detour, Router};
 use crate::session::{Ending, close};
 
 /// How long a zone is looked for before giving up.
 pub(crate) const ZONE_PATIENCE: Duration = Duration::from_secs(10);
 
-/// The least time between two attempts, so that a zone which keeps crashing is not spun on.
-pub(crate) const RETRY_PAUSE: Duration = Duration::from_millis(150);
+/// The same for a session that has been playing, which a long lease or outage should not end.
+const FAILOVER_PATIENCE: Duration = Duration::from_secs(30);
+
+/// The least time between two attachments, so that a session which is let go at once does not spin.
+const MIN_STAY: Duration = Duration::from_millis(20);
+
+/// The first retries come soon, because a handover is over in milliseconds.
+pub(crate) fn pause_after(failed_attempts: usize) -> Duration {
+    Duration::from_millis(5 << failed_attempts.min(5))
+}
 
 pub(crate) struct Attacher<'a> {
     router: &'a Router,
@@ -36,25 +45,26 @@ impl<'a> Attacher<'a> {
 
     pub(crate) async fn attach(&mut self) -> Result<Attached, Ending> {
         sleep_until(self.next_attempt).await;
+        let patience = if self.join.rejoin { FAILOVER_PATIENCE } else { ZONE_PATIENCE };
         let (started, mut failed_attempts) = (Instant::now(), 0);
         loop {
             let why = match self.attempt(failed_attempts).await {
                 Ok((attachment, zone, first)) => match judge(first)? {
                     Ok(first_frame) => {
-                        (self.join.resume, self.next_attempt) =
-                            (true, Instant::now() + RETRY_PAUSE);
+                        (self.join.resume, self.join.rejoin) = (true, true);
+                        self.next_attempt = Instant::now() + MIN_STAY;
                         return Ok(Attached { attachment, zone, first_frame });
                     }
                     Err(why) => why,
                 },
                 Err(why) => why,
             };
-            if started.elapsed() >= ZONE_PATIENCE {
+            if started.elapsed() >= patience {
                 tracing::warn!(player = self.join.player, "cannot reach the player's zone: {why}");
                 return Err(close("unavailable", why));
             }
+            sleep(pause_after(failed_attempts)).await;
             failed_attempts += 1;
-            sleep(RETRY_PAUSE).await;
         }
     }
 
@@ -62,14 +72,35 @@ impl<'a> Attacher<'a> {
         &self,
         failed_attempts: usize,
     ) -> Result<(Attachment, String, Option<Output>), String> {
-        let (zone, rescue_from) = self.router.zone_of(&self.join.player).await?;
-        let link = self.router.link_to(&self.router.node_for(&zone, failed_attempts).await?)?;
+        let (zone, node, rescue_from) = self.locate(failed_attempts).await?;
+        let link = self.router.link_to(&node)?;
         let mut attachment =
             link.attach(Join { zone: zone.clone(), rescue_from, ..self.join.clone() });
         let first = timeout(ZONE_PATIENCE, attachment.next())
             .await
             .map_err(|_| "the zone did not answer")?;
         Ok((attachment, zone, first))
+    }
+
+    /// The zone to join, its node, and the zone that the character has to be taken from, if any.
+    ///
+    /// From a zone that cannot run, a player goes to the one that it is a copy of, or else to the start.
+    async fn locate(
+        &self,
+        failed_attempts: usize,
+    ) -> Result<(String, Node, Option<String>), String> {
+        let Router { store, world, .. } = self.router;
+        let character = store.character(&self.join.player).await.map_err(|it| it.to_string())?;
+        let own = character.map_or_else(|| world.start_zone.to_string(), |it| it.zone);
+        let original = own.split_once(':').map(|(prefix, _)| prefix);
+        for zone in [&*own].into_iter().chain(original).chain([&*world.start_zone]) {
+            match self.router.node_for(zone, failed_attempts).await {
+                Ok(node) => return Ok((zone.into(), node, (zone != own).then(|| own.clone()))),
+                Err(Detour::ForNow(why)) => return Err(why),
+                Err(Detour::Gone | Detour::Quarantined) => {}
+            }
+        }
+        Err(format!("the start zone {:?} is quarantined", world.start_zone))
     }
 }
 
@@ -83,5 +114,6 @@ pub(crate) fn judge(output: Option<Output>) -> Result<Result<ToClient, String>, 
             Ok(message.ok_or_else(|| "the node sent an unknown message".into()))
         }
         Output::Detached(why) => Ok(Err(why)),
+        Output::Crashed(_) => Ok(Err("the zone has crashed".into())),
     }
 }

@@ -15,6 +15,8 @@ struct Stored {
     at_ms: u64,
     zone: String,
     #[serde(default)]
+    epoch: u64,
+    #[serde(default)]
     player: String,
     placement: String,
     transition: String,
@@ -53,7 +55,8 @@ pub(crate) async fn read(
 fn entry(id: u64, bytes: &[u8]) -> Result<FeedEntry, Status> {
     let stored =
         decode(bytes).map_err(|fault| Status::data_loss(format!("feed entry {id} {fault}")))?;
-    let Stored { at_ms, zone, player, placement, transition, grants, costs, event_ids } = stored;
+    let Stored { at_ms, zone, epoch, player, placement, transition, grants, costs, event_ids } =
+        stored;
     let counts = |stacks: Vec<Stack>| {
         stacks
             .into_iter()
@@ -64,6 +67,7 @@ fn entry(id: u64, bytes: &[u8]) -> Result<FeedEntry, Status> {
         id,
         at_ms,
         zone,
+        epoch,
         player,
         placement,
         transition,

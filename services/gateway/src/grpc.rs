@@ -1,6 +1,7 @@
 //! Sessions over a bidirectional gRPC stream.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
@@ -13,6 +14,9 @@ use crate::session::{self, Transport};
 
 /// Enough for one tick's messages to leave in one write. When it is full, the session waits.
 const MAX_UNWRITTEN: usize = 8;
+
+/// How long after its requests a cancelled stream may take to drop its responses.
+const CANCEL_DELAY: Duration = Duration::from_millis(10);
 
 pub(crate) struct Service(pub(crate) Arc<Gateway>);
 
@@ -41,7 +45,12 @@ impl PlayService for Service {
 impl Transport for Stream {
     async fn receive(&mut self) -> Option<Result<PlayRequest, String>> {
         match self.requests.message().await {
-            Ok(message) => message.map(Ok),
+            Ok(Some(message)) => Some(Ok(message)),
+            // tonic reports a cancelled stream like a finished one. A proxy cancels when it loses the client.
+            Ok(None) => {
+                let cancelled = tokio::time::timeout(CANCEL_DELAY, self.responses.closed()).await;
+                cancelled.ok().map(|()| Err("the stream was cancelled".into()))
+            }
             Err(status) => Some(Err(status.message().to_owned())),
         }
     }

@@ -12,7 +12,10 @@ use zoned_proto::PROTOCOL_VERSION;
 use zoned_proto::v1::play_request::Message as FromClient;
 use zoned_proto::v1::play_response::Message as ToClient;
 use zoned_proto::v1::session_input::Input;
-use zoned_proto::v1::{Closed, Join, Paused, PlayRequest, Reply, Request, Steer, Welcome, reply};
+use zoned_proto::v1::session_output::Output;
+use zoned_proto::v1::{
+    Closed, Event, Join, Paused, PlayRequest, Reply, Request, Steer, Welcome, reply,
+};
 
 use crate::Gateway;
 use crate::attach::{Attached, Attacher, judge};
@@ -30,9 +33,12 @@ const MAX_UNANSWERED: usize = zoned_store::REQUEST_WINDOW as usize;
 /// How long a client may take to say hello, or to take a message.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(10);
 
+/// The event that tells players why their zone is starting over.
+const ZONE_CRASHED: &str = "zoned.zone_crashed";
+
 /// A client's connection, over gRPC or WebSocket.
 pub(crate) trait Transport: Send {
-    /// The next message or what is wrong with it, and `None` at the end. Safe to cancel.
+    /// The next message or what is wrong with it, and `None` once the client has said goodbye. Safe to cancel.
     fn receive(&mut self) -> impl Future<Output = Option<Result<PlayRequest, String>>> + Send;
 
     /// Says whether the client is still there.
@@ -91,7 +97,9 @@ impl<T: Transport> Session<'_, T> {
                 self.send(ToClient::Welcome(welcome)).await?;
             }
             self.send(first_frame).await?;
-            self.relay(&mut attachment).await?;
+            let relayed = self.relay(&mut attachment).await;
+            attachment.is_final = self.has_finished && relayed.is_err();
+            relayed?;
             self.send(ToClient::Paused(Paused {})).await?;
         }
     }
@@ -122,7 +130,7 @@ impl<T: Transport> Session<'_, T> {
             if resume { hello.resume_login } else { format!("{:016x}", zoned_store::random_id()) };
         check_name(&login)
             .map_err(|fault| close("bad_message", format!("the login to resume {fault}")))?;
-        Ok(Join { player, login, resume, ..Join::default() })
+        Ok(Join { player, login, resume, connection: zoned_store::random_id(), ..Join::default() })
     }
 
     /// Keeps what the client sends while the session has no zone.
@@ -151,6 +159,9 @@ impl<T: Transport> Session<'_, T> {
         while !(self.has_finished && self.unanswered.is_empty()) {
             tokio::select! {
                 output = attachment.next() => {
+                    if let Some(Output::Crashed(_)) = output {
+                        self.send(ToClient::Event(Event { id: ZONE_CRASHED.into(), ..Event::default() })).await?;
+                    }
                     let Ok(message) = judge(output)? else { return Ok(()) };
                     if let ToClient::Reply(reply) = &message
                         && let Some(index) = self.unanswered.iter().position(|it| it.number == reply.number)

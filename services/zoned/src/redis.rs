@@ -1,6 +1,7 @@
 //! The flags that say how to reach Redis.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use zoned_store::RedisOptions;
 
@@ -35,6 +36,10 @@ pub(crate) struct Args {
     #[arg(long, env = "ZONED_REDIS_KEY", value_name = "FILE", requires = "redis_cert")]
     redis_key: Option<PathBuf>,
 
+    /// How long to wait for Redis at the start
+    #[arg(long, env = "ZONED_REDIS_WAIT_MS", default_value_t = 0, value_name = "MS")]
+    redis_wait_ms: u64,
+
     /// How many replicas must have a commit before anyone is told of it
     #[arg(long, env = "ZONED_WAIT_FOR_REPLICAS", default_value_t = 0, value_name = "COUNT")]
     wait_for_replicas: u32,
@@ -49,6 +54,7 @@ impl Args {
             ca: read(self.redis_ca.as_ref(), "--redis-ca")?,
             identity: certificate.zip(read(self.redis_key.as_ref(), "--redis-key")?),
             wait_for_replicas: self.wait_for_replicas,
+            patience: Duration::from_millis(self.redis_wait_ms),
         })
     }
 }

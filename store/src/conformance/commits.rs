@@ -96,13 +96,7 @@ pub(super) async fn a_checkpoint_is_fenced_and_ordered(store: &dyn Store) {
     let (zone, old_ann) = town_with_ann(store).await;
     let ann = enter(store, &zone, &login("first", true)).await;
     let save = async |zone: &ZoneFence, number, ann: &Entered, value: &str| {
-        let position = Position {
-            player: "ann".into(),
-            fence: ann.fence,
-            value: value.into(),
-            has_left: false,
-        };
-        store.checkpoint(zone, number, &[position]).await.unwrap()
+        store.checkpoint(zone, &checkpoint(number, "ann", ann, value)).await.unwrap()
     };
     assert!(save(&zone, 5, &ann, "well").await);
     assert!(save(&zone, 4, &ann, "late").await);
@@ -111,11 +105,15 @@ pub(super) async fn a_checkpoint_is_fenced_and_ordered(store: &dyn Store) {
     assert!(!save(&zone, 7, &ann, "superseded").await);
     let ann = enter(store, &new_zone, &login("first", true)).await;
     assert_eq!((ann.position.as_deref(), ann.character.revision), (Some(&b"well"[..]), 0));
+    assert_eq!(ann.state, b"well");
 
     assert!(save(&new_zone, 1, &ann, "gate").await);
     assert_eq!(enter(store, &new_zone, &login("first", true)).await.position, Some(b"gate".into()));
     let cave = claim(store, "cave", &lease("a", 1)).await;
-    assert_eq!(enter(store, &cave, &rescue("first", "town")).await.position, None);
+    let ann = enter(store, &cave, &rescue("first", "town")).await;
+    assert_eq!((ann.position, ann.state), (None, b"gate".into()));
+    let again = store.claim("town", &lease("a", 1).node).await.unwrap();
+    assert!(matches!(again, Claim::Granted { state, .. } if state == b"gate"));
 }
 
 pub(super) async fn names_cannot_reach_into_other_keys(store: &dyn Store) {
@@ -176,14 +174,14 @@ pub(super) async fn a_transfer_leaves_a_character_in_one_zone(store: &dyn Store)
         to: Target::Zone("cave".into()),
         room: None,
         position: Some(b"mouth".into()),
+        state: AWKWARD.into(),
     });
     assert_eq!(store.commit(&commit).await, Ok(Committed::Applied));
     assert_eq!(store.commit(&loot(&town, &ann, 2)).await, Ok(Committed::CharacterFenced));
     assert_eq!(store.enter(&town, &login("first", true)).await, Ok(Entry::Elsewhere));
-    let late =
-        Position { player: "ann".into(), fence: ann.fence, value: b"well".into(), has_left: false };
-    store.checkpoint(&town, 1, &[late]).await.unwrap();
-    assert_eq!(enter(store, &cave, &login("first", true)).await.position, Some(b"mouth".into()));
+    store.checkpoint(&town, &checkpoint(1, "ann", &ann, "well")).await.unwrap();
+    let ann = enter(store, &cave, &login("first", true)).await;
+    assert_eq!((ann.position, ann.state), (Some(b"mouth".into()), AWKWARD.into()));
 }
 
 pub(super) async fn a_shared_write_is_hinted(store: &dyn Store) {

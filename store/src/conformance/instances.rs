@@ -22,7 +22,7 @@ pub(super) fn transfer(
     let mut commit = Commit { request: Request::Unnamed, ..nod(from, entered, 0) };
     let character = commit.character.as_mut().unwrap();
     (character.player, character.transfer) =
-        (player.into(), Some(Transfer { to, room, position: None }));
+        (player.into(), Some(Transfer { to, room, position: None, state: Vec::new() }));
     commit
 }
 
@@ -31,9 +31,9 @@ async fn zone_of(store: &dyn Store, player: &str) -> String {
 }
 
 async fn leave(store: &dyn Store, zone: &ZoneFence, player: &str, entered: &Entered) {
-    let last =
-        Position { player: player.into(), fence: entered.fence, value: vec![], has_left: true };
-    assert!(store.checkpoint(zone, 1, &[last]).await.unwrap());
+    let mut last = checkpoint(1, player, entered, "door");
+    last.positions[0].has_left = true;
+    assert!(store.checkpoint(zone, &last).await.unwrap());
 }
 
 pub(super) async fn a_holder_has_one_instance_for_each_prefix_within_the_caps(store: &dyn Store) {

@@ -107,6 +107,14 @@ async fn town_with_ann(store: &dyn Store) -> (ZoneFence, Entered) {
     (zone, ann)
 }
 
+/// Saves `value` as the position, the character's state and the zone's.
+fn checkpoint(number: u64, player: &str, entered: &Entered, value: &str) -> Checkpoint {
+    let (player, fence, state) = (player.into(), entered.fence, Some(Vec::from(value)));
+    let position =
+        Position { player, fence, value: value.into(), state: state.clone(), has_left: false };
+    Checkpoint { number, state, positions: vec![position] }
+}
+
 fn write(key: &CellKey, value: &[u8]) -> Write {
     Write { key: key.clone(), value: value.into(), is_shared: false }
 }

@@ -65,13 +65,19 @@ pub(super) async fn zones_are_placed_by_load_and_standing(store: &dyn Store) {
 pub(super) async fn a_snapshot_serves_the_next_claim_only(store: &dyn Store) {
     let (a, b) = (lease("a", 1), Lease { load: 9, ..lease("b", 2) });
     let snapshot = async |lease: &Lease| match store.claim("town", &lease.node).await.unwrap() {
-        Claim::Granted { fence, snapshot } => (fence, snapshot),
+        Claim::Granted { fence, snapshot, .. } => (fence, snapshot),
         refused => panic!("{refused:?}"),
     };
     let (town, ann) = town_with_ann(store).await;
     store.renew(&b).await.unwrap();
-    store.vacate(&town, &Vacancy { snapshot: AWKWARD.into(), hand_on: Some(2) }).await.unwrap();
-    store.vacate(&town, &Vacancy { snapshot: b"late".into(), hand_on: None }).await.unwrap();
+    store
+        .vacate(&town, &Vacancy { snapshot: AWKWARD.into(), successor: Successor::Another(2) })
+        .await
+        .unwrap();
+    store
+        .vacate(&town, &Vacancy { snapshot: b"late".into(), successor: Successor::Nobody })
+        .await
+        .unwrap();
     assert_eq!(store.commit(&loot(&town, &ann, 1)).await, Ok(Committed::ZoneFenced));
     assert_eq!(route(store, "town").await, "ba");
     assert_eq!(store.directory(None).await.unwrap().nodes[1].load, 11);
@@ -79,11 +85,18 @@ pub(super) async fn a_snapshot_serves_the_next_claim_only(store: &dyn Store) {
     let (town, none) = snapshot(&b).await;
     assert_eq!(none, None);
 
-    store.vacate(&town, &Vacancy { snapshot: b"asleep".into(), hand_on: None }).await.unwrap();
+    store
+        .vacate(&town, &Vacancy { snapshot: b"asleep".into(), successor: Successor::Nobody })
+        .await
+        .unwrap();
     assert_eq!(store.strays(&b.node, 0).await.unwrap().zones, [""; 0]);
     assert_eq!(store.directory(None).await.unwrap().zones, []);
     let (town, asleep) = snapshot(&a).await;
     assert_eq!((town.fence.epoch, asleep), (4, Some(b"asleep".into())));
+
+    store.renew(&Lease { load: 99, ..a }).await.unwrap();
+    store.vacate(&town, &Vacancy { snapshot: vec![], successor: Successor::Same }).await.unwrap();
+    assert_eq!(route(store, "town").await, "ab");
 }
 
 pub(super) async fn a_quarantine_ends_with_its_node(store: &dyn Store) {

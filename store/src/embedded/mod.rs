@@ -18,8 +18,8 @@ use self::leases::Leases;
 use self::placing::Step;
 use self::tables::Tables;
 use crate::{
-    Barrier, Cell, CellKey, Claim, Commit, Committed, Directory, Entry, FORMAT_VERSION, FeedPage,
-    Fence, Hint, Lease, Login, MAX_UNREAD_HINTS, Node, Position, Released, Renewal, Result, Route,
+    Barrier, Cell, CellKey, Checkpoint, Claim, Commit, Committed, Directory, Entry, FORMAT_VERSION,
+    FeedPage, Fence, Hint, Lease, Login, MAX_UNREAD_HINTS, Node, Released, Renewal, Result, Route,
     Shelf, Store, StoreError, StoreOptions, StoredCharacter, Strays, Vacancy, Wanted, ZoneFence,
 };
 
@@ -183,14 +183,9 @@ impl Store for EmbeddedStore {
         .await
     }
 
-    async fn checkpoint(
-        &self,
-        zone: &ZoneFence,
-        number: u64,
-        positions: &[Position],
-    ) -> Result<bool> {
-        let (zone, positions) = (zone.clone(), positions.to_vec());
-        self.step(move |step| steps::checkpoint(step.tables, &zone, number, positions)).await
+    async fn checkpoint(&self, zone: &ZoneFence, checkpoint: &Checkpoint) -> Result<bool> {
+        let (zone, checkpoint) = (zone.clone(), checkpoint.clone());
+        self.step(move |step| steps::checkpoint(step.tables, &zone, checkpoint)).await
     }
 
     async fn feed(&self, after: u64, limit: usize) -> Result<FeedPage> {

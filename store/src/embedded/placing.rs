@@ -5,7 +5,7 @@ use super::rows::{Phase, ZoneRow};
 use super::tables::{Result, Tables};
 use crate::{
     Claim, Directory, Lease, Member, Node, Ownership, RESERVATION_MS, Route, SEAT_HOLD_MS,
-    STRAY_AFTER_MS, Standing, Strays, Vacancy, ZoneFence, is_instance, random_id,
+    STRAY_AFTER_MS, Standing, Strays, Successor, Vacancy, ZoneFence, is_instance, random_id,
 };
 
 /// What one step sees.
@@ -76,7 +76,11 @@ impl<'t> Step<'t> {
             .for_each(|until_ms| *until_ms = (*until_ms).min(self.now_ms + SEAT_HOLD_MS));
         let snapshot = row.snapshot.take();
         self.tables.set_zone(&zone, &row)?;
-        Ok(Claim::Granted { fence: ZoneFence { zone, fence: row.fence() }, snapshot })
+        Ok(Claim::Granted {
+            fence: ZoneFence { zone, fence: row.fence() },
+            snapshot,
+            state: row.state,
+        })
     }
 
     pub(super) fn vacate(
@@ -88,8 +92,15 @@ impl<'t> Step<'t> {
             return Ok(());
         };
         row.snapshot = Some(vacancy.snapshot);
-        match self.choose_node(is_instance(zone), Some(row.incarnation))?.zip(vacancy.hand_on) {
-            Some((successor, load)) => self.place(zone, &mut row, &successor.node, load),
+        let successor = match vacancy.successor {
+            Successor::Nobody => None,
+            Successor::Another(load) => self
+                .choose_node(is_instance(zone), Some(row.incarnation))?
+                .map(|it| (it.node, load)),
+            Successor::Same => self.keeper(&row).map(|node| (node, 0)),
+        };
+        match successor {
+            Some((node, load)) => self.place(zone, &mut row, &node, load),
             None => {
                 row.set_phase(Phase::Unloaded);
                 self.tables.set_zone(zone, &ZoneRow { incarnation: 0, ..row })

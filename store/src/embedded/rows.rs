@@ -33,6 +33,8 @@ pub(super) struct ZoneRow {
     /// The kind and name of an instance's holder.
     #[prost(string, repeated, tag = "11")]
     pub(super) holder: Vec<String>,
+    #[prost(bytes, tag = "12")]
+    pub(super) state: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Enumeration)]
@@ -67,6 +69,8 @@ pub(super) struct CharacterRow {
     pub(super) replies: Vec<ReplyRow>,
     #[prost(fixed64, tag = "10")]
     pub(super) connection: u64,
+    #[prost(bytes, tag = "11")]
+    pub(super) state: Vec<u8>,
 }
 
 #[derive(Message)]

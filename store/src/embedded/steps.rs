@@ -4,8 +4,8 @@ use super::placing::Step;
 use super::rows::{CharacterRow, ReplyRow, ZoneRow};
 use super::tables::{Result, Tables};
 use crate::{
-    CharacterWrite, Commit, Committed, Entered, Entry, Fence, Login, Position, REMEMBERED_REPLIES,
-    REQUEST_WINDOW, Reply, Request, ZoneFence, random_id,
+    CharacterWrite, Checkpoint, Commit, Committed, Entered, Entry, Fence, Login, Position,
+    REMEMBERED_REPLIES, REQUEST_WINDOW, Reply, Request, ZoneFence, random_id,
 };
 
 pub(super) fn enter(step: &Step<'_>, zone: &ZoneFence, login: &Login) -> Result<Entry> {
@@ -45,6 +45,7 @@ pub(super) fn enter(step: &Step<'_>, zone: &ZoneFence, login: &Login) -> Result<
         fence: row.fence(),
         character: row.cell(),
         position: row.position,
+        state: row.state,
         replies: row
             .replies
             .into_iter()
@@ -98,6 +99,7 @@ pub(super) fn commit(step: &Step<'_>, commit: &Commit) -> Result<Committed> {
             step.seat(&plan, &player, &character.zone)?;
             Fence { epoch: character.epoch, token: character.token } = fence.next();
             (character.zone, character.position) = (plan.zone, transfer.position);
+            character.state = transfer.state;
         }
         tables.set_character(&player, &character)?;
     }
@@ -160,22 +162,22 @@ fn remember(replies: &mut Vec<ReplyRow>, commit: &Commit) {
 pub(super) fn checkpoint(
     tables: &Tables<'_>,
     zone: &ZoneFence,
-    number: u64,
-    positions: Vec<Position>,
+    Checkpoint { number, state, positions }: Checkpoint,
 ) -> Result<bool> {
     let Some(mut row) = fenced_zone(tables, zone)? else { return Ok(false) };
     if number <= row.checkpoint {
         return Ok(true);
     }
-    for Position { player, fence, value, has_left } in positions {
+    for Position { player, fence, value, state, has_left } in positions {
         if let Some(mut character) = tables.character(&player)?.filter(|it| it.fence() == fence) {
             row.seats.remove(&player);
             row.seats.extend((!has_left).then(|| (player.clone(), u64::MAX)));
-            character.position = Some(value);
+            (character.position, character.state) = (Some(value), state.unwrap_or(character.state));
             tables.set_character(&player, &character)?;
         }
     }
-    if tables.have_changed() {
+    if tables.have_changed() || state.is_some() {
+        row.state = state.unwrap_or(row.state);
         tables.set_zone(&zone.zone, &ZoneRow { checkpoint: number, ..row })?;
     }
     Ok(true)

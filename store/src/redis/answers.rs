@@ -45,7 +45,7 @@ pub(super) fn route((status, nodes): (String, Vec<RawNode>)) -> Route {
 }
 
 pub(super) fn claim(
-    (status, epoch, bytes): (String, Option<u64>, Option<Vec<u8>>),
+    (status, epoch, bytes, state): (String, Option<u64>, Option<Vec<u8>>, Vec<u8>),
     zone: &str,
     token: u64,
 ) -> Claim {
@@ -53,6 +53,7 @@ pub(super) fn claim(
         (_, Some(epoch)) => Claim::Granted {
             fence: ZoneFence { zone: zone.to_owned(), fence: Fence { epoch, token } },
             snapshot: bytes,
+            state,
         },
         ("no_lease", _) => Claim::NoLease,
         ("gone", _) => Claim::Gone,
@@ -79,12 +80,14 @@ pub(super) fn entry((status, details): (String, Value), token: u64) -> Result<En
         "reconnected" => Entry::Reconnected,
         "barred" => Entry::Barred(barrier(&parse::<String>(details)?)),
         _ => {
-            let (epoch, revision, value, position, replies): (_, _, _, _, Vec<_>) = parse(details)?;
+            let (epoch, revision, value, position, state, replies): (_, _, _, _, _, Vec<_>) =
+                parse(details)?;
             let reply = |(request_id, value)| Reply { request_id, value };
             Entry::Entered(Entered {
                 fence: Fence { epoch, token },
                 character: Cell { revision, value },
                 position,
+                state,
                 replies: replies.into_iter().map(reply).collect(),
             })
         }

@@ -47,7 +47,7 @@ impl RedisStore {
             Target::Instance(it) => call.arg((false, true, wanted(it))),
         };
         room(call, transfer.room.as_ref());
-        call.arg((random_id(), fence.next().to_string()));
+        call.arg((random_id(), fence.next().to_string(), &transfer.state));
         optional(call, transfer.position.as_ref());
     }
 

@@ -23,6 +23,9 @@ use crate::{
 /// How long Redis may take to accept a connection or to answer.
 const TIMEOUT: Duration = Duration::from_secs(2);
 
+/// The pause between two attempts at the first connection.
+const START_PAUSE: Duration = Duration::from_millis(200);
+
 /// How long one wait for replicas may hold up the connection.
 const REPLICA_TIMEOUT_MS: u64 = 500;
 
@@ -62,8 +65,18 @@ impl Connection {
             hints: broadcast::Sender::new(MAX_UNREAD_HINTS),
             state: Mutex::default(),
         };
-        connection.socket().await?;
-        Ok(connection)
+        let (started, mut has_warned) = (Instant::now(), false);
+        loop {
+            match connection.socket().await {
+                Err(StoreError::Unavailable(why)) if started.elapsed() < redis.patience => {
+                    if !std::mem::replace(&mut has_warned, true) {
+                        tracing::warn!("waiting for Redis: {why}");
+                    }
+                    tokio::time::sleep(START_PAUSE).await;
+                }
+                socket => return socket.map(|_| connection),
+            }
+        }
     }
 
     pub(super) async fn warnings(&self) -> Result<Vec<String>> {

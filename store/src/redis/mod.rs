@@ -14,9 +14,10 @@ use self::connection::Connection;
 use self::scripts::*;
 pub use self::server::RedisOptions;
 use crate::{
-    Barrier, Cell, CellKey, Claim, Commit, Committed, Directory, Entry, FeedPage, Fence, Hint,
-    INSTANCE_SHELVES, Lease, Login, Node, Position, Released, Renewal, Result, Route, Shelf, Store,
-    StoreOptions, StoredCharacter, Strays, Vacancy, Wanted, ZoneFence, random_id,
+    Barrier, Cell, CellKey, Checkpoint, Claim, Commit, Committed, Directory, Entry, FeedPage,
+    Fence, Hint, INSTANCE_SHELVES, Lease, Login, Node, Position, Released, Renewal, Result, Route,
+    Shelf, Store, StoreOptions, StoredCharacter, Strays, Successor, Vacancy, Wanted, ZoneFence,
+    random_id,
 };
 
 /// A [`Store`] that any number of processes share.
@@ -92,12 +93,13 @@ impl Store for RedisStore {
     }
 
     async fn vacate(&self, zone: &ZoneFence, vacancy: &Vacancy) -> Result<()> {
-        let Vacancy { snapshot, hand_on } = vacancy;
-        self.run(
-            &VACATE,
-            (&zone.zone, zone.fence.to_string(), snapshot, hand_on.is_some(), hand_on),
-        )
-        .await
+        let (successor, load) = match vacancy.successor {
+            Successor::Nobody => ("nobody", 0),
+            Successor::Another(load) => ("another", load),
+            Successor::Same => ("same", 0),
+        };
+        let args = (&zone.zone, zone.fence.to_string(), &vacancy.snapshot, successor, load);
+        self.run(&VACATE, args).await
     }
 
     async fn quarantine(&self, zone: &str, node: &Node, length_ms: u64) -> Result<()> {
@@ -168,16 +170,13 @@ impl Store for RedisStore {
         answers::committed(answer, commit)
     }
 
-    async fn checkpoint(
-        &self,
-        zone: &ZoneFence,
-        number: u64,
-        positions: &[Position],
-    ) -> Result<bool> {
+    async fn checkpoint(&self, zone: &ZoneFence, checkpoint: &Checkpoint) -> Result<bool> {
         let holds = self.connection.run(&CHECKPOINT, |call| {
-            call.arg((&zone.zone, zone.fence.to_string(), number, positions.len()));
-            for Position { player, fence, value, has_left } in positions {
-                call.arg((player, fence.to_string(), value, has_left));
+            let Checkpoint { number, state, positions } = checkpoint;
+            optional(call.arg((&zone.zone, zone.fence.to_string(), number)), state.as_ref());
+            call.arg(positions.len());
+            for Position { player, fence, value, state, has_left } in positions {
+                optional(call.arg((player, fence.to_string(), value, has_left)), state.as_ref());
             }
         });
         holds.await

@@ -30,6 +30,8 @@ pub struct RedisOptions {
     pub identity: Option<(Vec<u8>, Vec<u8>)>,
     /// How many replicas must have a write before it counts as made.
     pub wait_for_replicas: u32,
+    /// How long to keep trying for the first connection.
+    pub patience: Duration,
 }
 
 impl RedisOptions {
@@ -215,6 +217,7 @@ fn client(
     RedisOptions { ca, identity, .. }: &RedisOptions,
 ) -> Result<Client> {
     // A game may have chosen a provider of its own.
+    #[allow(deprecated, reason = "ring builds with a C compiler alone")]
     drop(rustls::crypto::ring::default_provider().install_default());
     // RESP3 reports a closed connection at once, so the next call is known not to have been sent.
     let settings = info.redis_settings().clone().set_protocol(ProtocolVersion::RESP3);

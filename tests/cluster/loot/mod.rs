@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use zoned_objects::Scope;
-use zoned_store::{EmbeddedStore, RedisStore, Store, StoreOptions};
+use zoned_store::{EmbeddedStore, RedisOptions, RedisStore, Store, StoreOptions};
 
 use self::model::{Model, OBJECTS, PLAYERS};
 use self::rig::{Mishap, Rig};
@@ -109,7 +109,9 @@ async fn the_embedded_store_neither_creates_nor_loses_an_item() {
 async fn redis_neither_creates_nor_loses_an_item() {
     let redis = Redis::start().await;
     for seed in SEEDS..2 * SEEDS {
-        let store = RedisStore::open(&redis.url(), StoreOptions::new(seed.to_string())).await;
+        let store =
+            RedisStore::open(&RedisOptions::new(redis.url()), StoreOptions::new(seed.to_string()))
+                .await;
         play(Arc::new(store.unwrap()), seed).await;
     }
 }

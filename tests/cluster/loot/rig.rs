@@ -4,18 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use zoned_actors::Ledger;
+use zoned_actors::{Ledger, Opened};
 use zoned_objects::{Character, Owner, Refusal, Revision, Scope, Stack};
 use zoned_store::value::{decode, decode_or_default};
-use zoned_store::{Lease, Login, Node, Store, parties};
+use zoned_store::{Holder, Lease, Login, Node, Store, Wanted, parties};
 use zoned_zone::{
     Action, AdminCall, Done, Input, Key, Levels, Message, Outcome, Outputs, SessionId, Settlement,
     Topic, Watch, Zone,
 };
 
 use super::model::{Inventories, OBJECTS, PLAYERS};
-
-const ZONES: [&str; 2] = ["cave:a", "cave:b"];
 
 /// Stands for the operator among the askers, who are otherwise players.
 const OPERATOR: usize = usize::MAX;
@@ -54,6 +52,7 @@ pub(super) struct Rig {
     store: Arc<dyn Store>,
     node: Node,
     levels: Levels,
+    zones: Vec<String>,
     runs: BTreeMap<usize, Run>,
     /// By asker. A restarted zone is asked again, as a gateway would.
     unanswered: BTreeMap<usize, Ask>,
@@ -66,14 +65,20 @@ pub(super) struct Rig {
 impl Rig {
     pub(super) async fn start(store: Arc<dyn Store>) -> Self {
         let node = Node { name: "a".into(), incarnation: 1, address: String::new() };
-        let lease = Lease { node: node.clone(), length_ms: 600_000, load: 0, is_first: true };
-        store.renew(&lease).await.unwrap();
+        store.renew(&Lease { is_first: true, ..Lease::new(node.clone(), 600_000) }).await.unwrap();
+        let mut zones = Vec::new();
+        for key in ["a", "b"] {
+            let wanted =
+                Wanted { prefix: "cave".into(), holder: Holder::Key(key.into()), max_held: 1 };
+            zones.push(store.provide(&wanted).await.unwrap().unwrap());
+        }
         let (runs, unanswered, numbers, last_committed, resets, revisions) = Default::default();
         let mut rig = Self {
             now_ms: 1,
             store,
             node,
             levels: levels(),
+            zones,
             runs,
             unanswered,
             numbers,
@@ -87,16 +92,18 @@ impl Rig {
     }
 
     pub(super) async fn restart(&mut self, index: usize) {
-        let name = ZONES[index].into();
-        let (ledger, records) =
-            Ledger::open(self.store.clone(), &self.node, &name, "cave".into()).await.unwrap();
+        let name = self.zones[index].as_str().into();
+        let Opened { ledger, records, .. } =
+            Ledger::open(self.store.clone(), &self.node, &name, self.levels.world().clone())
+                .await
+                .unwrap();
         let mut inputs = Vec::new();
         for player in (index..PLAYERS.len()).step_by(2) {
             let login = Login {
                 player: PLAYERS[player].into(),
                 id: "login".into(),
                 resume: true,
-                rescue_from: None,
+                ..Login::default()
             };
             let arrival = ledger.admit(SessionId(player as u64), &login).await.unwrap();
             inputs.push(Input::Join(Box::new(arrival)));
@@ -194,7 +201,7 @@ impl Rig {
         let players = PLAYERS.map(|it| [Owner::Player(it.into()), Owner::PartyOfOne(it.into())]);
         let owners = (players.into_iter().flatten())
             .chain(["red", "blue", "green"].map(|it| Owner::Party(it.into())))
-            .chain(ZONES.map(|it| Owner::Instance(it.into())))
+            .chain(self.zones.iter().map(|it| Owner::Instance(it.as_str().into())))
             .chain([Owner::Global]);
         let loaded = self.runs[&0].ledger.refresh(owners.map(Topic::Records).collect(), &[]).await;
         let Ok(Input::Learned { facts, .. }) = loaded else { panic!("{loaded:?}") };
@@ -229,7 +236,7 @@ impl Rig {
     async fn run(&mut self, mut mishap: Mishap) -> Vec<(usize, Outcome)> {
         let mut answers = Vec::new();
         while self.runs.values().any(|run| !run.inputs.is_empty()) {
-            for index in 0..ZONES.len() {
+            for index in 0..self.zones.len() {
                 let (run, mut out) = (self.runs.get_mut(&index).unwrap(), Outputs::default());
                 run.zone.step(self.now_ms, run.inputs.drain(..), &mut out);
                 for (session, message) in std::mem::take(&mut out.messages) {

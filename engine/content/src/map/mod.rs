@@ -26,6 +26,10 @@ pub struct Map {
     pub id: Name,
     /// Whether it runs only as instances.
     pub template: bool,
+    /// How many players it takes.
+    pub max_players: Option<u32>,
+    /// Whether it opens a copy of itself when it is full.
+    pub overflow: bool,
     /// The zone's edge, which is solid.
     pub bounds: Rect,
     /// Where a player starts.
@@ -98,6 +102,12 @@ impl Map {
             });
         }
         let template = table.read("template", Value::boolean).unwrap_or(false);
+        let max_players = table.read("max_players", |it| it.integer(1..=1_000_000));
+        let overflow = table.read("overflow", |it| match it.boolean()? {
+            true if template => it.error("a template cannot overflow: a party has one instance"),
+            true if !table.has("max_players") => it.error("\"overflow\" needs \"max_players\""),
+            overflow => Some(overflow),
+        });
         let bounds = table.require("bounds", rect);
         let spawn = table.require("spawn", point);
         let world_state = table.read("world_state", Value::world_state).map_or(0, |(_, it)| it);
@@ -114,6 +124,8 @@ impl Map {
         let map = Self {
             id: name,
             template,
+            max_players,
+            overflow: overflow.unwrap_or(false),
             bounds: bounds?,
             spawn: spawn?,
             world_state,

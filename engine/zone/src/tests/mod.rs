@@ -4,6 +4,7 @@ mod arena;
 mod bodies;
 mod game_calls;
 mod gates;
+mod handover;
 mod interactions;
 mod links;
 mod movement;

@@ -77,6 +77,8 @@ pub(super) struct Stored {
     facts: BTreeMap<Key, Fact>,
     pub(super) destinations: Vec<Destination>,
     pub(super) feed: Vec<FeedEntry>,
+    pub(super) states: BTreeMap<Name, SavedState>,
+    pub(super) zone_state: SavedState,
     pub(super) positions: BTreeMap<Name, Vec3>,
     characters: BTreeMap<Name, (Character, Revision)>,
     epochs: BTreeMap<Name, u64>,
@@ -125,6 +127,7 @@ impl Table {
         let levels = Levels::new(self.zone.scene().world.clone());
         let records = self.stored.records().collect();
         self.zone = Zone::new(&levels, "town".into(), records, Box::new(game)).unwrap();
+        self.zone.load_state(self.stored.zone_state.clone());
         (self.inputs, self.unsettled, self.ticks) = Default::default();
     }
 
@@ -146,7 +149,8 @@ impl Table {
             membership,
             session,
             player: player.into(),
-            login: "login".into(),
+            login: format!("login {}", session.0).into(),
+            state: self.stored.states.get(player).cloned().unwrap_or_default(),
             fence: CharacterFence { epoch: *epoch, token: session.0 },
             character,
             revision,
@@ -204,8 +208,7 @@ impl Table {
                 );
                 self.inputs.push(Input::PartySet(call, Ok(())));
             }
-            let saved = out.checkpoint.into_iter().flatten();
-            self.stored.positions.extend(saved.map(|it| (it.player, it.position)));
+            self.stored.save(out.checkpoint.unwrap_or_default());
         }
     }
 
@@ -318,6 +321,14 @@ impl Stored {
             (Key::Record(key), Value::Record(record)) => Some((key.clone(), record.clone())),
             _ => None,
         })
+    }
+
+    pub(super) fn save(&mut self, Checkpoint { state, players }: Checkpoint) {
+        self.zone_state = state.unwrap_or(self.zone_state.clone());
+        for (player, saved) in players {
+            self.states.extend(saved.state.map(|it| (player.clone(), it)));
+            self.positions.insert(player, saved.position);
+        }
     }
 
     pub(super) fn write(&mut self, key: Key, mut value: Value) {

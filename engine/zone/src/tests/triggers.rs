@@ -100,9 +100,9 @@ fn a_party_gets_one_instance_and_others_get_their_own() {
         town.steer(session, Intent::Direction([0.0, 1.0].into()));
     }
     town.run(20);
-    let mut zones: Vec<_> = town.stored.destinations.iter().map(|it| &*it.zone).collect();
-    zones.sort_unstable();
-    assert_eq!(zones, ["crypt:0", "crypt:0", "crypt:2"]);
+    let holders: Vec<_> = town.stored.destinations.iter().flat_map(|it| &it.holder).collect();
+    let (red, cat) = (Holder::Party("red".into()), Holder::Solo("cat".into()));
+    assert_eq!(holders, [&red, &red, &cat]);
 }
 
 #[test]

@@ -37,9 +37,12 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
     ])?;
     let world = args.cluster.load_world(extensions)?;
     let (players, admins) = args.ports.bind().await?;
-    let store = args.cluster.open_store(&world, StoreOptions::FEED_CAPACITY).await?;
+    let mut stop = std::pin::pin!(startup::stop_signal()?);
+    let store = tokio::select! {
+        store = args.cluster.open_store(&world, StoreOptions::FEED_CAPACITY) => store?,
+        () = &mut stop => return Ok(()),
+    };
 
-    let stop = startup::stop_signal()?;
     let unsafe_settings = store.warnings().await?;
     warning
         .into_iter()

@@ -62,14 +62,17 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
     let warning = insecure.require(&[(ClusterSecret::VARIABLE, cluster_secret.is_some())])?;
     let world = cluster.load_world(&extensions)?;
     let listener = startup::bind(&listen, "--listen").await?;
-    let store = cluster.open_store(&world, feed.feed_capacity).await?;
+    // From the moment of its lease it may be given zones, which SIGTERM must hand over.
+    let mut stop = std::pin::pin!(startup::stop_signal()?);
+    let store = tokio::select! {
+        store = cluster.open_store(&world, feed.feed_capacity) => store?,
+        () = &mut stop => return Ok(()),
+    };
 
     let is_unadvertised = advertise.is_none() && listener.local_addr()?.ip().is_unspecified();
     let advertise = advertise.unwrap_or(startup::local_address(&listener)?.to_string());
     let headline = format!("zoned node {name:?} is hosting world {:?} at {advertise}", world.name);
     let unsafe_settings = store.warnings().await?;
-    // From the moment of its lease it may be given zones, which SIGTERM must hand over.
-    let stop = startup::stop_signal()?;
     let starting = Node::start(NodeConfig {
         name,
         advertise,
@@ -82,7 +85,6 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         games,
         store,
     });
-    let mut stop = std::pin::pin!(stop);
     let node = tokio::select! {
         node = starting => node?,
         () = &mut stop => return Ok(()),

@@ -1,18 +1,21 @@
 local zone, zone_fence, number = arg(), arg(), arg()
+local state = is_given() and arg()
 
 if not holds(read_claim(zone), zone_fence) then return 0 end
 if tonumber(number) <= tonumber(redis.call('HGET', key('checkpoints'), zone) or 0) then return 1 end
 
 local positions = {}
 for _ = 1, arg() do
-  local it = { player = arg(), fence = arg(), value = arg(), has_left = is_given() }
+  local it = { player = arg(), fence = arg(), value = arg(), has_left = is_given(), state = is_given() and arg() }
   it.key = key('character', it.player)
   if redis.call('HGET', it.key, 'fence') == it.fence then positions[#positions + 1] = it end
 end
-if #positions > 0 then redis.call('HSET', key('checkpoints'), zone, number) end
+if state or #positions > 0 then redis.call('HSET', key('checkpoints'), zone, number) end
+if state then redis.call('SET', key('state', zone), state) end
 local seats_key = key('seats', zone)
 for _, it in ipairs(positions) do
   redis.call('HSET', it.key, 'position', it.value)
+  if it.state then redis.call('HSET', it.key, 'state', it.state) end
   if it.has_left then redis.call('ZREM', seats_key, it.player) else redis.call('ZADD', seats_key, '+inf', it.player) end
 end
 return 1

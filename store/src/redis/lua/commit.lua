@@ -9,7 +9,7 @@ local character = is_given() and {
 }
 local transfer = character and is_given() and {
   zone = is_given() and arg(), wanted = is_given() and take_wanted(), room = take_room(), id = arg(),
-  fence = arg(), position = is_given() and arg(),
+  fence = arg(), state = arg(), position = is_given() and arg(),
 }
 local named = is_given() and { replies_key = next_key(), line = arg() .. '\n', kept = tonumber(arg()) }
 local numbered = is_given() and { login = arg(), number = arg(), window = arg() }
@@ -102,7 +102,7 @@ if character and character.value then
 end
 if transfer then
   seat(plan, character.player, last_zone)
-  redis.call('HSET', character.key, 'zone', plan.zone, 'fence', transfer.fence)
+  redis.call('HSET', character.key, 'zone', plan.zone, 'fence', transfer.fence, 'state', transfer.state)
   redis.call('HDEL', character.key, 'position')
   if transfer.position then redis.call('HSET', character.key, 'position', transfer.position) end
 end

@@ -4,8 +4,8 @@ local rescue_from, room, id = is_given() and arg(), take_room(), arg()
 local character_key = key('character', player)
 
 if not holds(read_claim(zone), zone_fence) then return { 'zone_fenced', false } end
-local fence, last_login, last_connection, last_zone, revision, value, position =
-  unpack(redis.call('HMGET', character_key, 'fence', 'login', 'connection', 'zone', 'revision', 'value', 'position'))
+local fence, last_login, last_connection, last_zone, revision, value, position, state = unpack(
+  redis.call('HMGET', character_key, 'fence', 'login', 'connection', 'zone', 'revision', 'value', 'position', 'state'))
 if resume and last_login and last_login ~= login then return { 'superseded', false } end
 if rejoin and last_connection and last_connection ~= connection then return { 'reconnected', false } end
 if last_zone and last_zone ~= zone and last_zone ~= rescue_from then return { 'elsewhere', false } end
@@ -27,4 +27,4 @@ if last_zone ~= zone then
   position = false
 end
 if plan.zone ~= zone then return { 'elsewhere', false } end
-return { 'entered', { epoch, revision or 0, value or '', position, replies } }
+return { 'entered', { epoch, revision or 0, value or '', position, state or '', replies } }

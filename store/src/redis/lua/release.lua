@@ -13,5 +13,5 @@ if index_key then redis.call('HDEL', index_key, field) end
 for _, map in ipairs(maps) do redis.call('DEL', key('shelf', shelf_kind, zone, map)) end
 redis.call('HDEL', key('checkpoints'), zone)
 redis.call('DEL', key('shelves', shelf_kind, zone), key('holder', zone), key('seats', zone), key('snapshot', zone),
-  key('own', zone), key('replies', 'zone', zone))
+  key('state', zone), key('own', zone), key('replies', 'zone', zone))
 return 0

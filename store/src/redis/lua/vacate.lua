@@ -1,9 +1,10 @@
 local zone, fence, snapshot = arg(), arg(), arg()
-local load = is_given() and tonumber(arg())
+local wish, load = arg(), tonumber(arg())
 
 local claim = read_claim(zone)
 if not holds(claim, fence) then return false end
-local successor = load and choose_node(is_instance(zone), claim.incarnation)
+local successor = wish == 'another' and choose_node(is_instance(zone), claim.incarnation)
+  or wish == 'same' and live_leases()[claim.incarnation]
 
 redis.call('SET', key('snapshot', zone), snapshot)
 if successor then

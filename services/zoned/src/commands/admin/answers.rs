@@ -95,6 +95,7 @@ pub(super) fn feed(ReadFeedResponse { entries, cursor, last_id }: &ReadFeedRespo
             "id": it.id,
             "at_ms": it.at_ms,
             "zone": it.zone,
+            "epoch": it.epoch,
             "player": Some(&it.player).filter(|player| !player.is_empty()),
             "placement": it.placement,
             "transition": it.transition,
