@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+WORLD = Path(__file__).parents[2] / "services/zoned/worlds/smoke"
+
 
 class Server:
     def __init__(self, data: Path) -> None:
@@ -17,7 +19,7 @@ class Server:
 
     def start(self) -> None:
         ports = ["--listen", self.address, "--admin-listen", "127.0.0.1:0"]
-        command = [os.environ["ZONED_TEST_BINARY"], "dev", *ports, "--data", str(self.data)]
+        command = [os.environ["ZONED_TEST_BINARY"], "dev", str(WORLD), *ports, "--data", str(self.data)]
         self.process = subprocess.Popen(command, env={}, stdout=subprocess.PIPE, text=True)
         for line in self.process.stdout or []:
             if found := re.match(r"Play in a browser: (http://(\S+)/)", line):

@@ -62,8 +62,9 @@ impl Bare {
 
 #[tokio::test]
 async fn a_games_messages_and_archetypes_reach_its_clients() {
-    let world = Deployment::start_with(Shape::Cluster, &[GAME]).await;
-    let (ann, bob) = (world.connect("ann").await, world.connect("bob").await);
+    let (world, _folder) = town_with("contact.profiles.wolf = {radius = 0.5}").await;
+    let ann = connect(&world.players_address, "ann", Wire::WebSocket).await;
+    let bob = world.connect("bob").await;
     for byte in 0..20 {
         ann.send_message("echo", &[byte]).await.unwrap();
     }
@@ -83,10 +84,10 @@ async fn a_games_messages_and_archetypes_reach_its_clients() {
 
 #[tokio::test]
 async fn a_report_is_taken_and_one_through_a_wall_is_corrected() {
-    let (world, _folder) = town_with("player.reports.enabled = true").await;
-    for (name, wire, z) in [("ann", Wire::Grpc, 4.0), ("bob", Wire::WebSocket, 6.0)] {
-        let client = connect(&world.players_address, name, wire).await;
-        let position = Vec3::new(6.0, 0.5, z);
+    for wire in [Wire::Grpc, Wire::WebSocket] {
+        let (world, _folder) = town_with("player.reports.enabled = true").await;
+        let client = connect(&world.players_address, "ann", wire).await;
+        let position = Vec3::new(5.25, 0.5, 5.0);
         client.steer(Intent::Report { position, yaw: Some(1.0) });
         eventually(async || client.position(), |at| at.distance(position) < 0.01).await;
         until(&client, |it| (it.avatar().unwrap().yaw - 1.0).abs() < 0.05).await;

@@ -26,10 +26,10 @@ impl Game for Rules {
     fn message(&mut self, scene: &mut Scene, player: PlayerId, kind: &str, payload: &[u8]) {
         let done = match kind {
             "echo" => scene.send(player, kind, payload),
-            "summon" => scene.spawn("wolf", Vec3::new(10.0, 0.0, 12.0)).and_then(|wolf| {
+            "summon" => scene.spawn("wolf", Vec3::new(10.0, 0.0, 5.0)).and_then(|wolf| {
                 scene.project(wolf, &Wolf { hp: 30, loyalty: 7 })?;
                 scene.set_owner(wolf, Some(player))?;
-                scene.walk_to(wolf, Vec2::new(14.0, 12.0))
+                scene.walk_to(wolf, Vec2::new(14.0, 5.0))
             }),
             _ => Ok(()),
         };

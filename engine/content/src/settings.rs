@@ -10,7 +10,7 @@ use zoned_objects::Name;
 use zoned_wire::Motion;
 
 use crate::reader::{Table, Value};
-use crate::{ContactSettings, Vocabulary, replication};
+use crate::{ContactSettings, HostingSettings, Vocabulary, replication};
 
 /// Pushes can move a player faster than it walks.
 const TELEPORT_SPEED_FACTOR: f32 = 2.0;
@@ -40,6 +40,8 @@ pub struct Settings {
     pub contact: ContactSettings,
     /// The `[objects]` section.
     pub objects: ObjectSettings,
+    /// Timeouts and budgets from `[player]`, `[zones]` and `[instances]`.
+    pub hosting: HostingSettings,
 }
 
 /// What is taken on trust from a client with its own character controller.
@@ -83,10 +85,10 @@ pub struct ObjectSettings {
 }
 
 /// A part of the file that may be absent.
-pub(crate) struct Section<'a>(Option<Table<'a>>);
+pub(crate) struct Section<'a>(pub(crate) Option<Table<'a>>);
 
 impl<'a> Section<'a> {
-    fn of(file: Option<&Table<'a>>, key: &'static str) -> Self {
+    pub(crate) fn of(file: Option<&Table<'a>>, key: &'static str) -> Self {
         Self(file.and_then(|file| file.read(key, Value::table)))
     }
 
@@ -129,8 +131,12 @@ impl Settings {
     }
 
     /// The defaults stand in for a file that could not be read.
-    pub(crate) fn read(file: Option<&Table<'_>>, vocabulary: Arc<Vocabulary>) -> Self {
-        let player = Section::of(file, "player");
+    pub(crate) fn read(
+        file: Option<&Table<'_>>,
+        instances: &Section<'_>,
+        vocabulary: Arc<Vocabulary>,
+    ) -> Self {
+        let (player, zones) = (Section::of(file, "player"), Section::of(file, "zones"));
         let contact =
             file.and_then(|it| it.read("contact", ContactSettings::read)).unwrap_or_default();
         let player_profile = player_profile(&player, &contact);
@@ -139,7 +145,7 @@ impl Settings {
         let fall_speed = if reports.enabled { reports.vertical_speed } else { 0.0 };
         let section = Section::of(file, "replication");
         let settings = Self {
-            tick_ms: Section::of(file, "zones").integer("tick_ms", 5..=1000, 50),
+            tick_ms: zones.integer("tick_ms", 5..=1000, 50),
             vocabulary,
             player_profile,
             player_radius: player_profile.footprint.inner_radius(),
@@ -156,6 +162,7 @@ impl Settings {
             ),
             reports,
             contact,
+            hosting: HostingSettings::read(&player, &zones, instances),
             objects: ObjectSettings::read(&Section::of(file, "objects")),
         };
         let limit = MAX_STRIDES as f32 * MAX_STRIDE_RADII;

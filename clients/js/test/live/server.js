@@ -7,6 +7,8 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Client } from "../../src/index.js";
 
+const WORLD = join(import.meta.dirname, "../../../../services/zoned/worlds/smoke");
+
 /** A `zoned dev` with the tests' game, which lasts as long as one test. */
 export class Server {
   address = "127.0.0.1:0";
@@ -29,7 +31,7 @@ export class Server {
     assert.ok(process.env.ZONED_TEST_BINARY, "run this through scripts/test-clients");
     const ports = ["--listen", this.address, "--admin-listen", "127.0.0.1:0"];
     this.#child = spawn(process.env.ZONED_TEST_BINARY, ["dev", ...ports, "--data", this.#data], {
-      env: { ZONED_TEST_GAME: "1", ZONED_LOG: "warn" },
+      env: { ZONED_TEST_GAME: "1", ZONED_LOG: "warn", ZONED_WORLD: WORLD },
       stdio: ["ignore", "pipe", "inherit"],
     });
     for await (const line of createInterface(this.#child.stdout)) {

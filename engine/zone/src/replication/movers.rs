@@ -63,8 +63,8 @@ impl Replication {
         let Some(number) = self.entity_ref(entity) else { return };
         match entity {
             Entity::Player(id) => {
-                let view = self.players.remove(id).and_then(|it| it.view);
-                view.into_iter().for_each(|(_, view)| self.replicator.close(view));
+                self.close_view(id);
+                self.players.remove(id);
             }
             Entity::Pawn(id) => drop(self.pawns.remove(id)),
             Entity::Object(_) => return,
@@ -75,10 +75,16 @@ impl Replication {
     }
 
     pub(super) fn open_view(&mut self, id: PlayerId, session: SessionId) {
+        self.close_view(id);
         let shown = &mut self.players[id];
-        shown.view.into_iter().for_each(|(_, view)| self.replicator.close(view));
         shown.view = Some((session, self.replicator.open(session.0, shown.entity)));
         shown.revision = None;
+    }
+
+    pub(super) fn close_view(&mut self, id: PlayerId) {
+        if let Some((_, view)) = self.players[id].view.take() {
+            self.replicator.close(view);
+        }
     }
 
     /// Every player starts with the defaults of a game's fields, so those must fit their codecs.

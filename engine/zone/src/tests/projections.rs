@@ -189,6 +189,15 @@ fn a_client_that_never_acknowledges_is_dismissed_and_leaves() {
 }
 
 #[test]
+fn a_player_who_waits_to_resume_is_seen_but_sent_nothing() {
+    let (mut table, ann, bob) = woods("");
+    table.inputs.push(Input::Disconnect(ann));
+    let heard = table.clients[&ann].heard.len();
+    table.run(700);
+    assert_eq!((table.clients[&ann].heard.len(), table.replica(bob).others().count()), (heard, 1));
+}
+
+#[test]
 fn the_documents_have_prompts_and_walls_but_no_loot_or_conditions() {
     let mut table = Table::town();
     let ann = table.join("ann");
