@@ -2,6 +2,8 @@
 //!
 //! With `ZONED_TEST_GAME` set it carries game code, as a studio's binary would.
 
+mod keeper;
+
 use zoned::{App, Change, Game, PlayerId, Refusal, RuleCall, Scene};
 
 struct Rules;
@@ -25,7 +27,9 @@ fn barter(call: &RuleCall<'_>) -> Result<Change, Refusal> {
 }
 
 fn main() -> std::process::ExitCode {
-    if std::env::var_os("ZONED_TEST_GAME").is_some() {
+    if std::env::var("ZONED_TEST_GAME").is_ok_and(|it| it == "keeper") {
+        zoned::run(|_| keeper::Keeper::default())
+    } else if std::env::var_os("ZONED_TEST_GAME").is_some() {
         App::new(|_| Rules).rule("barter", barter).run()
     } else {
         zoned::run(|_| ())

@@ -1,6 +1,8 @@
 //! Starts and stops what the tests run against. Everything stops when it is dropped.
 
 mod deployment;
+mod dungeons;
+mod fleet;
 mod player;
 mod process;
 mod proxy;
@@ -10,10 +12,12 @@ mod world;
 use std::time::{Duration, Instant};
 
 pub(crate) use self::deployment::{Deployment, Shape};
+pub(crate) use self::dungeons::dungeons;
+pub(crate) use self::fleet::{Adventurer, Fleet};
 pub(crate) use self::player::{Player, Wire};
 pub(crate) use self::process::{Finished, SECRETS, Server, free_address, run, zoned};
 pub(crate) use self::proxy::{Fault, Proxy};
-pub(crate) use self::redis::Redis;
+pub(crate) use self::redis::{PASSWORD, Redis};
 pub(crate) use self::world::{smoke_world, world_of};
 
 /// Far longer than anything should take: it only turns a hang into a failure.

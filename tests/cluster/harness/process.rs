@@ -13,9 +13,11 @@ pub(crate) const SECRETS: [(&str, &str); 3] = [
     ("ZONED_CLUSTER_SECRET", "cluster secret"),
 ];
 
-/// `zoned` with `args`, and without the caller's own `ZONED_` variables.
+/// `zoned` with `args`, and without the caller's own `ZONED_` variables. `ZONED_TEST_BINARY` names
+/// another build of it.
 pub(crate) fn zoned(args: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_zoned-under-test"));
+    let built = env!("CARGO_BIN_EXE_zoned-under-test");
+    let mut command = Command::new(std::env::var_os("ZONED_TEST_BINARY").unwrap_or(built.into()));
     for (name, _) in
         std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("ZONED_"))
     {

@@ -15,16 +15,19 @@ pub(crate) enum Fault {
     None,
     /// Every connection is closed.
     Cut,
+    /// Connections stay open, and nothing gets through until it ends.
+    Stall,
     /// The next commit does not arrive, and the line is cut.
     LoseCommit,
     /// The next commit arrives, and the line is cut before its answer.
     LoseAnswer,
 }
 
-/// A line to Redis that a test can break.
+/// A line to a server that a test can break.
 pub(crate) struct Proxy {
     pub(crate) address: String,
     fault: Arc<watch::Sender<Fault>>,
+    target: watch::Sender<String>,
     _accepting: JoinSet<()>,
 }
 
@@ -33,19 +36,24 @@ impl Proxy {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let fault = Arc::new(watch::Sender::new(Fault::None));
-        let (target, shared) = (target.to_owned(), fault.clone());
+        let ((target, current), shared) = (watch::channel(target.to_owned()), fault.clone());
         let mut accepting = JoinSet::new();
         accepting.spawn(async move {
             let mut lines = JoinSet::new();
             while let Ok((client, _)) = listener.accept().await {
-                lines.spawn(carry(client, target.clone(), shared.clone()));
+                lines.spawn(carry(client, current.borrow().clone(), shared.clone()));
             }
         });
-        Self { address, fault, _accepting: accepting }
+        Self { address, fault, target, _accepting: accepting }
     }
 
     pub(crate) fn set(&self, fault: Fault) {
         self.fault.send_replace(fault);
+    }
+
+    /// New connections go to `target`.
+    pub(crate) fn redirect(&self, target: &str) {
+        self.target.send_replace(target.to_owned());
     }
 
     /// Waits until the line is cut and every connection on it is closed.
@@ -64,18 +72,23 @@ async fn carry(
 ) -> std::io::Result<()> {
     let mut watched = fault.subscribe();
     let mut server = TcpStream::connect(target).await?;
+    client.set_nodelay(true).and(server.set_nodelay(true))?;
     let (mut up, mut down) = (vec![0; 65_536], vec![0; 65_536]);
     loop {
+        let is_open = match *watched.borrow_and_update() {
+            Fault::Cut => return Ok(()),
+            fault => fault != Fault::Stall,
+        };
         tokio::select! {
             biased;
-            () = async { drop(watched.wait_for(|it| *it == Fault::Cut).await) } => return Ok(()),
-            read = client.read(&mut up) => {
+            _ = watched.changed() => {}
+            read = client.read(&mut up), if is_open => {
                 let sent = &up[..read?];
                 let is_commit = sent.windows(COMMIT_MARK.len()).any(|window| window == COMMIT_MARK);
                 let now = if is_commit { *fault.borrow() } else { Fault::None };
                 match now {
                     _ if sent.is_empty() => return Ok(()),
-                    Fault::None => server.write_all(sent).await?,
+                    Fault::None | Fault::Stall => server.write_all(sent).await?,
                     Fault::LoseCommit | Fault::Cut => break,
                     Fault::LoseAnswer => {
                         server.write_all(sent).await?;
@@ -85,7 +98,7 @@ async fn carry(
                     }
                 }
             }
-            read = server.read(&mut down) => match read? {
+            read = server.read(&mut down), if is_open => match read? {
                 0 => return Ok(()),
                 length => client.write_all(&down[..length]).await?,
             },

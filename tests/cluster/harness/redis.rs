@@ -1,16 +1,28 @@
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::LazyLock;
 
-use testcontainers::core::{IntoContainerPort, WaitFor};
+use tempfile::TempDir;
+use testcontainers::core::{IntoContainerPort, Mount, WaitFor};
 use testcontainers::runners::AsyncRunner;
 use testcontainers::{ContainerAsync, GenericImage, ImageExt};
 use tokio::process::{Child, Command};
 
 use super::{eventually, free_address};
 
-const PASSWORD: &str = "test-password";
-const SETTINGS: [&str; 6] =
-    ["--appendonly", "yes", "--appendfsync", "always", "--requirepass", PASSWORD];
+pub(crate) const PASSWORD: &str = "test-password";
+const SETTINGS: [&str; 8] = [
+    "--appendonly",
+    "yes",
+    "--appendfsync",
+    "always",
+    "--requirepass",
+    PASSWORD,
+    "--repl-diskless-sync-delay",
+    "0",
+];
 
 /// `image NAME:TAG` or `server PATH`. The script says which on the terminal, past the capture of
 /// test output.
@@ -25,22 +37,92 @@ static SOURCE: LazyLock<String> = LazyLock::new(|| {
 /// A Redis of the test's own, with the settings that the guarantees ask for.
 pub(crate) struct Redis {
     pub(crate) address: String,
-    _container: Option<ContainerAsync<GenericImage>>,
-    _process: Option<(Child, tempfile::TempDir)>,
+    host: Host,
+    _folder: TempDir,
+}
+
+enum Host {
+    Container(Box<ContainerAsync<GenericImage>>),
+    Process(Box<Command>, Child),
 }
 
 impl Redis {
     pub(crate) async fn start() -> Self {
-        let redis = match SOURCE.split_once(' ') {
-            Some(("image", image)) => Self::in_container(image).await,
-            Some(("server", program)) => Self::as_process(program),
-            _ => panic!(
-                "ZONED_TEST_REDIS must be `image NAME:TAG` or `server PATH`, not {:?}",
-                *SOURCE
-            ),
-        };
-        eventually(async || redis.query::<String>(&["PING"]).await, Result::is_ok).await.unwrap();
+        let Some(image) = image() else { return Self::start_with(|_| Vec::new()).await };
+        let container = image
+            .with_exposed_port(6379.tcp())
+            .with_wait_for(WaitFor::message_on_stdout("Ready to accept connections"))
+            .with_cmd(std::iter::once("redis-server").chain(SETTINGS));
+        let container = container.start().await.unwrap();
+        let host =
+            container.get_host().await.unwrap().to_string().replace("localhost", "127.0.0.1");
+        let address = format!("{host}:{}", container.get_host_port_ipv4(6379).await.unwrap());
+        let (host, _folder) = (Host::Container(container.into()), tempfile::tempdir().unwrap());
+        let redis = Self { address, host, _folder };
+        redis.until_ready().await;
         redis
+    }
+
+    /// One on this machine's own loopback, so that it keeps its address through a restart and can
+    /// reach others. `prepare` may put files in a folder, and gives the first arguments.
+    pub(crate) async fn start_with(prepare: impl FnOnce(&Path) -> Vec<String>) -> Self {
+        let (address, folder) = (free_address(), tempfile::tempdir().unwrap());
+        let (ip, port) = address.split_once(':').unwrap();
+        let mut args = prepare(folder.path());
+        args.extend(["--bind", ip, "--port", port].into_iter().chain(SETTINGS).map(String::from));
+        let host = if let Some(image) = image() {
+            let files = fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path());
+            for path in files.chain([folder.path().into()]) {
+                fs::set_permissions(path, fs::Permissions::from_mode(0o777)).unwrap();
+            }
+            let path = folder.path().to_str().unwrap();
+            let container = image.with_network("host").with_mount(Mount::bind_mount(path, path));
+            let container = container.with_cmd(std::iter::once("redis-server".into()).chain(args));
+            Host::Container(container.start().await.unwrap().into())
+        } else {
+            let program = SOURCE.strip_prefix("server ");
+            let mut command = Command::new(
+                program.expect("ZONED_TEST_REDIS is `image NAME:TAG` or `server PATH`"),
+            );
+            command.args(args).current_dir(&folder).stdout(Stdio::null()).kill_on_drop(true);
+            let child = command.spawn().unwrap();
+            Host::Process(command.into(), child)
+        };
+        let redis = Self { address, host, _folder: folder };
+        redis.until_ready().await;
+        redis
+    }
+
+    /// A replica that has caught up with the primary at `address`.
+    pub(crate) async fn replica_of(address: &str) -> Self {
+        let (ip, port) = address.split_once(':').unwrap();
+        let args = ["--replicaof", ip, port, "--masterauth", PASSWORD];
+        let replica = Self::start_with(|_| args.map(String::from).into()).await;
+        let info = async || replica.query::<String>(&["INFO", "replication"]).await.unwrap();
+        eventually(info, |it| it.contains("master_link_status:up")).await;
+        replica
+    }
+
+    /// `kill -9`.
+    pub(crate) async fn kill(&mut self) {
+        match &mut self.host {
+            Host::Container(container) => {
+                let mut kill = Command::new("docker");
+                assert!(
+                    kill.args(["kill", container.id()]).output().await.unwrap().status.success()
+                );
+                eventually(async || container.is_running().await.unwrap(), |it| !it).await;
+            }
+            Host::Process(_, child) => child.kill().await.unwrap(),
+        }
+    }
+
+    pub(crate) async fn restart(&mut self) {
+        match &mut self.host {
+            Host::Container(container) => container.start().await.unwrap(),
+            Host::Process(command, child) => *child = command.spawn().unwrap(),
+        }
+        self.until_ready().await;
     }
 
     pub(crate) fn url(&self) -> String {
@@ -62,27 +144,13 @@ impl Redis {
         redis::cmd(words[0]).arg(&words[1..]).query_async(&mut connection).await
     }
 
-    async fn in_container(image: &str) -> Self {
-        let (name, tag) = image.rsplit_once(':').unwrap_or((image, "latest"));
-        let container = GenericImage::new(name, tag)
-            .with_exposed_port(6379.tcp())
-            .with_wait_for(WaitFor::message_on_stdout("Ready to accept connections"))
-            .with_cmd(std::iter::once("redis-server").chain(SETTINGS));
-        let container = container.start().await.unwrap();
-        let (host, port) = (
-            container.get_host().await.unwrap(),
-            container.get_host_port_ipv4(6379).await.unwrap(),
-        );
-        let host = host.to_string().replace("localhost", "127.0.0.1");
-        Self { address: format!("{host}:{port}"), _container: Some(container), _process: None }
+    async fn until_ready(&self) {
+        eventually(async || self.query::<String>(&["PING"]).await, Result::is_ok).await.unwrap();
     }
+}
 
-    fn as_process(program: &str) -> Self {
-        let (address, folder) = (free_address(), tempfile::tempdir().unwrap());
-        let (host, port) = address.split_once(':').unwrap();
-        let mut command = Command::new(program);
-        command.args(["--bind", host, "--port", port]).args(SETTINGS).current_dir(&folder);
-        let child = command.stdout(Stdio::null()).kill_on_drop(true).spawn().unwrap();
-        Self { address, _container: None, _process: Some((child, folder)) }
-    }
+fn image() -> Option<GenericImage> {
+    let image = SOURCE.strip_prefix("image ")?;
+    let (name, tag) = image.rsplit_once(':').unwrap_or((image, "latest"));
+    Some(GenericImage::new(name, tag))
 }

@@ -1,0 +1,117 @@
+//! Zones that move on purpose: on SIGTERM, on a drain, and to a node that has joined.
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+use tokio::net::TcpStream;
+use zoned_client::{Intent, Vec2};
+
+use crate::harness::{
+    Adventurer, Fault, Fleet, Proxy, Redis, Server, dungeons, eventually, free_address,
+};
+
+/// No lease lapses, so whatever moves was handed over.
+async fn patient_fleet() -> Fleet {
+    let mut fleet = Fleet::new(dungeons("", &Value::Null), Redis::start().await);
+    fleet.set("ZONED_LEASE_MS", 600_000);
+    fleet
+}
+
+#[tokio::test]
+async fn a_drain_and_a_sigterm_rewind_nothing_and_lose_no_request() {
+    let mut fleet = patient_fleet().await;
+    fleet.launch("a", 2).await;
+    let (ann, bob) = (fleet.connect("ann", 0).await, fleet.connect("bob", 1).await);
+    fleet.admin(&["drain", "a"]).await.assert_fails(1, "no other node takes zones");
+    fleet.admin(&["drain", "z"]).await.assert_fails(1, "unknown node \"z\"");
+    fleet.launch("b", 0).await;
+    ann.steer(Intent::Target(Vec2::new(9.0, 5.0)));
+    eventually(async || ann.position().x, |x| *x > 8.9).await;
+    ann.steer(Intent::Direction(Vec2::new(0.05, 0.0)));
+
+    let moving = async {
+        let drained = fleet.admin(&["drain", "a"]).await.json();
+        assert_eq!(drained, json!({"node": "a", "drained": true, "moved": 1}));
+        eventually(async || ann.replica().resets(), |resets| *resets == 2).await;
+        assert_eq!(fleet.owner("town").await, "b");
+        fleet.admin(&["drain", "a", "--undo"]).await.json();
+        fleet.server("b").signal("TERM").await;
+        assert_eq!(fleet.server("b").exit_status().await, Some(0));
+    };
+    let praying = async {
+        for count in 1..250 {
+            let is_last = bob.replica().resets() == 3;
+            assert_eq!(bob.interact("altar", None).await.unwrap().revision, count);
+            assert_eq!(bob.hear("prayers").await, format!("prayers: {count} here, {count} own"));
+            if is_last {
+                return;
+            }
+        }
+        panic!("the zone did not move twice");
+    };
+    let mut farthest = 0.0;
+    let watching = ann.wait_until(|replica| {
+        let x = replica.position(replica.avatar().unwrap(), replica.tick() as f64).x;
+        assert!(x > farthest - 0.06, "from {farthest} back to {x}");
+        farthest = x.max(farthest);
+        replica.resets() == 3
+    });
+    tokio::join!(moving, praying, watching).2.unwrap();
+    assert_eq!(fleet.owner("town").await, "a");
+}
+
+#[tokio::test]
+async fn new_zones_go_to_the_least_loaded_node_and_one_that_joins_gets_a_share() {
+    let mut fleet = patient_fleet().await;
+    fleet.set("ZONED_REBALANCE_MS", 300).launch("a", 1).await;
+    let names: Vec<_> = (0..8).map(|number| format!("player {number}")).collect();
+    let players = join_all(names.iter().map(|name| fleet.connect(name, 0))).await;
+    join_all(players.iter().map(Adventurer::travel)).await;
+    fleet.launch("b", 0).await;
+    let on_b = async || fleet.zones().await.values().filter(|it| it["node"] == "b").count();
+    eventually(on_b, |count| *count >= 3).await;
+    assert_eq!(join_all(players.iter().map(|it| it.loot("well"))).await, [1; 8]);
+
+    fleet.launch("c", 0).await;
+    let created = fleet.admin(&["instance", "create", "cave"]).await.json();
+    assert_eq!(fleet.owner(created["zone"].as_str().unwrap()).await, "c");
+}
+
+#[tokio::test]
+async fn a_process_exits_by_its_deadline_whatever_its_connections_do() {
+    let mut fleet = patient_fleet().await;
+    let line = Proxy::to(&fleet.redis.address).await;
+    fleet.set("ZONED_REDIS", Redis::url_at(&line.address)).set("ZONED_STOP_MS", 300);
+    let address = free_address();
+    let mut node = Server::start(fleet.node("a", &address)).await;
+    fleet.launch("", 1).await;
+    let _ann = fleet.connect("ann", 0).await;
+    let gateway = &mut fleet.gateways[0];
+    let _silent = join_all([&address, &gateway.players_address].map(TcpStream::connect)).await;
+
+    line.set(Fault::Stall);
+    for server in [&mut node, &mut gateway.server] {
+        server.signal("TERM").await;
+        assert_eq!(server.exit_status().await, Some(0));
+    }
+}
+
+#[tokio::test]
+async fn a_snapshot_that_cannot_be_read_gives_way_to_the_checkpoint() {
+    let mut fleet = patient_fleet().await;
+    fleet.launch("a", 1).await;
+    let ann = fleet.connect("ann", 0).await;
+    ann.steer(Intent::Target(Vec2::new(9.0, 5.0)));
+    eventually(async || ann.position().x, |x| (x - 9.0).abs() < 0.01).await;
+    ann.loot("altar").await;
+    let stopped = ann.steer(Intent::Stop);
+    eventually(async || ann.replica().steered(), |number| *number == stopped).await;
+    fleet.server("a").signal("TERM").await;
+    fleet.server("a").exit_status().await;
+
+    let replaced = ["SET", "zoned:test:snapshot:town", "{\"v\":2}\n", "XX"];
+    assert_eq!(fleet.redis.query::<String>(&replaced).await.unwrap(), "OK");
+    fleet.launch("b", 0).await;
+    assert_eq!(ann.loot("altar").await, 2);
+    assert_eq!(ann.hear("prayers: 2").await, "prayers: 2 here, 2 own");
+    assert!((ann.position().x - 9.0).abs() < 0.01, "{}", ann.position());
+}

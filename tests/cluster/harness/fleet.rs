@@ -1,0 +1,170 @@
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio::process::Command;
+use zoned_client::{Client, Credential, Intent, Vec2};
+
+use super::{
+    Finished, Redis, Server, Wire, dungeons, eventually, free_address, patiently, run, zoned,
+};
+
+/// Any number of nodes and gateways that trust names, with the test game of `keeper.rs`.
+pub(crate) struct Fleet {
+    pub(crate) nodes: BTreeMap<String, Server>,
+    pub(crate) gateways: Vec<Gateway>,
+    pub(crate) redis: Redis,
+    /// For every process that starts from now on.
+    pub(crate) variables: BTreeMap<&'static str, String>,
+    _world: TempDir,
+}
+
+pub(crate) struct Gateway {
+    pub(crate) server: Server,
+    pub(crate) players_address: String,
+    admin_address: String,
+}
+
+impl Fleet {
+    /// The [`dungeons`] with these `settings`, two gateways, and a node for each letter of `nodes`.
+    pub(crate) async fn start(settings: &str, nodes: &str) -> Self {
+        let mut fleet = Self::new(dungeons(settings, &Value::Null), Redis::start().await);
+        fleet.launch(nodes, 2).await;
+        fleet
+    }
+
+    /// Nothing runs yet. Zones stay where they are put.
+    pub(crate) fn new(world: TempDir, redis: Redis) -> Self {
+        let variables = BTreeMap::from([
+            ("ZONED_WORLD", world.path().to_str().unwrap().into()),
+            ("ZONED_REDIS", redis.url()),
+            ("ZONED_INSECURE", "1".into()),
+            ("ZONED_REBALANCE_MS", "0".into()),
+            ("ZONED_TEST_GAME", "keeper".into()),
+        ]);
+        Self { nodes: BTreeMap::new(), gateways: Vec::new(), redis, variables, _world: world }
+    }
+
+    pub(crate) fn set(&mut self, variable: &'static str, value: impl ToString) -> &mut Self {
+        self.variables.insert(variable, value.to_string());
+        self
+    }
+
+    pub(crate) async fn launch(&mut self, nodes: &str, gateways: usize) {
+        for name in nodes.chars().map(String::from) {
+            let node = Server::start(self.node(&name, &free_address())).await;
+            self.nodes.insert(name, node);
+        }
+        for _ in 0..gateways {
+            let (players_address, admin_address) = (free_address(), free_address());
+            let ports = ["gateway", "--listen", &players_address, "--admin-listen", &admin_address];
+            let server = Server::start(self.command(&ports)).await;
+            self.gateways.push(Gateway { server, players_address, admin_address });
+        }
+    }
+
+    pub(crate) fn command(&self, args: &[&str]) -> Command {
+        let mut command = zoned(args);
+        command.envs(&self.variables);
+        command
+    }
+
+    pub(crate) fn node(&self, name: &str, address: &str) -> Command {
+        self.command(&["node", "--name", name, "--listen", address])
+    }
+
+    pub(crate) fn server(&mut self, node: &str) -> &mut Server {
+        self.nodes.get_mut(node).unwrap()
+    }
+
+    /// Even gateways are reached over gRPC, and odd ones over WebSocket.
+    pub(crate) fn url(&self, gateway: usize) -> String {
+        [Wire::Grpc, Wire::WebSocket][gateway % 2].url(&self.gateways[gateway].players_address)
+    }
+
+    pub(crate) fn admin_url(&self) -> String {
+        Wire::Grpc.url(&self.gateways[0].admin_address)
+    }
+
+    pub(crate) async fn connect(&self, name: &str, gateway: usize) -> Client {
+        Client::connect(&self.url(gateway), Credential::Name(name.into())).await.unwrap()
+    }
+
+    pub(crate) async fn admin(&self, args: &[&str]) -> Finished {
+        run(zoned(&["admin", "--json", "--url", &self.admin_url()]).args(args)).await
+    }
+
+    /// What the admin API lists, by zone.
+    pub(crate) async fn zones(&self) -> BTreeMap<String, Value> {
+        let Value::Array(zones) = self.admin(&["zones"]).await.json() else { panic!("not a list") };
+        zones.into_iter().map(|it| (it["zone"].as_str().unwrap().into(), it)).collect()
+    }
+
+    pub(crate) async fn owner(&self, zone: &str) -> String {
+        self.zones().await[zone]["node"].as_str().unwrap().into()
+    }
+
+    pub(crate) async fn until_gone(&self, zone: &str) {
+        eventually(async || self.zones().await, |zones| !zones.contains_key(zone)).await;
+    }
+
+    /// The keys, hash fields and members in Redis that contain `word`, leaving aside characters,
+    /// which remember where they last were, and the feed.
+    pub(crate) async fn traces_of(&self, word: &str) -> Vec<String> {
+        const SCRIPT: &str = "local found = {}
+            for _, key in ipairs(redis.call('KEYS', '*')) do
+              local read = ({ hash = 'HGETALL', set = 'SMEMBERS' })[redis.call('TYPE', key).ok]
+              local text = key .. ' ' .. table.concat(read and redis.call(read, key) or {}, ' ')
+              if text:find(ARGV[1], 1, true) and not key:find(':character:') then found[#found + 1] = text end
+            end
+            return found";
+        self.redis.query(&["EVAL", SCRIPT, "0", word]).await.unwrap()
+    }
+}
+
+/// What tests have a player in the [`dungeons`] do.
+pub(crate) trait Adventurer {
+    fn zone(&self) -> String;
+
+    fn count(&self, item: &str) -> u64;
+
+    /// Walks north onto the portal, and returns the zone that it leads to.
+    async fn travel(&self) -> String;
+
+    /// Uses an object, asking again while the store is away, and returns its revision.
+    async fn loot(&self, placement: &str) -> u64;
+
+    /// Waits for an event whose id starts with `prefix`, and returns its id and its reason.
+    async fn hear(&self, prefix: &str) -> String;
+}
+
+impl Adventurer for Client {
+    fn zone(&self) -> String {
+        self.replica().zone().name.clone()
+    }
+
+    fn count(&self, item: &str) -> u64 {
+        self.replica().inventory().get(item).copied().unwrap_or(0)
+    }
+
+    async fn travel(&self) -> String {
+        let from = self.zone();
+        self.steer(Intent::Target(Vec2::new(5.0, 9.0)));
+        patiently("a portal", self.wait_until(|it| it.zone().name != from)).await.unwrap();
+        self.zone()
+    }
+
+    async fn loot(&self, placement: &str) -> u64 {
+        let is_final = |it: &Result<_, zoned_client::Error>| {
+            !it.as_ref()
+                .is_err_and(|it| ["store_unavailable", "outcome_unknown"].contains(&it.reason()))
+        };
+        eventually(async || self.interact(placement, None).await, is_final).await.unwrap().revision
+    }
+
+    async fn hear(&self, prefix: &str) -> String {
+        let next = async || patiently("an event", self.next_event()).await.unwrap();
+        let event = eventually(next, |it| it.id.starts_with(prefix)).await;
+        [event.id].into_iter().chain(event.reason).collect::<Vec<_>>().join(" ")
+    }
+}
