@@ -46,6 +46,16 @@ pub enum Refusal {
     InvalidParty,
     /// An item, flag or key has a name that is empty, too long or unprintable.
     InvalidName,
+    /// There is no such zone, or the instance has been released.
+    UnknownZone,
+    /// The destination has all the players that it takes.
+    ZoneFull,
+    /// The destination kept crashing, and is not running for now.
+    ZoneQuarantined,
+    /// The party has all the instances that it may.
+    TooManyInstances,
+    /// So has every node.
+    NoCapacity,
     /// A custom rule's own reason.
     Custom(Name),
     /// A grant would overflow an item's count.
@@ -80,6 +90,11 @@ impl Refusal {
             Self::UnknownState => "unknown_state",
             Self::NotAClock => "not_a_clock",
             Self::InvalidParty => "invalid_party",
+            Self::UnknownZone => "unknown_zone",
+            Self::ZoneFull => "zone_full",
+            Self::ZoneQuarantined => "zone_quarantined",
+            Self::TooManyInstances => "too_many_instances",
+            Self::NoCapacity => "no_capacity",
             Self::InvalidName => "invalid_name",
  Self::Custom(reason) => reason,
             Self::UnknownObject => "unknown_object",

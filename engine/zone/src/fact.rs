@@ -32,13 +32,6 @@ pub enum Key {
     },
     /// The party that this player is in.
     Membership(Name),
-    /// The instance that a party has been given.
-    Instance {
-        /// The party.
-        party: Owner,
-        /// The prefix of the instance's name.
-        prefix: Name,
-    },
 }
 
 /// What is stored under the [`Key`] of the same name.
@@ -52,8 +45,6 @@ pub enum Value {
  Round(u64),
     /// The player's party, unless they are alone.
     Membership(Option<Party>),
-    /// The instance's name.
-    Instance(Name),
 }
 
 /// A stored value at one revision.

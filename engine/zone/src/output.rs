@@ -4,7 +4,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use zoned_objects::{Name, Refusal, Revision};
 
-use crate::{CallId, Commit, Document, Party, SavedPosition, SessionId, Watch};
+use crate::{CallId, Checkpoint, Commit, Document, Party, SessionId, Watch};
 
 /// What one step produced. The caller empties it before the next.
 #[derive(Debug, Default)]
@@ -21,8 +21,8 @@ pub struct Outputs {
     pub watches: Vec<Watch>,
     /// Parties to store, in order. Each must be answered.
     pub party_calls: Vec<(CallId, Party)>,
-    /// Positions to save. An empty checkpoint still tests the zone's fence.
-    pub checkpoint: Option<Vec<SavedPosition>>,
+    /// Positions and game state to save.
+    pub checkpoint: Option<Checkpoint>,
 }
 
 /// Something for one session.
@@ -67,9 +67,9 @@ pub struct Event {
 /// Why a zone stops serving a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dismissal {
-    /// A newer session controls the player.
+    /// A newer login controls the player.
     TakenOver,
-    /// A portal has assigned the character to another zone.
+    /// A transfer has assigned the character to another zone.
     Moved,
     /// The character has been claimed since. Joining again settles who has it.
     Fenced,

@@ -8,10 +8,13 @@ mod attach;
 mod feed;
 mod gateway;
 mod grpc;
+mod hosting;
 mod link;
+mod page;
 mod router;
 mod session;
 mod websocket;
 
 pub use admission::Admission;
 pub use gateway::{Gateway, GatewayConfig};
+pub use page::Page;

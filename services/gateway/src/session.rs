@@ -11,8 +11,10 @@ use zoned_objects::{Refusal, check_name};
 use zoned_proto::v1::play_request::Message as FromClient;
 use zoned_proto::v1::play_response::Message as ToClient;
 use zoned_proto::v1::session_input::Input;
+use zoned_proto::v1::session_output::Output;
 use zoned_proto::v1::{
-    Closed, GameMessage, Join, Paused, PlayRequest, Pong, Reply, Request, Steer, Welcome, reply,
+    Closed, Event, GameMessage, Join, Paused, PlayRequest, Pong, Reply, Request, Steer, Welcome,
+    reply,
 };
 use zoned_proto::{MAX_KIND_BYTES, MAX_PAYLOAD_BYTES, PROTOCOL_VERSION};
 
@@ -38,9 +40,12 @@ const MAX_KNOWN_DOCUMENTS: usize = 64;
 /// How long a client may take to say hello, or to take a message.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(10);
 
+/// The event that tells players why their zone is starting over.
+const ZONE_CRASHED: &str = "zoned.zone_crashed";
+
 /// A client's connection, over gRPC or WebSocket.
 pub(crate) trait Transport: Send {
-    /// The next message or what is wrong with it, and `None` at the end. Safe to cancel.
+    /// The next message or what is wrong with it, and `None` once the client has said goodbye. Safe to cancel.
     fn receive(&mut self) -> impl Future<Output = Option<Result<PlayRequest, String>>> + Send;
 
     /// Says whether the client is still there.
@@ -105,7 +110,9 @@ impl<T: Transport> Session<'_, T> {
                 self.send(ToClient::Welcome(welcome)).await?;
             }
             self.send(first_message).await?;
-            self.relay(&mut attachment).await?;
+            let relayed = self.relay(&mut attachment).await;
+            attachment.is_final = self.has_finished && relayed.is_err();
+            relayed?;
             attacher.note_documents(self.new_documents.drain(..));
             self.send(ToClient::Paused(Paused {})).await?;
         }
@@ -144,7 +151,8 @@ impl<T: Transport> Session<'_, T> {
                 format!("a hello names at most {MAX_KNOWN_DOCUMENTS} documents"),
             ));
         }
-        Ok(Join { player, login, resume, known_documents, ..Join::default() })
+        let connection = zoned_store::random_id();
+        Ok(Join { player, login, resume, connection, known_documents, ..Join::default() })
     }
 
     /// Keeps what the client sends while the session has no zone.
@@ -182,6 +190,9 @@ impl<T: Transport> Session<'_, T> {
         while !(self.has_finished && self.unanswered.is_empty()) {
             tokio::select! {
                 output = attachment.next() => {
+                    if let Some(Output::Crashed(_)) = output {
+                        self.send(ToClient::Event(Event { id: ZONE_CRASHED.into(), ..Event::default() })).await?;
+                    }
                     let Ok(message) = judge(output)? else { return Ok(()) };
                     if let ToClient::Reply(reply) = &message
                         && let Some(index) = self.unanswered.iter().position(|it| it.number == reply.number)

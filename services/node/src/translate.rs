@@ -41,6 +41,7 @@ pub(crate) fn output(delivery: Delivery) -> Output {
             kind: it.kind.to_string(),
             payload: it.payload.to_vec(),
         }),
+        Delivery::Crashed => return Output::Crashed(proto::Crashed {}),
         Delivery::Frame(frame) => Message::Frame(frame),
         Delivery::Reply(number, it) => {
             Message::Reply(proto::Reply { number, outcome: outcome(it) })

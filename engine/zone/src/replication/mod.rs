@@ -121,7 +121,9 @@ impl Scene {
         // session must have its reset frame first.
         let mut for_newcomers = Vec::new();
         for (id, avatar) in &self.avatars {
-            if self.replication.players[id]
+            if !avatar.is_connected {
+                self.replication.close_view(id);
+            } else if self.replication.players[id]
                 .view
                 .is_some_and(|(session, _)| session == avatar.session)
             {

@@ -58,15 +58,16 @@ fn reach_runs_to_the_footprint_with_slack_and_counts_height() {
 fn nobody_hears_of_a_change_before_it_is_stored() {
     let mut town = Table::town();
     let ann = town.join("ann");
+    let greeting = town.clients[&ann].heard.len();
     town.store_is_slow = true;
     town.ask_to_use(ann, "cache");
     town.run(20);
-    assert_eq!(town.clients[&ann].heard.len(), 1);
+    assert_eq!(town.clients[&ann].heard.len(), greeting);
 
     town.store_is_slow = false;
     town.run(1);
     assert!(matches!(
-        town.clients[&ann].heard[1..],
+        town.clients[&ann].heard[greeting..],
         [Message::Event(_), Message::Frame(_), Message::Reply(1, Ok(_))]
     ));
 }

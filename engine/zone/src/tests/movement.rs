@@ -89,11 +89,13 @@ fn players_see_what_is_in_range_and_nothing_else() {
 }
 
 #[test]
-fn a_still_zone_sends_nothing_and_can_still_change_after_70_000_ticks() {
+fn a_still_zone_sends_only_heartbeats_and_can_still_change_after_70_000_ticks() {
     let mut town = Table::town();
     let ann = town.join("ann");
+    let before = town.zone.replication_stats();
     town.run(70_000);
-    assert_eq!(town.clients[&ann].heard.len(), 1);
+    let after = town.zone.replication_stats();
+    assert_eq!([after.frames - before.frames, after.bytes - before.bytes], [70_000 / 40; 2]);
     town.use_(ann, "cache");
     assert_eq!((town.walk(ann, 6.0, 11.0), town.state(ann, "cache")), ([6.0, 11.0], Some("open")));
 }
