@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use zoned_store::value::{decode, encode};
 use zoned_store::{Released, Successor, Vacancy, is_instance};
-use zoned_zone::Input;
+use zoned_zone::{Input, Snapshot};
 
 use crate::Ending;
 use crate::guests::SavedGuest;
@@ -32,9 +32,9 @@ impl Handover {
         [&encode(self), &b"\n"[..], snapshot].concat()
     }
 
-    pub(crate) fn split(bytes: &[u8]) -> Result<(Self, &[u8]), String> {
+    pub(crate) fn read(bytes: &[u8]) -> Result<(Self, Snapshot), String> {
         let line_end = bytes.iter().position(|it| *it == b'\n').ok_or("is damaged")?;
-        Ok((decode(&bytes[..line_end])?, &bytes[line_end + 1..]))
+        Ok((decode(&bytes[..line_end])?, Snapshot::read(&bytes[line_end + 1..])?))
     }
 }
 

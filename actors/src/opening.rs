@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use ractor::ActorRef;
-use zoned_zone::Zone;
+use zoned_zone::{Arrival, Snapshot, Start, Zone};
 
 use crate::departure::Handover;
 use crate::guests::Guests;
@@ -26,30 +26,37 @@ pub(crate) async fn open(
     let Opened { ledger, records, snapshot, state } =
         host.aside(async move { Ledger::open(store, &node, &zone, world).await }).await?;
     tracing::info!(zone = &*name, epoch = ledger.epoch(), "zone started");
-    let (ledger, game) = (Arc::new(ledger), (host.games)(&name));
-    let mut zone = Zone::new(&host.levels, name.clone(), records, game).map_err(Ending::Crashed)?;
-    zone.load_state(state.into());
+    let ledger = Arc::new(ledger);
 
-    let guests = match snapshot {
-        Some(bytes) => restore(&mut zone, &bytes, &ledger, &host, &shared).await,
-        None => Ok(Guests::default()),
-    };
-    let guests = guests.unwrap_or_else(|fault| {
-        tracing::warn!(zone = &*name, "starting from the checkpoint, because the snapshot {fault}");
-        Guests::default()
+    let handover = snapshot.and_then(|bytes| {
+        let unread = |fault: &String| {
+            tracing::warn!(
+                zone = &*name,
+                "starting from the checkpoint, because the snapshot {fault}"
+            );
+        };
+        Handover::read(&bytes).inspect_err(unread).ok()
     });
+    let (snapshot, (guests, arrivals)) = match handover {
+        Some((handover, snapshot)) => (snapshot, readmit(handover, &ledger, &host, &shared).await),
+        None => {
+            let unread = |fault| Ending::Crashed(format!("its checkpoint {fault}"));
+            (Snapshot::read(&state).map_err(unread)?, Default::default())
+        }
+    };
+    let (seed, now_ms, game) = (zoned_store::random_id(), host.clock.now_ms(), (host.games)(&name));
+    let start = Start { name, seed, now_ms, records, snapshot, arrivals };
+    let zone = Zone::start(&host.levels, start, game).map_err(Ending::Crashed)?;
     Ok(Running::new(myself, host, shared, zone, ledger, guests))
 }
 
 /// Claims the snapshot's characters again, since inventories come from the store alone.
-async fn restore(
-    zone: &mut Zone,
-    bytes: &[u8],
+async fn readmit(
+    Handover { at_ms, guests: mut saved }: Handover,
     ledger: &Arc<Ledger>,
     host: &Host,
     shared: &Shared,
-) -> Result<Guests, String> {
-    let (Handover { at_ms, guests: mut saved }, snapshot) = Handover::split(bytes)?;
+) -> (Guests, Vec<Arrival>) {
     let expected_until_ms = at_ms + ledger.world.settings.hosting.resume_grace_ms.max(MIN_WAIT_MS);
     saved.retain(|it| host.clock.now_ms() < it.away_until_ms.unwrap_or(expected_until_ms));
     let admissions = saved.into_iter().map(|guest| {
@@ -62,5 +69,5 @@ async fn restore(
         guests.restore(arrival.session, &guest);
         arrivals.push(arrival);
     }
-    zone.restore(snapshot, arrivals, host.clock.now_ms()).map(|()| guests)
+    (guests, arrivals)
 }

@@ -14,6 +14,15 @@ use zoned_zone::{Destination, Done, Fact, FeedEntry, Holder, Key, Party, RecordK
 
 const RECEIPTS: &str = "receipts";
 
+/// No map has this id, so a zone's shelf for it holds no records. It holds the game's paid rounds.
+const NO_MAP: &str = "";
+
+/// The last round that a game's grant has paid.
+#[derive(Serialize, Deserialize)]
+struct Paid {
+    round: u64,
+}
+
 /// Where a player stands.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Position {
@@ -93,6 +102,9 @@ pub(crate) fn cell_key(key: &Key, map: &str) -> CellKey {
         Key::Record(RecordKey { owner, placement }) => {
             (shelf(&Topic::Records(owner.clone()), map), placement)
         }
+        Key::Round { zone, name } => {
+            (shelf(&Topic::Records(Owner::Instance(zone.clone())), NO_MAP), name)
+        }
         Key::Receipt { player, placement } => (
             Shelf { kind: RECEIPTS.into(), owner: player.to_string(), map: map.to_owned() },
             placement,
@@ -116,6 +128,7 @@ pub(crate) fn write(key: &Key, value: &Value, map: &str) -> Option<Write> {
     let value = match value {
         Value::Record(record) => encode(record),
         Value::Receipt(receipt) => encode(receipt),
+        Value::Round(round) => encode(&Paid { round: *round }),
         // A party is written whole, by `zoned_store::parties`.
         Value::Membership(_) => return None,
     };
@@ -131,6 +144,7 @@ pub(crate) fn fact(key: Key, cell: &Cell) -> Result<Fact, String> {
                 record.revision = revision;
                 Value::Record(record)
             }),
+            Key::Round { .. } => decode(&cell.value).map(|Paid { round }| Value::Round(round)),
             Key::Receipt { .. } => decode(&cell.value).map(Value::Receipt),
             Key::Membership(_) => decode(&cell.value).map(|Roster { party, members, .. }| {
                 Value::Membership(party.map(|name| {

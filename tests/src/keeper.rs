@@ -1,10 +1,14 @@
 //! The game of the tests that run many nodes.
 
-use zoned::{CallId, Game, ObjectChange, PlayerId, Refusal, Scene};
+use std::collections::BTreeMap;
+
+use zoned::{CallId, Game, ObjectChange, PlayerId, Refusal, Saved, Scene};
 
 #[derive(Default)]
 pub(crate) struct Keeper {
     is_winding: bool,
+    prayers: u32,
+    own_prayers: BTreeMap<PlayerId, u32>,
 }
 
 impl Game for Keeper {
@@ -25,7 +29,21 @@ impl Game for Keeper {
         self.is_winding = false;
     }
 
+    fn started(&mut self, _: &mut Scene, saved: Option<&Saved>) {
+        self.prayers = count(saved);
+    }
+
+    fn save(&self, _: &Scene) -> Option<Saved> {
+        Some(Saved::of(&self.prayers))
+    }
+
+    fn save_player(&self, _: &Scene, player: PlayerId) -> Option<Saved> {
+        self.own_prayers.get(&player).map(Saved::of)
+    }
+
     fn joined(&mut self, scene: &mut Scene, player: PlayerId) {
+        self.own_prayers
+            .insert(player, count(scene.player(player).and_then(|it| it.saved()).as_ref()));
         let is_cursed = scene.player(player).is_some_and(|it| it.name() == "cursed");
         assert!(!is_cursed || scene.name() == "town", "a curse");
     }
@@ -39,14 +57,16 @@ impl Game for Keeper {
             "ferry" => _ = scene.transfer_by_key(player, "cave", "match", None),
             // Counts prayers in the zone's game state and in the character's.
             "altar" => {
-                let next = |state: &[u8]| state.first().map_or(1, |count| count + 1);
-                let own = scene.player(player).map_or(0, |it| next(it.saved_state()));
-                let here = next(scene.saved_state());
-                scene.save_state(&[here]);
-                scene.save_player_state(player, &[own]);
+                let own = self.own_prayers.entry(player).or_default();
+                (self.prayers, *own) = (self.prayers + 1, *own + 1);
+                let here = self.prayers;
                 scene.announce(&format!("prayers: {here} here, {own} own"));
             }
             _ => {}
         }
     }
+}
+
+fn count(saved: Option<&Saved>) -> u32 {
+    saved.map_or(0, |it| it.read().expect("a count was saved"))
 }

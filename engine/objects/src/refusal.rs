@@ -1,7 +1,9 @@
+use serde::{Deserialize, Serialize};
+
 use crate::Name;
 
 /// Why a request was not carried out. A refusal is an answer, not an error.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Refusal {
     /// The actor is leaving the zone, or has left.
@@ -96,7 +98,7 @@ impl Refusal {
             Self::TooManyInstances => "too_many_instances",
             Self::NoCapacity => "no_capacity",
             Self::InvalidName => "invalid_name",
- Self::Custom(reason) => reason,
+            Self::Custom(reason) => reason,
             Self::UnknownObject => "unknown_object",
             Self::OutOfReach => "out_of_reach",
             Self::NotInteractable => "not_interactable",

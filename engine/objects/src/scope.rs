@@ -1,7 +1,9 @@
+use serde::{Deserialize, Serialize};
+
 use crate::Name;
 
 /// Who shares an object's record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Scope {
     /// Each player has their own.
@@ -31,7 +33,7 @@ impl Scope {
 }
 
 /// Whom a record belongs to. The kinds never mix, whatever their names.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Owner {
     /// The player of this name.
     Player(Name),

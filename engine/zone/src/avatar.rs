@@ -8,7 +8,7 @@ use crate::gates::ResetAllowance;
 use crate::mover::Mover;
 use crate::records::{OverlayId, Viewpoint};
 use crate::reports::Reporting;
-use crate::{Arrival, CharacterFence, Done, Intent, Party, SessionId};
+use crate::{Arrival, CharacterFence, Done, Intent, Party, Saved, SessionId, saved};
 
 /// As many committed requests as the store remembers.
 const MAX_ANSWERS: usize = 32;
@@ -87,10 +87,9 @@ impl Avatar {
         self.is_connected
     }
 
-    /// The character's game state, as [`Scene::save_player_state`](crate::Scene::save_player_state)
-    /// last set it in any zone.
-    pub fn saved_state(&self) -> &[u8] {
-        &self.state.bytes
+    /// What [`Game::save_player`](crate::Game::save_player) last returned for the character, in any zone.
+    pub fn saved(&self) -> Option<Saved> {
+        saved::decode(&self.state.bytes).ok()
     }
 
     pub(crate) fn new(

@@ -9,7 +9,7 @@ use crate::ground::{Ground, Solidity};
 use crate::mover::Mover;
 use crate::navigation::Walker;
 use crate::records::Viewpoint;
-use crate::{Entity,  ObjectId, Pawn, PawnId, PlayerId, Scene, SceneError};
+use crate::{Entity, ObjectId, Pawn, PawnId, PlayerId, Scene, SceneError};
 
 /// In units a second.
 const MAX_SPEED: f32 = 1000.0;
@@ -52,7 +52,8 @@ impl Scene {
             return Err(error.into());
         }
         let (mover, walker) = (Mover { own_states, ..mover }, Walker::default());
-        let id = self.pawns.insert(Pawn { kind: kind.into(), mover, walker, berth: None, saved: None });
+        let id =
+            self.pawns.insert(Pawn { kind: kind.into(), mover, walker, berth: None, saved: None });
         self.ground.owners.assign(body, id.into());
         self.replication.add_pawn(id, kind, at);
         self.refresh_world_states(id.into());
@@ -64,7 +65,7 @@ impl Scene {
     pub fn despawn(&mut self, id: PawnId) -> bool {
         let Some(pawn) = self.pawns.remove(id) else { return false };
         self.forget(id.into(), &pawn.mover);
- pawn.berth.into_iter().for_each(|berth| self.vacate(berth));
+        pawn.berth.into_iter().for_each(|berth| self.vacate(berth));
         true
     }
 
@@ -253,7 +254,7 @@ impl Scene {
         self.ground.remove(mover);
         self.replication.remove(entity);
         self.tags.forget(entity);
- self.timers.forget(entity);
+        self.timers.forget(entity);
         self.forget_kin(entity);
     }
 }

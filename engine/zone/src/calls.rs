@@ -1,6 +1,7 @@
 //! What game code can ask of a zone's objects and parties.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use zoned_objects::{Condition, Effects, Name, Record, Scope, all_hold};
 
 use crate::draft::{Draft, Notes};
@@ -13,7 +14,9 @@ use crate::{Grant, Party, PlayerId, Scene, SessionId};
 pub struct ObjectId(pub(crate) usize);
 
 /// Pairs a call with its [`Game::call_finished`](crate::Game::call_finished).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct CallId(u64);
 
 /// Never in a zone, so a call for a player who has left is refused in its turn.

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use glam::Vec3;
 use zoned_objects::Name;
 
-use crate::{Arrival, Avatar, CharacterFence, PlayerId, Scene};
+use crate::requests::Requests;
+use crate::snapshot::Extent;
+use crate::{Arrival, Avatar, CallId, CharacterFence, Game, Scene};
 
 /// With the tick that takes a checkpoint and the store's answer, a crash rewinds 2 seconds at most.
 const INTERVAL_MS: u64 = 1800;
@@ -14,7 +16,7 @@ const INTERVAL_MS: u64 = 1800;
 /// How long a leaver's part is kept for a return that outruns its checkpoint.
 const DEPARTURE_MEMORY_MS: u64 = 10_000;
 
-/// Game state, which only the game reads. It is empty until it is first set.
+/// A zone's or a character's game state, which the store does not read. It is empty until it is set.
 pub type SavedState = Arc<[u8]>;
 
 /// What has changed since the last one. Even an empty one tests the zone's fence.
@@ -50,28 +52,12 @@ pub(crate) struct GameState {
 #[derive(Default)]
 pub(crate) struct Checkpoints {
     due_ms: u64,
+    zone: GameState,
+    /// A checkpoint that waits for the game's calls up to this one. Stored before them, it could say
+    /// that a boss is dead whose loot a crash then loses.
+    held: Option<(CallId, Checkpoint)>,
     unsaved_leavers: BTreeMap<Name, SavedPlayer>,
     departures: BTreeMap<Name, (SavedPlayer, u64)>,
-}
-
-/// Game state is bytes of the game's own choosing. A crash rewinds it by at most 2 seconds, and a
-/// handover not at all.
-impl Scene {
-    /// The zone's game state.
-    pub fn saved_state(&self) -> &[u8] {
-        &self.state.bytes
-    }
-
-    /// Replaces the zone's game state. An instance's goes when it is released.
-    pub fn save_state(&mut self, state: &[u8]) {
-        self.state.set(state);
-    }
-
-    /// Replaces a character's game state, which follows it from zone to zone. Says whether the player
-    /// is here.
-    pub fn save_player_state(&mut self, player: PlayerId, state: &[u8]) -> bool {
-        self.avatars.get_mut(player).map(|it| it.state.set(state)).is_some()
-    }
 }
 
 impl Checkpoint {
@@ -86,17 +72,12 @@ impl Checkpoint {
 }
 
 impl GameState {
-    /// As the store has it.
-    pub(crate) fn stored(bytes: SavedState) -> Self {
-        Self { bytes, is_unsaved: false }
-    }
-
     /// A checkpoint under an earlier fence may have been refused, so the next one takes it again.
     pub(crate) fn arriving(bytes: SavedState) -> Self {
         Self { bytes, is_unsaved: true }
     }
 
-    fn set(&mut self, bytes: &[u8]) {
+    pub(crate) fn set(&mut self, bytes: &[u8]) {
         if *self.bytes != *bytes {
             *self = Self::arriving(bytes.into());
         }
@@ -110,6 +91,7 @@ impl GameState {
 impl Checkpoints {
     pub(crate) fn note_departure(&mut self, avatar: &Avatar, now_ms: u64) {
         let last = saved(avatar, Some(avatar.state.bytes.clone()), true);
+        self.held.iter_mut().for_each(|(_, held)| drop(held.players.remove(&avatar.name)));
         self.unsaved_leavers.insert(avatar.name.clone(), last.clone());
         self.departures.insert(avatar.name.clone(), (last, now_ms));
     }
@@ -122,24 +104,58 @@ impl Checkpoints {
         Some(left.position)
     }
 
-    pub(crate) fn run(&mut self, scene: &mut Scene, is_last: bool) -> Option<Checkpoint> {
-        let now_ms = scene.now_ms;
-        let mut players = std::mem::take(&mut self.unsaved_leavers);
-        if !is_last && now_ms < self.due_ms {
-            // An empty zone stops stepping, so its state cannot wait for the interval.
-            let state = scene.avatars.is_empty().then(|| scene.state.take_unsaved()).flatten();
-            return (state.is_some() || !players.is_empty())
-                .then_some(Checkpoint { state, players });
+    pub(crate) fn run(
+        &mut self,
+        scene: &mut Scene,
+        game: &dyn Game,
+        requests: &Requests,
+    ) -> Option<Checkpoint> {
+        let is_due = self.due_ms <= scene.now_ms;
+        if is_due {
+            self.due_ms = scene.now_ms + INTERVAL_MS;
+            self.departures.retain(|_, (_, left_ms)| scene.now_ms < *left_ms + DEPARTURE_MEMORY_MS);
         }
-        self.due_ms = now_ms + INTERVAL_MS;
-        self.departures.retain(|_, (_, left_ms)| now_ms < *left_ms + DEPARTURE_MEMORY_MS);
-        for avatar in scene.avatars.values_mut() {
+        // An empty zone stops stepping, so its state cannot wait for the interval.
+        let is_last = scene.avatars.is_empty() && scene.requests.is_empty() && requests.is_empty();
+        if is_last || is_due && self.held.is_none() {
+            self.hold(scene, game);
+        }
+        let is_open = |last| requests.game_calls(scene).any(|call| call <= last);
+        let free = self.held.take_if(|(last, _)| !is_open(*last));
+        let checkpoint = self.with_leavers(free);
+        (is_due || checkpoint != Checkpoint::default()).then_some(checkpoint)
+    }
+
+    /// All that has not been saved yet.
+    pub(crate) fn last(&mut self, scene: &mut Scene, game: &dyn Game) -> Checkpoint {
+        self.hold(scene, game);
+        let held = self.held.take();
+        self.with_leavers(held)
+    }
+
+    fn hold(&mut self, scene: &mut Scene, game: &dyn Game) {
+        self.zone.set(&scene.capture(game, Extent::Lasting));
+        let mut taken = Checkpoint { state: self.zone.take_unsaved(), players: BTreeMap::new() };
+        for index in 0..scene.avatars.len() {
+            let id = scene.avatars.keys_as_slice()[index];
+            scene.save_player(game, id);
+            let avatar = &mut scene.avatars[id];
             let (at, state) = (Some(avatar.position()), avatar.state.take_unsaved());
             if std::mem::replace(&mut avatar.saved_position, at) != at || state.is_some() {
-                players.insert(avatar.name.clone(), saved(avatar, state, false));
+                taken.players.insert(avatar.name.clone(), saved(avatar, state, false));
             }
         }
-        Some(Checkpoint { state: scene.state.take_unsaved(), players })
+        let (last, held) = self.held.get_or_insert_default();
+        *last = scene.last_call;
+        held.merge(taken);
+    }
+
+    /// A player who is in both has come back since leaving.
+    fn with_leavers(&mut self, taken: Option<(CallId, Checkpoint)>) -> Checkpoint {
+        let players = std::mem::take(&mut self.unsaved_leavers);
+        let mut checkpoint = Checkpoint { state: None, players };
+        taken.into_iter().for_each(|(_, later)| checkpoint.merge(later));
+        checkpoint
     }
 }
 

@@ -1,4 +1,4 @@
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use zoned_objects::{Character, Name, Refusal, Revision, Stack};
 
 use crate::{CharacterFence, Destination, Done, Fact, Key, Value};
@@ -23,7 +23,7 @@ pub struct Commit {
 }
 
 /// Numbers the commits of one run of a zone.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct CommitId(pub u64);
 
 /// What tells a retry from a new request.
@@ -78,7 +78,7 @@ pub struct FeedEntry {
 }
 
 /// The final answer to a [`Commit`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Settlement {
     /// It is stored.
     Applied,

@@ -13,7 +13,8 @@ use crate::records::Slot;
 use crate::transaction::{Step, Transaction};
 use crate::travel::Journey;
 use crate::{
-    Avatar, Destination, Done, Entity, Fact, FeedEntry, Grant, Key, ObjectId, RecordKey, Scene, Value,
+    Avatar, Destination, Done, Entity, Fact, FeedEntry, Grant, Key, ObjectId, RecordKey, Scene,
+    Value,
 };
 
 /// What conflicts have taught one request about values that the zone keeps no copy of.

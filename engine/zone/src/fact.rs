@@ -1,9 +1,10 @@
 //! What a zone reads from the store and writes to it.
 
+use serde::{Deserialize, Serialize};
 use zoned_objects::{Name, Owner, Receipt, Record, Revision};
 
 /// Names a record within one map.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct RecordKey {
     /// Whose it is.
     pub owner: Owner,
@@ -12,7 +13,7 @@ pub struct RecordKey {
 }
 
 /// Names a stored value, as seen from one map.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Key {
     /// An object's record.
     Record(RecordKey),
@@ -35,20 +36,20 @@ pub enum Key {
 }
 
 /// What is stored under the [`Key`] of the same name.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     /// It carries its revision too.
-    Record(Record),
+    Record(#[serde(with = "crate::recording::with_revisions::one")] Record),
     /// A receipt.
     Receipt(Receipt),
- /// The round.
- Round(u64),
+    /// The round.
+    Round(u64),
     /// The player's party, unless they are alone.
     Membership(Option<Party>),
 }
 
 /// A stored value at one revision.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fact {
     /// Its name.
     pub key: Key,
@@ -59,7 +60,7 @@ pub struct Fact {
 }
 
 /// Players who share their `per_party` records and their instances.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Party {
     /// What it is called.
@@ -76,7 +77,7 @@ impl Party {
 }
 
 /// Facts that others may change while the zone holds a copy.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Topic {
     /// This owner's records for the zone's map.
     Records(Owner),

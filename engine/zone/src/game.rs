@@ -1,3 +1,5 @@
+use std::any::Any;
+
 use glam::Vec2;
 use zoned_objects::{Name, Record, Refusal};
 
@@ -5,7 +7,7 @@ use crate::{CallId, Declarations, Entity, PawnId, PlayerId, Saved, Scene};
 
 /// A game's own rules. Each running zone has one value of it, and every method has a default.
 ///
-/// Hooks run inside the zone's step, so they must not block, do I/O or read a clock. 
+/// Hooks run inside the zone's step, so they must not block, do I/O or read a clock.
 ///
 /// A zone starts with a new value after a handover, a reload of content, a crash or a panic. Records
 /// and characters' items are always as last stored. The rest comes back like this:
@@ -18,7 +20,7 @@ use crate::{CallId, Declarations, Entity, PawnId, PlayerId, Saved, Scene};
 /// | Players' speeds, profiles, tags and timers | All | None: set them in [`Game::joined`] |
 /// | Projected values | None: set them in the `spawned` and `joined` hooks | None |
 #[allow(unused_variables)]
-pub trait Game: Send + 'static {
+pub trait Game: Any + Send {
     /// Says what of the game's own state travels to clients. It runs once, as the zone starts.
     fn declare(&self, declarations: &mut Declarations) {}
 

@@ -26,7 +26,11 @@ pub(crate) enum Guard {
     /// The character must not have the flag that the label names.
     Flag,
     /// The zone must have paid this round of the label, or a later one, to nobody.
-    Round { round: u64, berth: Option<usize>, share: u32 },
+    Round {
+        round: u64,
+        berth: Option<usize>,
+        share: u32,
+    },
 }
 
 impl Grant {

@@ -1,10 +1,11 @@
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use zoned_objects::{Character, Name, Record, Refusal, Revision, Scope};
 
 use crate::{CallId, CommitId, Done, Fact, Party, RecordKey, SavedState, Settlement, Topic};
 
 /// Something that a zone is told between two steps.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Input {
     /// A player's character has been claimed and loaded.
     Join(Box<Arrival>),
@@ -71,11 +72,11 @@ pub enum Input {
 }
 
 /// One connection of one player to this zone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SessionId(pub u64);
 
 /// A request from the admin API.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AdminCall {
     /// Pairs the answer with its caller.
     pub number: u64,
@@ -84,7 +85,7 @@ pub struct AdminCall {
 }
 
 /// The zone's right to write a character. The zone only orders and echoes it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CharacterFence {
     /// Rises each time the character enters a zone.
     pub epoch: u64,
@@ -93,7 +94,7 @@ pub struct CharacterFence {
 }
 
 /// All that the store holds of a player who enters.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Arrival {
     /// The session that brought the player.
     pub session: SessionId,
@@ -116,13 +117,14 @@ pub struct Arrival {
     /// The revision of that membership.
     pub membership: Revision,
     /// The records of the player and of their party, for this map.
+    #[serde(with = "crate::recording::with_revisions::many")]
     pub records: Vec<(RecordKey, Record)>,
     /// The login's latest committed requests by number, oldest first.
     pub answers: Vec<(u32, Done)>,
 }
 
 /// How a player wants to move.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Intent {
     /// Not at all.
     #[default]
@@ -141,7 +143,7 @@ pub enum Intent {
 }
 
 /// What a request asks for.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {
     /// Apply a verb to an object.
     Interact {

@@ -5,6 +5,7 @@ use crate::avatar::Passage;
 use crate::ground::{Ground, Solidity};
 use crate::mover::HAS_BODY;
 use crate::records::Viewpoint;
+use crate::requests::PATIENCE_MS;
 use crate::{Entity, Game, Intent, Scene, reports};
 
 /// A mover whose feet are within this of a moving object's height can ride it.
@@ -80,6 +81,12 @@ fn ride(
     level.movers.iter().find_map(|&index| {
         let slot = viewpoint.map(|it| records.slot(it, index)).or(records.shared_slot(index))?;
         let object = &level.objects[index];
+        // An object sets off at its stamp, which the zone hears of only when that has been stored.
+        let set_off_ms = records
+            .get(slot)
+            .stamp_ms
+            .filter(|it| records.is_fresh(slot) && scene.now_ms.saturating_sub(*it) <= PATIENCE_MS);
+        let since_ms = set_off_ms.map_or(since_ms, |it| it.min(since_ms));
         let [from, to] = [since_ms, scene.now_ms].map(|it| object.centre(records.get(slot), it));
         let is_aboard = object.separation(from, position.xz()).distance <= 0.0
             && (position.y - from.y).abs() <= RIDE_HEIGHT

@@ -35,8 +35,8 @@ pub(crate) struct Records {
     /// What has changed during this step.
     changed: Vec<Slot>,
     /// Rises whenever a record changes.
- pub(crate) change_count: u64,
- pub(crate) watches: Vec<Watch>,
+    pub(crate) change_count: u64,
+    pub(crate) watches: Vec<Watch>,
     /// The overlays that have gone during this step.
     pub(crate) released: Vec<OverlayId>,
 }
@@ -58,7 +58,9 @@ impl Records {
             overlays,
             by_owner,
             instance: none,
-            global: none, changed, change_count: 0,
+            global: none,
+            changed,
+            change_count: 0,
             watches,
             released,
         };
@@ -171,7 +173,7 @@ impl Records {
             overlay.next_respawn_ms.min(record.respawn_at_ms.unwrap_or(u64::MAX));
         overlay.records.insert(slot.object, record);
         self.changed.push(slot);
- self.change_count += 1;
+        self.change_count += 1;
         Some(slot)
     }
 
@@ -198,12 +200,17 @@ impl Records {
                 {
                     *record = respawned;
                     self.changed.push(Slot { overlay: id, object });
- self.change_count += 1;
+                    self.change_count += 1;
                 }
             }
             let deadlines = overlay.records.values().filter_map(|record| record.respawn_at_ms);
             overlay.next_respawn_ms = deadlines.min().unwrap_or(u64::MAX);
         }
+    }
+
+    /// Whether a record has changed during this step.
+    pub(crate) fn is_fresh(&self, slot: Slot) -> bool {
+        self.changed.contains(&slot)
     }
 
     /// Moves the slots that changed since the last call into `sorted`.

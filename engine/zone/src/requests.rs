@@ -8,12 +8,12 @@ use crate::avatar::Passage;
 use crate::task::{Asker, Request, Task, Traffic, Turn};
 use crate::transaction::Transaction;
 use crate::{
-    Actor, Commit, CommitId, Dismissal, Event, Fact, Game, Key, Message, Outcome, Outputs,
+    Actor, CallId, Commit, CommitId, Dismissal, Event, Fact, Game, Key, Message, Outcome, Outputs,
     RequestId, Scene, SessionId, Settlement,
 };
 
 /// How long a request waits for the store before it is answered without it.
-const PATIENCE_MS: u64 = 5000;
+pub(crate) const PATIENCE_MS: u64 = 5000;
 
 /// The length of the line. A request beyond it is refused as `rate_limited`.
 const MAX_WAITING: usize = 16_384;
@@ -44,6 +44,15 @@ pub(crate) struct Requests {
 impl Requests {
     pub(crate) fn is_empty(&self) -> bool {
         self.waiting.is_empty() && self.in_flight.is_empty()
+    }
+
+    /// The game's calls that have not finished.
+    pub(crate) fn game_calls(&self, scene: &Scene) -> impl Iterator<Item = CallId> {
+        let in_flight = self.in_flight.values().map(|it| &it.request);
+        in_flight.chain(&self.waiting).chain(&scene.requests).filter_map(|it| match it.asker {
+            Asker::Game(call) => Some(call),
+            _ => None,
+        })
     }
 
     /// Takes in news from the store. News of a commit in flight waits for its settlement, so that
@@ -90,6 +99,11 @@ impl Requests {
                 Some(session) if self.busy_sessions.contains_key(&session) => Turn::Wait,
                 session if is_all_held_up || held_up.contains(&session) => Turn::Wait,
                 _ => {
+                    if let (Task::Portal(_) | Task::Travel(_), Some(session)) =
+                        (&request.task, request.session)
+                    {
+                        scene.save_player(game, scene.by_session[&session]);
+                    }
                     let is_busy = &|key: &Key| self.busy.contains_key(key);
                     request.take_turn(
                         scene,
@@ -235,8 +249,10 @@ fn apply(
             scene.refresh_world_states(scene.by_session[&session].into());
         }
     }
-    if request.task.resets_instance() { scene.spawners.revive(); }
- transaction.apply_records(scene, game, player);
+    if request.task.resets_instance() {
+        scene.spawners.revive();
+    }
+    transaction.apply_records(scene, game, player);
     done
 }
 

@@ -1,7 +1,10 @@
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use crate::SceneError;
+
+/// Rises when a node could misread another's. A field with a default needs no new version.
+const VERSION: u32 = 1;
 
 /// A game's own state, in the form that is stored: any value that serde can write as JSON.
 ///
@@ -40,5 +43,25 @@ impl Saved {
             let name = std::any::type_name::<T>();
             SceneError::Invalid(format!("what was saved is no {name}: {error}"))
         })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    v: u32,
+    state: T,
+}
+
+/// The stored form of a snapshot, or of a character's game state.
+pub(crate) fn encode(state: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(&Versioned { v: VERSION, state }).expect("it has only text for keys")
+}
+
+/// Says what is wrong in words that follow the value's name.
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    let damaged = |error| format!("is damaged: {error}");
+    match serde_json::from_slice::<Versioned<IgnoredAny>>(bytes).map_err(damaged)?.v {
+        VERSION => Ok(serde_json::from_slice::<Versioned<T>>(bytes).map_err(damaged)?.state),
+        other => Err(format!("has version {other}, and this node reads only {VERSION}")),
     }
 }

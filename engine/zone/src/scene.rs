@@ -7,15 +7,14 @@ use zoned_contact::Footprint;
 use zoned_content::World;
 use zoned_objects::{Character, Name, Owner, Revision};
 
-use crate::checkpoint::GameState;
 use crate::ground::Ground;
 use crate::level::Level;
 use crate::records::{Records, Slot};
 use crate::replication::Replication;
 use crate::spawners::Spawners;
 use crate::tags::Tags;
-use crate::timers::Timers;
 use crate::task::Request;
+use crate::timers::Timers;
 use crate::world_states::WorldStates;
 use crate::{
     Avatar, CallId, Dismissal, Event, Fact, Game, Key, Message, ObjectChange, Party, Pawn, PawnId,
@@ -34,9 +33,9 @@ pub struct Scene {
     pub(crate) pawns: DenseSlotMap<PawnId, Pawn>,
     pub(crate) ground: Ground,
     pub(crate) tags: Tags,
- pub(crate) spawners: Spawners,
- pub(crate) timers: Timers,
- pub(crate) rng: fastrand::Rng,
+    pub(crate) spawners: Spawners,
+    pub(crate) timers: Timers,
+    pub(crate) rng: fastrand::Rng,
     /// What the game last saved of its own.
     pub(crate) saved: Option<Saved>,
     /// The objects that game code may have made differ from the content, apart from their records.
@@ -45,7 +44,7 @@ pub struct Scene {
     pub(crate) replication: Replication,
     pub(crate) by_session: BTreeMap<SessionId, PlayerId>,
     pub(crate) by_name: BTreeMap<Name, PlayerId>,
-    pub(crate) state: GameState,
+
     pub(crate) tick: u64,
     pub(crate) now_ms: u64,
     /// Requests that have yet to join the line.
@@ -116,11 +115,11 @@ impl Scene {
             records: Records::new(level.clone(), Owner::Instance(name.clone())),
             ground: Ground::new(&level, &world.settings),
             tags: Tags::of_objects(&level),
- spawners: Spawners::new(&level),
- timers: Timers::default(),
- rng: fastrand::Rng::with_seed(0),
- saved: None,
- edited_objects: BTreeSet::new(),
+            spawners: Spawners::new(&level),
+            timers: Timers::default(),
+            rng: fastrand::Rng::with_seed(0),
+            saved: None,
+            edited_objects: BTreeSet::new(),
             world_states: WorldStates::new(&level),
             name,
             world,
@@ -130,7 +129,7 @@ impl Scene {
             pawns: DenseSlotMap::default(),
             by_session: BTreeMap::new(),
             by_name: BTreeMap::new(),
-            state: GameState::default(),
+
             tick: 0,
             now_ms: 0,
             requests: Vec::new(),

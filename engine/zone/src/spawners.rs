@@ -114,7 +114,11 @@ impl Scene {
     }
 
     /// Spawns the pawn of `berth`, at `wanted` if there is room.
-    pub(crate) fn fill(&mut self, berth: Berth, wanted: Option<Vec3>) -> Result<PawnId, SceneError> {
+    pub(crate) fn fill(
+        &mut self,
+        berth: Berth,
+        wanted: Option<Vec3>,
+    ) -> Result<PawnId, SceneError> {
         let level = self.level.clone();
         let spawner = &level.map.spawners[berth.0];
         let profile = self.profile_of(&spawner.kind)?;

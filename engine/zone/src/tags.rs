@@ -31,7 +31,6 @@ impl Tags {
     }
 }
 
-
 impl Scene {
     /// Gives an entity a tag.
     ///
@@ -47,7 +46,7 @@ impl Scene {
     /// Takes a tag from an entity, and says whether it had it.
     pub fn remove_tag(&mut self, entity: impl Into<Entity>, tag: &str) -> bool {
         let Ok(entity) = self.editing(entity.into()) else { return false };
- self.tags.0.get_mut(tag).is_some_and(|entities| entities.remove(&entity))
+        self.tags.0.get_mut(tag).is_some_and(|entities| entities.remove(&entity))
     }
 
     /// Whether an entity has a tag.

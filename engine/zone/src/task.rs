@@ -38,7 +38,7 @@ pub(crate) enum Task {
     Stamp(usize, u64),
     /// Effects that belong to no object.
     Enact(Box<Effects>),
- Grant(Box<Grant>),
+    Grant(Box<Grant>),
 }
 
 #[derive(Debug)]
@@ -159,7 +159,7 @@ impl Request {
             }
             Task::Enact(effects) => return draft.enact(effects).map(Plan::Change),
             Task::Grant(grant) => return draft.grant(grant).map(Plan::Change),
- Task::Verb { object, verb, payload } => {
+            Task::Verb { object, verb, payload } => {
                 (*object, Trigger::Server(verb.as_deref()), &payload[..])
             }
             Task::Touch(object) => (*object, Trigger::Touch, &[][..]),

@@ -57,7 +57,7 @@ impl Scene {
         after_ms: u64,
     ) -> Result<(), SceneError> {
         let entity = self.editing(entity.into())?;
- self.start_timer((Some(entity), name.into()), after_ms)
+        self.start_timer((Some(entity), name.into()), after_ms)
     }
 
     /// Stops one of the zone's timers, and says whether it was running.

@@ -1,49 +1,58 @@
-use zoned_objects::{Name, Owner, Refusal};
+use zoned_objects::Refusal;
 
 use crate::avatar::Passage;
-use crate::checkpoint::{Checkpoints, GameState};
+use crate::checkpoint::Checkpoints;
 use crate::movement::Movement;
 use crate::navigation::Navigation;
-use crate::records::Viewpoint;
 use crate::requests::Requests;
-use crate::snapshot::Snapshot;
+use crate::snapshot::Extent;
 use crate::task::{Asker, Request, Task};
 use crate::triggers::Triggers;
 use crate::{
-    Action, Arrival, Avatar, Checkpoint, Dismissal, Game, Input, Intent, Levels, Message, Outputs,
-    RecordKey, ReplicationStats, SavedState, Scene, SessionId, Topic, Watch, gates,
+    Action, Checkpoint, Game, Input, Intent, Levels, Message, Outputs, ReplicationStats, Scene,
+    SessionId, Start, Topic, gates, recording,
 };
 
 /// A running town or instance.
 pub struct Zone {
-    scene: Scene,
-    game: Box<dyn Game>,
+    pub(crate) scene: Scene,
+    pub(crate) game: Box<dyn Game>,
     requests: Requests,
-    navigation: Navigation,
- movement: Movement,
+    pub(crate) navigation: Navigation,
+    movement: Movement,
     triggers: Triggers,
-    checkpoints: Checkpoints,
+    pub(crate) checkpoints: Checkpoints,
     is_frozen: bool,
 }
 
 impl Zone {
-    /// Starts the zone `name` with its stored `per_instance` and `global` records.
+    /// Starts a run of a zone, and tells the game.
     ///
     /// # Errors
-    /// The world has no map for that name, or the game's declarations break a limit.
-    pub fn new(
-        levels: &Levels,
-        name: Name,
-        records: Vec<(RecordKey, zoned_objects::Record)>,
-        game: Box<dyn Game>,
-    ) -> Result<Self, String> {
+    /// The world has no map for its name, or the game's declarations break a limit.
+    pub fn start(levels: &Levels, start: Start, game: Box<dyn Game>) -> Result<Self, String> {
+        let Start { name, seed, now_ms, records, snapshot, arrivals } = start;
         let mut scene = Scene::new(levels.world.clone(), levels.of(&name)?, name, game.as_ref())?;
+        (scene.now_ms, scene.rng) = (now_ms, fastrand::Rng::with_seed(seed));
         for (key, record) in records {
             scene.learn_world_state(&key, &record);
             scene.records.learn(&key, record);
         }
-        let (requests, movement, triggers, checkpoints) = Default::default();
-        Ok(Self { scene, game, requests, movement, triggers, checkpoints, is_frozen: false })
+        let (requests, navigation, movement, triggers, checkpoints) = Default::default();
+        let mut zone = Self {
+            scene,
+            game,
+            requests,
+            navigation,
+            movement,
+            triggers,
+            checkpoints,
+            is_frozen: false,
+        };
+        let players: Vec<_> = arrivals.into_iter().filter_map(|it| zone.seat(it)).collect();
+        zone.scene.restore(&snapshot, zone.game.as_mut());
+        players.into_iter().for_each(|id| zone.game.joined(&mut zone.scene, id));
+        Ok(zone)
     }
 
     /// Takes one tick at `now_ms`. Equal inputs at equal times give equal outputs.
@@ -66,7 +75,10 @@ impl Zone {
         scene.records.respawn(scene.now_ms);
         requests.run(scene, game.as_mut(), out);
         if !self.is_frozen {
+            scene.run_spawners(game.as_mut());
+            scene.run_timers(game.as_mut());
             game.tick(scene);
+            navigation.run(scene, game.as_mut());
             movement.run(scene, game.as_mut());
             triggers.run(scene);
         }
@@ -74,11 +86,21 @@ impl Zone {
             self.leave(too_slow);
         }
 
-        let Self { scene, checkpoints, .. } = self;
+        let Self { scene, game, requests, checkpoints, .. } = self;
         out.messages.append(&mut scene.after_frames);
         out.watches.append(&mut scene.records.watches);
         out.party_calls.append(&mut scene.party_calls);
-        out.checkpoint = checkpoints.run(scene, false);
+        out.checkpoint = checkpoints.run(scene, game.as_ref(), requests);
+    }
+
+    /// The entry of a recording for the step that is about to be taken.
+    pub fn record_inputs(&self, now_ms: u64, inputs: &[Input]) -> Vec<u8> {
+        recording::step(now_ms, self.is_frozen, inputs)
+    }
+
+    /// The entry for the step that has just filled `out`.
+    pub fn record_result(&self, out: &Outputs) -> Vec<u8> {
+        recording::result(recording::hash(&self.scene, out))
     }
 
     /// Whether a step without inputs would have nothing to do, so that the zone can sleep.
@@ -96,37 +118,10 @@ impl Zone {
         self.is_frozen = is_frozen;
     }
 
-    /// Gives a new zone the game state of its last checkpoint.
-    pub fn load_state(&mut self, state: SavedState) {
-        self.scene.state = GameState::stored(state);
-    }
-
-    /// What a settled zone's next owner needs beyond [`Zone::last_checkpoint`].
-    pub fn snapshot(&self) -> Vec<u8> {
-        Snapshot::of(&self.scene)
-    }
-
-    /// Has a new zone carry on from a snapshot, with those of its players who could be claimed again.
-    ///
-    /// # Errors
-    /// What is wrong with the snapshot. The zone is then unchanged.
-    pub fn restore(
-        &mut self,
-        snapshot: &[u8],
-        arrivals: Vec<Arrival>,
-        now_ms: u64,
-    ) -> Result<(), String> {
-        let snapshot = Snapshot::read(snapshot)?;
-        self.scene.now_ms = now_ms;
-        arrivals.into_iter().for_each(|arrival| self.join(arrival));
-        snapshot.apply(&mut self.scene);
-        Ok(())
-    }
-
-    /// The scene, for a test to play the part of game code.
-    #[cfg(test)]
-    pub(crate) fn scene(&mut self) -> &mut Scene {
-        &mut self.scene
+    /// What a settled zone's next owner needs beyond [`Zone::last_checkpoint`], for
+    /// [`Snapshot::read`](crate::Snapshot::read).
+    pub fn snapshot(&mut self) -> Vec<u8> {
+        self.scene.capture(self.game.as_ref(), Extent::Whole)
     }
 
     /// How many players are here.
@@ -141,7 +136,7 @@ impl Zone {
 
     /// All that has not been saved yet, for a zone that is about to stop.
     pub fn last_checkpoint(&mut self) -> Checkpoint {
-        self.checkpoints.run(&mut self.scene, true).unwrap_or_default()
+        self.checkpoints.last(&mut self.scene, self.game.as_ref())
     }
 
     fn take(&mut self, input: Input, out: &mut Outputs) {
@@ -226,73 +221,5 @@ impl Zone {
         };
         let task = admitted.map_or_else(Task::Refused, |()| Task::Action(zone, action));
         scene.requests.push(Request::new(Asker::Client(number), Some(session), task, scene.now_ms));
-    }
-
-    /// A player who is already here keeps their avatar, and the later claim controls it.
-    fn join(&mut self, mut arrival: Arrival) {
-        let scene = &mut self.scene;
-        let (session, player) = (arrival.session, arrival.player.clone());
-        let present = scene.find_player(&player);
-        if present.is_some_and(|id| scene.avatars[id].fence.epoch >= arrival.fence.epoch) {
-            return scene.dismiss(session, Dismissal::Fenced);
-        }
-
-        let party = Owner::party_of(&player, arrival.party.as_ref().map(|party| &party.name));
-        let viewpoint = Viewpoint {
-            player: scene.records.hold(Owner::Player(player.clone()), true),
-            party: scene.records.hold(party, true),
-        };
-        for (key, record) in std::mem::take(&mut arrival.records) {
-            scene.records.learn(&key, record);
-        }
-        let (mover, is_returning) = match present {
-            Some(id) => {
-                arrival.state = scene.avatars[id].state.bytes.clone();
-                (scene.avatars[id].mover.clone(), true)
-            }
-            None => {
-                let position = (self.checkpoints.welcome_back(&mut arrival).into_iter())
-                    .chain(arrival.position)
-                    .find(|at| scene.has_room_for(&arrival.character, *at));
-                let at = position.unwrap_or_else(|| scene.spawn_for(&arrival.character));
-                let settings = &scene.world.settings;
-                let mover = scene.ground.add(&settings.player_profile, at, settings.player_speed);
-                (mover.expect("the profile and the place were checked"), position.is_some())
-            }
-        };
-        let avatar = Avatar::new(arrival, viewpoint, mover, is_returning);
-        // Started anew on a takeover too, since the arrival may be older than the last news.
-        scene.records.watches.push(Watch::Start(Topic::Membership(player.clone())));
-
-        if let Some(id) = present {
-            let earlier = std::mem::replace(&mut scene.avatars[id], avatar);
-            earlier.overlays().for_each(|overlay| scene.records.release(overlay));
-            scene.by_session.remove(&earlier.session);
-            scene.by_session.insert(session, id);
-            scene.refresh_world_states(id.into());
-            let is_same_login = earlier.login == scene.avatars[id].login;
-            let why = if is_same_login { Dismissal::Fenced } else { Dismissal::TakenOver };
-            scene.avatars[id].resets = earlier.resets;
-            scene.dismiss(earlier.session, why);
-        } else {
-            let id = scene.avatars.insert(avatar);
-            scene.by_session.insert(session, id);
-            scene.by_name.insert(player, id);
-            scene.embody(id);
-            self.game.joined(scene, id);
-        }
-    }
-
-    fn leave(&mut self, session: SessionId) {
-        let scene = &mut self.scene;
-        let Some(id) = scene.by_session.remove(&session) else { return };
-        self.game.leaving(scene, id);
-        if let Some(avatar) = scene.avatars.remove(id) {
-            scene.by_name.remove(&avatar.name);
-            scene.forget(id.into(), &avatar.mover);
-            avatar.overlays().for_each(|overlay| scene.records.release(overlay));
-            scene.records.watches.push(Watch::Stop(Topic::Membership(avatar.name.clone())));
-            self.checkpoints.note_departure(&avatar, scene.now_ms);
-        }
     }
 }

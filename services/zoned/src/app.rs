@@ -1,10 +1,11 @@
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use zoned_content::{BUILT_IN_RULES, Extensions};
 use zoned_node::Games;
 
-use crate::{Game, ObjectSource, Rule};
+use crate::{Game, ObjectSource, Rule, TestZone};
 
 /// A game's binary: its rules, and the whole `zoned` command line.
 ///
@@ -56,6 +57,19 @@ impl App {
     pub fn object_source(mut self, source: impl ObjectSource) -> Self {
         self.extensions.source = Some(Arc::new(source));
         self
+    }
+
+    /// Starts the zone or instance `zone` of the world in a folder, in virtual time, for a test. An
+    /// instance may have any id, as in `crypt:1`.
+    ///
+    /// # Errors
+    /// The world's problems, or why the zone does not start.
+    pub fn test(self, world: impl AsRef<Path>, zone: &str) -> Result<TestZone, String> {
+        let report = zoned_content::check(world.as_ref(), &self.extensions);
+        let problems: Vec<_> = report.problems.iter().map(ToString::to_string).collect();
+        let world = report.into_world().map_err(|_| problems.join("\n"))?;
+        let name = zone.to_owned();
+        TestZone::new(Arc::new(world), zone, Box::new(move || (self.games)(&name)))
     }
 
     /// Runs the command line. The exit status is 0, 1 for a failure, or 2 for misuse.

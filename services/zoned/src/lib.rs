@@ -41,10 +41,10 @@ pub use zoned_content::{ObjectSource, SourceError, parse_condition};
 pub use zoned_objects::{
     Change, Condition, Name, Record, Refusal, Revision, Rule, RuleCall, Scope,
 };
-pub use zoned_wire::{Codec, Encodable, EntityRef, Field, Motion, Projection};
+pub use zoned_wire::{Codec, Encodable, EntityRef, Field, Motion, Projection, Replica};
 pub use zoned_zone::{
-    Avatar, CallId, Declarations, Entity, Found, Game, Hit, ObjectChange, ObjectId, Party, Pawn,
-    PawnId, PlayerId, Query, Scene, SceneError,
+    Avatar, CallId, Declarations, Entity, Found, Game, Grant, Hit, ObjectChange, ObjectId, Party,
+    Pawn, PawnId, PlayerId, Query, Saved, Scene, SceneError, TestZone,
 };
 
 /// Runs the command line. `games` makes the rules for a zone, given its name, each time it starts.

@@ -108,7 +108,8 @@ impl Rig {
             let arrival = ledger.admit(SessionId(player as u64), &login).await.unwrap();
             inputs.push(Input::Join(Box::new(arrival)));
         }
-        let zone = Zone::new(&self.levels, name, records, Box::new(())).unwrap();
+        let start = zoned_zone::Start { name, records, ..Default::default() };
+        let zone = Zone::start(&self.levels, start, Box::new(())).unwrap();
         self.runs.insert(index, Run { zone, ledger, inputs, topics: Vec::new() });
         for (asker, ask) in self.unanswered.clone() {
             if zone_of(asker, ask) == index {

@@ -70,13 +70,24 @@ impl Spawner {
         let count = table.read("count", |it| it.integer(1..=MAX_COUNT)).unwrap_or(1);
         let respawn_ms = table.read("respawn_ms", |it| it.integer(0..=MAX_DELAY_MS));
         let pause_ms = table.read("pause_ms", |it| it.integer(0..=MAX_DELAY_MS)).unwrap_or(0);
- let speed = table.read("speed", |it| it.number(0.0..=1000.0));
+        let speed = table.read("speed", |it| it.number(0.0..=1000.0));
         let tags = table.each("tags", Value::tag);
         let world_states = table.read("world_states", Value::world_state_mask);
         let routine = routine(&table, radius, bounds)?;
         let (id, kind, at) = (id?, kind?, at?);
-        let spawner =
-            Self { id, kind, at, radius, count, respawn_ms, speed, tags, world_states, routine, pause_ms };
+        let spawner = Self {
+            id,
+            kind,
+            at,
+            radius,
+            count,
+            respawn_ms,
+            speed,
+            tags,
+            world_states,
+            routine,
+            pause_ms,
+        };
         Some((spawner, table.whole().clone()))
     }
 

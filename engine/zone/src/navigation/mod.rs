@@ -85,7 +85,9 @@ impl Navigation {
     fn choose_goal(&mut self, scene: &mut Scene, id: PawnId) {
         let walker = &scene.pawns[id].walker;
         let at = match walker.errand {
-            Some(Errand::Follow { target, within }) => return self.chase(scene, id, target, within),
+            Some(Errand::Follow { target, within }) => {
+                return self.chase(scene, id, target, within);
+            }
             _ if walker.goal.is_some() => return,
             Some(Errand::GoTo(point)) => point,
             Some(Errand::Patrol { ref route, .. }) => route[walker.stop % route.len()],

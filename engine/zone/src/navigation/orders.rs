@@ -3,7 +3,7 @@ use zoned_contact::tolerances::MAX_COORDINATE;
 use zoned_content::{Routine, Spawner};
 
 use super::Errand;
-use crate::mover::finite;
+
 use crate::{Entity, Intent, Pawn, PawnId, Scene, SceneError};
 
 /// A pawn keeps to its last order, and giving the same one again changes nothing.
@@ -45,7 +45,12 @@ impl Scene {
     }
 
     /// Has a pawn walk a loop of points, with a pause at each. It skips those that it cannot reach.
-    pub fn patrol(&mut self, pawn: PawnId, route: &[Vec2], pause_ms: u64) -> Result<(), SceneError> {
+    pub fn patrol(
+        &mut self,
+        pawn: PawnId,
+        route: &[Vec2],
+        pause_ms: u64,
+    ) -> Result<(), SceneError> {
         if route.is_empty() {
             return Err(SceneError::Invalid("a route needs at least one point".into()));
         }
@@ -67,12 +72,12 @@ impl Scene {
     /// Has a pawn walk this way from now on, whatever is there: at full speed for a length of 1 or
     /// more, and not at all for 0.
     pub fn walk(&mut self, pawn: PawnId, direction: Vec2) -> Result<(), SceneError> {
-        self.steer(pawn, Intent::Direction(finite(direction)))
+        self.steer(pawn, Intent::Direction(direction))
     }
 
     /// Has a pawn walk straight to a point, whatever is in the way, and stop on it.
     pub fn walk_to(&mut self, pawn: PawnId, target: Vec2) -> Result<(), SceneError> {
-        self.steer(pawn, Intent::Target(finite(target)))
+        self.steer(pawn, Intent::Target(target))
     }
 
     fn steer(&mut self, pawn: PawnId, intent: Intent) -> Result<(), SceneError> {
@@ -80,7 +85,8 @@ impl Scene {
     }
 
     fn order(&mut self, pawn: PawnId, errand: Option<Errand>) -> Result<(), SceneError> {
-        let Pawn { walker, mover, .. } = self.pawns.get_mut(pawn).ok_or(SceneError::NoSuchEntity)?;
+        let Pawn { walker, mover, .. } =
+            self.pawns.get_mut(pawn).ok_or(SceneError::NoSuchEntity)?;
         walker.assign(errand, mover);
         Ok(())
     }

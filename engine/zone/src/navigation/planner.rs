@@ -105,7 +105,8 @@ impl Planner {
                 }
                 _ => settings.steps_per_search,
             };
-            self.searches.push_back((question, Search::new(terrain, goal, settings.cell_size, steps)));
+            self.searches
+                .push_back((question, Search::new(terrain, goal, settings.cell_size, steps)));
         }
     }
 

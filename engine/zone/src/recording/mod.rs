@@ -25,7 +25,11 @@ struct Header<S> {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Entry<I> {
-    Step { now_ms: u64, is_frozen: bool, inputs: I },
+    Step {
+        now_ms: u64,
+        is_frozen: bool,
+        inputs: I,
+    },
     /// Of the state after the step before it.
     Hash(u64),
 }

@@ -27,7 +27,8 @@ impl<'a> Replay<'a> {
     /// # Errors
     /// What is wrong, in words that follow the file's name.
     pub fn open(bytes: &'a [u8]) -> Result<Self, String> {
-        let rest = bytes.strip_prefix(SIGNATURE.as_bytes()).ok_or("is not a recording of a zone")?;
+        let rest =
+            bytes.strip_prefix(SIGNATURE.as_bytes()).ok_or("is not a recording of a zone")?;
         let end = rest.iter().take(16).position(|it| *it == b'\n').ok_or("has no version")?;
         let (version, mut entries) = (String::from_utf8_lossy(&rest[..end]), &rest[end + 1..]);
         if version != VERSION.to_string() {
@@ -58,7 +59,8 @@ impl<'a> Replay<'a> {
         mut before: impl FnMut(u64),
     ) -> Result<Verdict, String> {
         let zone = Zone::start(levels, self.header.start, game);
-        let mut zone = zone.map_err(|fault| format!("holds a zone that does not start: {fault}"))?;
+        let mut zone =
+            zone.map_err(|fault| format!("holds a zone that does not start: {fault}"))?;
         let (mut verdict, mut hash) = (Verdict { ticks: 0, hash: 0, expected: None }, 0);
         while verdict.expected.is_none()
             && let Some(entry) = next::<Entry<Vec<Input>>>(&mut self.entries)?
@@ -69,7 +71,7 @@ impl<'a> Replay<'a> {
                     before(verdict.ticks + 1);
                     zone.set_frozen(is_frozen);
                     zone.step(now_ms, inputs, &mut out);
-                    hash = zone.hash(&out);
+                    hash = super::hash(&zone.scene, &out);
                 }
                 Entry::Hash(recorded) => {
                     let expected = Some(recorded).filter(|it| *it != hash);

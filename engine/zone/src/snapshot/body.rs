@@ -4,6 +4,7 @@ use zoned_contact::{ALL, Heights, Profile, Resolution};
 use zoned_objects::Name;
 
 use super::Edit;
+use crate::mover::finite;
 use crate::{Entity, Intent, Scene, SceneError};
 
 /// Where a player or pawn is, and how it moves.
@@ -17,7 +18,7 @@ pub(super) struct SavedBody {
     /// With the spin.
     #[serde(skip_serializing_if = "Option::is_none")]
     velocity: Option<(Vec2, f32)>,
-    /// Of a pawn that walks without an errand.
+    /// How it walks, unless an errand decides that.
     #[serde(skip_serializing_if = "Option::is_none")]
     direction: Option<Vec2>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,15 +58,15 @@ impl SavedBody {
                 let speed = scene.spawner_of(id).and_then(|it| it.speed);
                 (speed, scene.profile_of(&pawn.kind).ok(), intent)
             }
-            _ => (None, Some(settings.player_profile), Intent::Stop),
+            _ => (None, Some(settings.player_profile), mover.intent),
         };
         Some(Self {
             at: mover.position,
             yaw: mover.yaw,
             speed: Some(mover.speed).filter(|it| *it != speed.unwrap_or(settings.player_speed)),
             velocity: scene.velocity(entity).filter(|it| *it != (Vec2::ZERO, 0.0)),
-            direction: if let Intent::Direction(it) = intent { Some(it) } else { None },
-            target: if let Intent::Target(it) = intent { Some(it) } else { None },
+            direction: if let Intent::Direction(it) = intent { Some(finite(it)) } else { None },
+            target: if let Intent::Target(it) = intent { Some(finite(it)) } else { None },
             profile: Edit::between(profile, scene.profile(entity).copied(), |it| {
                 Some(SavedProfile::of(scene, &it))
             }),

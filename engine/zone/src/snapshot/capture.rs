@@ -6,7 +6,7 @@ use super::body::{SavedBody, names_in};
 use super::{Edit, EntityState, Extent, SavedBerth, SavedEntity, SavedLife, Snapshot, Who};
 use crate::navigation::Errand;
 use crate::spawners::{Berth, Stage};
-use crate::{Entity, Game, ObjectId, PawnId, PlayerId, Scene};
+use crate::{Entity, Game, ObjectId, PawnId, PlayerId, Scene, saved};
 
 struct Camera<'a> {
     scene: &'a Scene,
@@ -15,7 +15,7 @@ struct Camera<'a> {
 }
 
 impl Scene {
-    pub(crate) fn capture(&mut self, game: &dyn Game, extent: Extent) -> Snapshot {
+    pub(crate) fn capture(&mut self, game: &dyn Game, extent: Extent) -> Vec<u8> {
         self.saved = game.save(self).or(self.saved.take());
         for index in 0..self.pawns.len() {
             let id = self.pawns.keys_as_slice()[index];
@@ -32,23 +32,21 @@ impl Scene {
         let objects = self.edited_objects.iter().map(|it| ObjectId(*it).into());
         let entities = players.chain(pawns.into_iter().map(Entity::from)).chain(objects);
         let touching = self.touching().filter(|_| is_whole);
-        Snapshot {
+        saved::encode(&Snapshot {
             game: self.saved.clone(),
             timers: camera.timers(None),
             lives: camera.lives(),
             entities: entities.filter_map(|it| camera.entity(it)).collect(),
-            touching: touching.filter_map(|(a, b)| Some([camera.who(a)?, camera.who(b)?])).collect(),
-        }
+            touching: touching
+                .filter_map(|(a, b)| Some([camera.who(a)?, camera.who(b)?]))
+                .collect(),
+        })
     }
 
-    /// Asks the game for a character's state, and says whether that has changed.
-    pub(crate) fn save_player(&mut self, game: &dyn Game, id: PlayerId) -> bool {
-        let saved = game.save_player(self, id);
-        let has_changed = saved.is_some() && saved != self.avatars[id].saved;
-        if has_changed {
-            self.avatars[id].saved = saved;
+    pub(crate) fn save_player(&mut self, game: &dyn Game, id: PlayerId) {
+        if let Some(state) = game.save_player(self, id) {
+            self.avatars[id].state.set(&saved::encode(&state));
         }
-        has_changed
     }
 }
 
@@ -57,7 +55,9 @@ impl Camera<'_> {
         Some(match entity {
             Entity::Player(id) => Who::Player(self.scene.avatars.get(id)?.name.clone()),
             Entity::Pawn(id) => Who::Pawn(*self.pawns.get(&id)?),
-            Entity::Object(ObjectId(it)) => Who::Object(self.scene.level.objects[it].placement.id.clone()),
+            Entity::Object(ObjectId(it)) => {
+                Who::Object(self.scene.level.objects[it].placement.id.clone())
+            }
         })
     }
 
@@ -88,11 +88,18 @@ impl Camera<'_> {
         let scene = self.scene;
         let (mut state, authored_tags) = match entity {
             Entity::Player(id) => {
-                let game = scene.avatars[id].saved.clone();
-                (EntityState { game, ..EntityState::default() }, &scene.world.settings.player_tags[..])
+                let steered = Some(scene.avatars[id].steered);
+                (
+                    EntityState { steered, ..EntityState::default() },
+                    &scene.world.settings.player_tags[..],
+                )
             }
-            Entity::Pawn(id) => (self.pawn(id), scene.spawner_of(id).map_or(&[][..], |it| &it.tags)),
-            Entity::Object(ObjectId(it)) => (self.object(it), &scene.level.objects[it].placement.tags[..]),
+            Entity::Pawn(id) => {
+                (self.pawn(id), scene.spawner_of(id).map_or(&[][..], |it| &it.tags))
+            }
+            Entity::Object(ObjectId(it)) => {
+                (self.object(it), &scene.level.objects[it].placement.tags[..])
+            }
         };
         let tags = scene.world.settings.vocabulary.tags.iter();
         state.tags = (tags.map(|tag| (tag, scene.has_tag(entity, tag))))
@@ -112,7 +119,8 @@ impl Camera<'_> {
 
     fn pawn(&self, id: PawnId) -> EntityState {
         let (pawn, spawner) = (&self.scene.pawns[id], self.scene.spawner_of(id));
-        let (routine, states) = (spawner.and_then(Errand::of), spawner.and_then(|it| it.world_states));
+        let (routine, states) =
+            (spawner.and_then(Errand::of), spawner.and_then(|it| it.world_states));
         EntityState {
             kind: Some(pawn.kind.clone()),
             berth: pawn.berth.map(|it| self.berth(it)),
@@ -133,7 +141,8 @@ impl Camera<'_> {
         let layers = &scene.world.settings.vocabulary.layers;
         EntityState {
             layer: layers.get(layer.index()).filter(|_| is_moved).cloned(),
-            world_states: self.world_states(None, scene.world_states.of_objects.get(&index).copied()),
+            world_states: self
+                .world_states(None, scene.world_states.of_objects.get(&index).copied()),
             ..EntityState::default()
         }
     }

@@ -81,6 +81,9 @@ struct EntityState {
     game: Option<Saved>,
     #[serde(skip_serializing_if = "Edit::is_none")]
     errand: Edit<Errand<Who>>,
+    /// The number of a player's last steer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    steered: Option<u32>,
     /// The next point of a patrol.
     #[serde(skip_serializing_if = "Option::is_none")]
     stop: Option<usize>,
@@ -118,7 +121,11 @@ impl<T> Edit<T> {
         now: Option<U>,
         save: impl FnOnce(U) -> Option<T>,
     ) -> Self {
-        if now == authored { Self::None } else { now.and_then(save).map_or(Self::Cleared, Self::Set) }
+        if now == authored {
+            Self::None
+        } else {
+            now.and_then(save).map_or(Self::Cleared, Self::Set)
+        }
     }
 
     fn is_none(&self) -> bool {
@@ -136,8 +143,11 @@ impl<T> Edit<T> {
 }
 
 impl Snapshot {
-    fn player(&self, name: &str) -> Option<&EntityState> {
-        let is_them = |it: &&SavedEntity| matches!(&it.who, Who::Player(own) if &**own == name);
-        self.entities.iter().find(is_them).map(|it| &it.state)
+    /// Reads a handover's snapshot or a checkpoint's state. No bytes at all are an empty one.
+    ///
+    /// # Errors
+    /// What is wrong, in words that follow its name.
+    pub fn read(bytes: &[u8]) -> Result<Self, String> {
+        if bytes.is_empty() { Ok(Self::default()) } else { crate::saved::decode(bytes) }
     }
 }

@@ -3,21 +3,11 @@ use std::collections::BTreeMap;
 use super::body::borrowed;
 use super::{EntityState, SavedBerth, SavedEntity, Snapshot, Who};
 use crate::spawners::{Berth, Life, Stage};
-use crate::{Arrival, Entity, PawnId, Scene};
-
-impl Snapshot {
-    /// Puts what it holds of a player, which is newer, in place of what the store had.
-    pub(crate) fn update(&self, arrival: &mut Arrival) {
-        if let Some(state) = self.player(&arrival.player) {
-            arrival.position = state.body.as_ref().map(|it| it.at).or(arrival.position);
-            arrival.saved = state.game.clone().or(arrival.saved.take());
-        }
-    }
-}
+use crate::{Entity, Game, PawnId, Scene};
 
 impl Scene {
-    /// Puts `snapshot` into a scene that has its players and has not been stepped.
-    pub(crate) fn restore(&mut self, snapshot: &Snapshot) {
+    /// Puts `snapshot` into a scene that has its players and has not been stepped, and tells the game.
+    pub(crate) fn restore(&mut self, snapshot: &Snapshot, game: &mut dyn Game) {
         self.saved.clone_from(&snapshot.game);
         snapshot.timers.iter().for_each(|(name, due)| self.timers.set((None, name.clone()), *due));
         for life in &snapshot.lives {
@@ -48,6 +38,13 @@ impl Scene {
         for pair in &snapshot.touching {
             let [a, b] = pair.each_ref().map(|who| Some(self.mover(find(self, who)?).ok()?.body));
             a.zip(b).map(|(a, b)| self.ground.contact.assume_touching(a, b));
+        }
+
+        game.started(self, snapshot.game.as_ref());
+        for id in pawns.into_values() {
+            if let Some(saved) = self.pawns.get(id).map(|it| it.saved.clone()) {
+                game.spawned(self, id, saved.as_ref());
+            }
         }
     }
 
@@ -90,16 +87,22 @@ impl Scene {
             drop(self.set_parent(entity, parent.and_then(|it| find(self, it))));
         }
         for (tag, is_held) in &state.tags {
-            if *is_held { drop(self.add_tag(entity, tag)) } else { _ = self.remove_tag(entity, tag) }
+            if *is_held {
+                drop(self.add_tag(entity, tag))
+            } else {
+                _ = self.remove_tag(entity, tag)
+            }
         }
         for (name, due_ms) in &state.timers {
-            
             self.timers.set((Some(entity), name.clone()), *due_ms);
         }
         state.layer.as_ref().map(|layer| self.set_layer(entity, layer));
         state.always_visible.map(|is_always| self.set_always_visible(entity, is_always));
         state.body.as_ref().map(|body| body.restore(self, entity));
 
+        if let Entity::Player(id) = entity {
+            self.avatars[id].steered = state.steered.unwrap_or(0);
+        }
         let Entity::Pawn(id) = entity else { return };
         if let Some(Entity::Player(owner)) = state.owner.as_ref().and_then(|it| find(self, it)) {
             drop(self.set_owner(id, Some(owner)));

@@ -35,7 +35,7 @@ pub(super) fn at(x: f32, z: f32) -> Vec3 {
 
 impl Table {
     pub(super) fn scene(&mut self) -> &mut Scene {
-        self.zone.scene()
+        &mut self.zone.scene
     }
 
     pub(super) fn spawn(&mut self, kind: &str, x: f32, z: f32) -> PawnId {

@@ -9,7 +9,31 @@ use crate::*;
 
 struct Results(mpsc::Sender<Result<(), Refusal>>);
 
+/// Saves the time, for the zone and for each player.
+#[derive(Default)]
+struct Diary {
+    found_ms: Option<u64>,
+}
+
+impl Game for Diary {
+    fn started(&mut self, _: &mut Scene, saved: Option<&Saved>) {
+        self.found_ms = saved.map(|it| it.read().unwrap());
+    }
+
+    fn save(&self, scene: &Scene) -> Option<Saved> {
+        Some(Saved::of(&scene.now_ms()))
+    }
+
+    fn save_player(&self, scene: &Scene, _: PlayerId) -> Option<Saved> {
+        self.save(scene)
+    }
+}
+
 impl Game for Results {
+    fn save_player(&self, _: &Scene, _: PlayerId) -> Option<Saved> {
+        Some(Saved::of("hurt"))
+    }
+
     fn call_finished(&mut self, _: &mut Scene, _: CallId, result: Result<(), Refusal>) {
         self.0.send(result).unwrap();
     }
@@ -21,7 +45,7 @@ fn game_code_sends_a_player_away_with_their_state_or_hears_why_not() {
     let mut town = Table::new(&smoke(), Results(sender));
     let session = town.join("ann");
     let ann = town.player("ann");
-    town.scene().save_player_state(ann, b"hurt");
+
     town.scene().transfer(ann, "moon", None);
     town.scene().transfer_by_key(ann, "town", "match 7", None);
     town.scene().transfer(ann, "crypt", None);
@@ -38,31 +62,29 @@ fn game_code_sends_a_player_away_with_their_state_or_hears_why_not() {
         [unknown.clone(), unknown, Err(Refusal::ZoneFull), Ok(())]
     );
     let [to] = &*town.stored.destinations else { panic!() };
-    assert_eq!((&to.holder, &*to.state), (&Some(Holder::Key("match 7".into())), &b"hurt"[..]));
+    assert_eq!(to.holder, Some(Holder::Key("match 7".into())));
+    assert_eq!(saved::decode(&to.state), Ok(Saved::of("hurt")));
     assert_eq!(town.zone.player_count(), 0);
 }
 
 #[test]
 fn a_crash_rewinds_game_state_by_two_seconds_at_most() {
-    let mut town = Table::town();
-    town.join("ann");
-    let ann = town.player("ann");
-    for tick in 1..=200 {
-        town.scene().save_state(&[tick]);
-        town.scene().save_player_state(ann, &[tick]);
-        town.run(1);
-        let saved = [&town.stored.zone_state, &town.stored.states["ann"]];
-        assert!(saved.iter().all(|it| tick - it.first().unwrap_or(&0) < 40), "{tick} {saved:?}");
+    for ticks in 1..100 {
+        let games = || Box::new(Diary::default()) as Box<dyn Game>;
+        let mut town = TestZone::new(smoke().into(), "town", Box::new(games)).unwrap();
+        town.join("ann");
+        (1..ticks).for_each(|_| town.step());
+        let crashed_ms = town.scene().now_ms();
+        town.crash();
+        let own = town.scene().players().next().unwrap().1.saved().unwrap().read().unwrap();
+        for saved_ms in [own, town.game::<Diary>().unwrap().found_ms.unwrap()] {
+            assert!(crashed_ms - saved_ms < 2000, "after {ticks} ticks");
+        }
     }
-    town.restart(());
-    town.join("ann");
-    let ann = town.player("ann");
-    let scene = town.scene();
-    assert_eq!([scene.saved_state(), scene.player(ann).unwrap().saved_state()], [[180], [180]]);
 }
 
 #[test]
-fn a_snapshot_keeps_players_walking_and_a_damaged_one_changes_nothing() {
+fn a_snapshot_keeps_players_walking_and_an_unreadable_one_is_refused() {
     let mut town = Table::town();
     let ann = town.join("ann");
     town.steer(ann, Intent::Target([15.0, 12.0].into()));
@@ -71,15 +93,11 @@ fn a_snapshot_keeps_players_walking_and_a_damaged_one_changes_nothing() {
     let player = town.player("ann");
     let frozen_at = town.scene().position(player);
     town.run(5);
-    let snapshot = town.zone.snapshot();
-    town.stored.save(town.zone.last_checkpoint());
+    assert!(Snapshot::read(&town.zone.snapshot()[1..]).unwrap_err().starts_with("is damaged"));
+    let later = Snapshot::read(br#"{"v":2,"state":[]}"#).unwrap_err();
+    assert_eq!(later, "has version 2, and this node reads only 1");
 
-    town.restart(());
-    let (refused, arrival) = (*town.arrival("ann"), *town.arrival("ann"));
-    let session = arrival.session;
-    assert!(town.zone.restore(&snapshot[1..], vec![refused], town.now_ms).is_err());
-    assert_eq!(town.zone.player_count(), 0);
-    town.zone.restore(&snapshot, vec![arrival], town.now_ms).unwrap();
+    let session = town.hand_over(&["ann".into()], Box::new(()))[0];
     let player = town.player("ann");
     assert_eq!(town.scene().position(player), frozen_at);
     town.run(50);

@@ -139,7 +139,10 @@ fn a_faulty_declaration_keeps_the_zone_from_starting() {
         }
     }
     let levels = Levels::new(Arc::new(smoke()));
-    let error = Zone::new(&levels, "town".into(), Vec::new(), Box::new(Hoarder)).err().unwrap();
+    let error =
+        Zone::start(&levels, Start { name: "town".into(), ..Start::default() }, Box::new(Hoarder))
+            .err()
+            .unwrap();
     assert!(error.contains("\"gold\"") && error.contains("64-bit"), "{error}");
 }
 

@@ -1,0 +1,22 @@
+use serde::{Deserialize, Serialize};
+use zoned_objects::{Name, Record};
+
+use crate::{Arrival, RecordKey, Snapshot};
+
+/// All that a run of a zone begins from, apart from the content and the game's code.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Start {
+    /// The zone's name.
+    pub name: Name,
+    /// Of its random numbers.
+    pub seed: u64,
+    /// The cluster's clock.
+    pub now_ms: u64,
+    /// Its stored `per_instance` and `global` records.
+    #[serde(with = "crate::recording::with_revisions::many")]
+    pub records: Vec<(RecordKey, Record)>,
+    /// From its last owner, or else from its last checkpoint.
+    pub snapshot: Snapshot,
+    /// Those of the snapshot's players who could be claimed again.
+    pub arrivals: Vec<Arrival>,
+}
