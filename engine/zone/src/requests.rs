@@ -47,7 +47,7 @@ impl Requests {
     }
 
     /// The game's calls that have not finished.
-    pub(crate) fn game_calls(&self, scene: &Scene) -> impl Iterator<Item = CallId> {
+    pub(crate) fn game_calls<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = CallId> {
         let in_flight = self.in_flight.values().map(|it| &it.request);
         in_flight.chain(&self.waiting).chain(&scene.requests).filter_map(|it| match it.asker {
             Asker::Game(call) => Some(call),

@@ -40,6 +40,8 @@ pub(crate) struct Table {
     pub(crate) unsettled: Vec<Commit>,
     pub(crate) now_ms: u64,
     pub(crate) ticks: u64,
+    /// The recording, while there is one.
+    pub(crate) tape: Option<Vec<u8>>,
 }
 
 impl Table {
@@ -57,6 +59,7 @@ impl Table {
             unsettled: Vec::new(),
             now_ms: DAWN_MS,
             ticks: 0,
+            tape: None,
         })
     }
 
@@ -157,7 +160,11 @@ impl Table {
             }
             (self.now_ms, self.ticks) = (self.now_ms + self.tick_ms(), self.ticks + 1);
             let mut out = Outputs::default();
+            self.tape
+                .iter_mut()
+                .for_each(|it| it.extend(self.zone.record_inputs(self.now_ms, &self.inputs)));
             self.zone.step(self.now_ms, self.inputs.drain(..), &mut out);
+            self.tape.iter_mut().for_each(|it| it.extend(self.zone.record_result(&out)));
             for (session, message) in out.messages {
                 let client = self.clients.get_mut(&session).expect("it has joined");
                 match &message {

@@ -42,6 +42,10 @@ impl Table {
         self.scene().spawn(kind, at(x, z)).unwrap()
     }
 
+    pub(super) fn pawns(&mut self) -> Vec<PawnId> {
+        self.scene().pawns().map(|(id, _)| id).collect()
+    }
+
     pub(super) fn player(&mut self, name: &str) -> PlayerId {
         self.scene().find_player(name).unwrap()
     }
@@ -72,6 +76,9 @@ pub(super) enum Heard {
     Switched(String, String),
     Refused(Refusal),
     Offered(&'static str, Entity),
+    Arrived(PawnId),
+    GaveUp(PawnId),
+    Rang(Option<Entity>, String),
 }
 
 /// A game that notes what it hears, and may take over what the resolvers are offered.
@@ -114,6 +121,18 @@ impl Game for Witness {
     }
     fn call_finished(&mut self, _: &mut Scene, _: CallId, result: Result<(), Refusal>) {
         result.unwrap_or_else(|refusal| self.note(Heard::Refused(refusal)));
+    }
+    fn arrived(&mut self, _: &mut Scene, pawn: PawnId) {
+        self.note(Heard::Arrived(pawn));
+    }
+    fn gave_up(&mut self, _: &mut Scene, pawn: PawnId) {
+        self.note(Heard::GaveUp(pawn));
+    }
+    fn timer(&mut self, _: &mut Scene, name: &str) {
+        self.note(Heard::Rang(None, name.into()));
+    }
+    fn entity_timer(&mut self, _: &mut Scene, entity: Entity, name: &str) {
+        self.note(Heard::Rang(Some(entity), name.into()));
     }
     fn soft_push(&mut self, entity: Entity, _: Vec2) -> bool {
         self.offer("soft_push", entity)

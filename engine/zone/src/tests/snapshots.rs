@@ -1,0 +1,171 @@
+//! What comes through a handover, a crash and an edit of the content.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::Vec2;
+use zoned_contact::{Heights, Profile, Resolution};
+use zoned_content::World;
+
+use super::arena::{Heard, Witness, arena};
+use super::table::{Table, placed};
+use crate::*;
+
+const CRATE: &str = r#"{"id": "crate", "rule": "flag"}"#;
+
+fn world(more: &str) -> World {
+    let objects = placed(&[("crate", "crate", [30.0, 30.0])]);
+    arena("", CRATE, &format!("{objects}, {more}"))
+}
+
+fn den(count: u32) -> String {
+    format!(
+        r#""spawners": [{{"id": "den", "kind": "ball", "at": [20, 20], "radius": 4, "count": {count}, "tags": ["enemy"]}}]"#
+    )
+}
+
+/// Numbers the pawns as they come, and saves the numbers below `saves`.
+#[derive(Default)]
+struct Census {
+    saves: u32,
+    numbers: BTreeMap<PawnId, u32>,
+}
+
+impl Game for Census {
+    fn spawned(&mut self, _: &mut Scene, pawn: PawnId, saved: Option<&Saved>) {
+        let fresh = self.numbers.len() as u32;
+        self.numbers.insert(pawn, saved.map_or(fresh, |it| 100 + it.read::<u32>().unwrap()));
+    }
+
+    fn save_pawn(&self, _: &Scene, pawn: PawnId) -> Option<Saved> {
+        self.numbers.get(&pawn).filter(|it| **it < self.saves).map(Saved::of)
+    }
+}
+
+impl Table {
+    fn pawn_of_kind(&mut self, kind: &str) -> PawnId {
+        self.scene().pawns().find(|(_, it)| it.kind() == kind).unwrap().0
+    }
+
+    fn reload(&mut self, world: World) {
+        self.levels = Levels::new(Arc::new(world));
+        self.hand_over(&["ann".into()], Box::new(()));
+        self.run(1);
+    }
+
+    /// Changes all that game code can.
+    fn meddle(&mut self) {
+        let (ann, it) = (self.player("ann"), self.object("crate"));
+        let (ball, bird) = (self.pawn_of_kind("ball"), self.spawn("bird", 10.0, 30.0));
+        let (puck, ghost) = (self.spawn("puck", 2.0, 38.0), self.spawn("ghost", 35.0, 5.0));
+        let scene = self.scene();
+        let odd = Profile::rectangle(1.0, 2.0).with_resolution(Resolution::Soft).with_weight(7.0);
+        let odd = odd.with_heights(Heights::new(1.0, f32::INFINITY).unwrap());
+        let odd = odd.with_mask(scene.layer_mask(&["glass", "default"]).unwrap());
+        let calls = [
+            scene.set_speed(ann, 2.5),
+            scene.add_tag(ann, "priest"),
+            scene.set_profile(bird, odd),
+            scene.set_parent(bird, Some(it.into())),
+            scene.set_owner(bird, Some(ann)),
+            scene.face(bird, 1.5),
+            scene.set_velocity(puck, Vec2::new(0.1, 0.0)),
+            scene.set_entity_timer(puck, "melt", 60_000),
+            scene.follow(ghost, ann, 50.0),
+            scene.set_world_states(ghost, &["past", "dream"]),
+            scene.clear_profile(ghost).map(drop),
+            scene.set_layer(it, "glass"),
+            scene.add_tag(it, "gem"),
+            scene.set_world_states(it, &["present", "past"]),
+            scene.set_always_visible(it, true),
+            scene.set_timer("dusk", 60_000),
+        ];
+        assert!(calls.iter().all(Result::is_ok) && scene.remove_tag(ball, "enemy"), "{calls:?}");
+        self.run(1);
+    }
+
+    /// All that the public API says of one entity of each kind.
+    fn describe(&mut self) -> Vec<String> {
+        let pawns = ["ball", "bird", "puck", "ghost"].map(|it| Entity::from(self.pawn_of_kind(it)));
+        let entities =
+            [self.player("ann").into(), self.object("crate").into()].into_iter().chain(pawns);
+        let scene = self.scene();
+        let describe = |it: Entity| {
+            let body = (scene.position(it), scene.yaw(it), scene.speed(it), scene.velocity(it));
+            let tags = ["enemy", "gem", "priest"].map(|tag| scene.has_tag(it, tag));
+            let kin =
+                (scene.profile(it), scene.layer(it), scene.world_states(it), scene.parent(it));
+            format!("{body:?} {tags:?} {kin:?} {}", scene.has_entity_timer(it, "melt"))
+        };
+        entities.map(describe).collect()
+    }
+}
+
+#[test]
+fn a_handover_keeps_all_that_game_code_has_set() {
+    let mut table = Table::new(&world(&den(1)), ());
+    table.join("ann");
+    table.meddle();
+    let (described, snapshot) = (table.describe(), table.zone.snapshot());
+    table.hand_over(&["ann".into()], Box::new(()));
+    assert_eq!(table.describe(), described);
+    assert_eq!(Snapshot::read(&table.zone.snapshot()), Snapshot::read(&snapshot));
+    assert!(table.scene().has_timer("dusk"));
+}
+
+#[test]
+fn a_crash_keeps_the_games_own_pawns_and_its_edits_to_objects() {
+    let mut table = Table::new(&world(&den(1)), ());
+    table.join("ann");
+    table.meddle();
+    table.settle();
+    let described = table.describe();
+    table.restart(());
+    table.zone.set_frozen(true);
+    table.join("ann");
+    table.zone.scene.run_spawners(&mut ());
+    let is_kept = table.describe().into_iter().zip(described).map(|(a, b)| a == b);
+    assert_eq!(Vec::from_iter(is_kept), [false, true, false, true, true, true]);
+}
+
+#[test]
+fn a_crash_keeps_the_pawns_that_save_something_and_replaces_the_others() {
+    let games = || Box::new(Census { saves: 2, ..Census::default() }) as Box<dyn Game>;
+    let mut zone = TestZone::new(world(&den(3)).into(), "town", Box::new(games)).unwrap();
+    zone.join("ann");
+    zone.checkpoint();
+    zone.crash();
+    assert_eq!(
+        Vec::from_iter(zone.game::<Census>().unwrap().numbers.values().copied()),
+        [100, 101, 2]
+    );
+}
+
+#[test]
+fn a_contact_does_not_begin_again_after_a_handover() {
+    let witness = Witness::default();
+    let mut table = Table::new(&arena("contact.push_out_fraction = 0", "", ""), witness.clone());
+    table.join("ann");
+    table.spawn("ball", 5.5, 5.0);
+    table.run(2);
+    assert!(matches!(witness.take()[..], [Heard::Began(..)]));
+    table.hand_over(&["ann".into()], Box::new(witness.clone()));
+    table.run(2);
+    assert_eq!((witness.take(), table.scene().touching().count()), (vec![], 1));
+}
+
+#[test]
+fn a_snapshot_fits_an_edited_world_as_far_as_it_can() {
+    let mut table = Table::new(&world(&den(3)), ());
+    table.join_at("ann", 10.0, 10.0);
+    table.meddle();
+
+    let walls = r#""walls": [{"min": [8, 8], "max": [12, 32]}]"#;
+    table.reload(arena("", "", &format!("{walls}, {}", den(1))));
+    let (ann, bird) = (table.player("ann"), table.pawn_of_kind("bird"));
+    assert_eq!((table.pawns().len(), table.scene().parent(bird)), (4, None));
+    assert!(table.place(ann)[0] < 8.0 && table.place(bird)[0] < 8.0);
+
+    table.reload(world(&den(5)));
+    assert_eq!(table.pawns().len(), 8);
+}
