@@ -118,6 +118,9 @@ impl Zone {
         self.scene.now_ms = now_ms;
         arrivals.into_iter().for_each(|arrival| self.join(arrival));
         snapshot.apply(&mut self.scene);
+        // Otherwise a portal that is reached in the first step would count as arrived on.
+        self.scene.realise();
+        self.triggers.run(&mut self.scene);
         Ok(())
     }
 
