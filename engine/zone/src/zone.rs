@@ -51,6 +51,11 @@ impl Zone {
         };
         let players: Vec<_> = arrivals.into_iter().filter_map(|it| zone.seat(it)).collect();
         zone.scene.restore(&snapshot, zone.game.as_mut());
+        if !players.is_empty() {
+            // Otherwise a portal that is reached in the first step would count as arrived on.
+            zone.scene.realise();
+            zone.triggers.run(&mut zone.scene);
+        }
         players.into_iter().for_each(|id| zone.game.joined(&mut zone.scene, id));
         Ok(zone)
     }
