@@ -12,12 +12,17 @@ struct Results(mpsc::Sender<Result<(), Refusal>>);
 /// Saves the time, for the zone and for each player.
 #[derive(Default)]
 struct Diary {
-    found_ms: Option<u64>,
+    found_ms: Vec<u64>,
 }
 
 impl Game for Diary {
     fn started(&mut self, _: &mut Scene, saved: Option<&Saved>) {
-        self.found_ms = saved.map(|it| it.read().unwrap());
+        self.found_ms.extend(saved.map(|it| it.read::<u64>().unwrap()));
+    }
+
+    fn joined(&mut self, scene: &mut Scene, player: PlayerId) {
+        let saved = scene.player(player).unwrap().saved();
+        self.started(scene, saved.as_ref());
     }
 
     fn save(&self, scene: &Scene) -> Option<Saved> {
@@ -76,10 +81,12 @@ fn a_crash_rewinds_game_state_by_two_seconds_at_most() {
         (1..ticks).for_each(|_| town.step());
         let crashed_ms = town.scene().now_ms();
         town.crash();
-        let own = town.scene().players().next().unwrap().1.saved().unwrap().read().unwrap();
-        for saved_ms in [own, town.game::<Diary>().unwrap().found_ms.unwrap()] {
-            assert!(crashed_ms - saved_ms < 2000, "after {ticks} ticks");
-        }
+        let found_ms = &town.game::<Diary>().unwrap().found_ms;
+        assert_eq!(
+            found_ms.iter().filter(|it| crashed_ms - *it < 2000).count(),
+            2,
+            "{ticks} ticks"
+        );
     }
 }
 
