@@ -44,20 +44,33 @@ impl Interceptor for Present {
 /// Refuses each call to a server that lacks a secret.
 #[derive(Clone, Debug)]
 pub struct Require {
-    /// Without one, every call is let in.
-    pub secret: Option<BearerSecret>,
+    /// Any one of them will do. With none, every call is let in.
+    pub secrets: Vec<BearerSecret>,
     /// What a refusal calls it.
     pub name: &'static str,
 }
 
-impl Interceptor for Require {
-    fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
-        let Some(BearerSecret(expected)) = &self.secret else { return Ok(request) };
-        match request.metadata().get(HEADER) {
-            Some(shown) if shown.as_bytes().ct_eq(expected.as_bytes()).into() => Ok(request),
+impl Require {
+    /// Checks the value of a call's `authorization` header.
+    ///
+    /// # Errors
+    /// It is missing or wrong.
+    pub fn check(&self, shown: Option<&[u8]>) -> Result<(), Status> {
+        let matches =
+            |shown: &[u8]| self.secrets.iter().any(|it| shown.ct_eq(it.0.as_bytes()).into());
+        match shown {
+            _ if self.secrets.is_empty() => Ok(()),
+            Some(shown) if matches(shown) => Ok(()),
             Some(_) => Err(Status::unauthenticated(format!("the {} is wrong", self.name))),
             None => Err(Status::unauthenticated(format!("the {} is missing", self.name))),
         }
+    }
+}
+
+impl Interceptor for Require {
+    fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
+        self.check(request.metadata().get(HEADER).map(AsciiMetadataValue::as_bytes))?;
+        Ok(request)
     }
 }
 

@@ -1,7 +1,20 @@
-//! What a caller shows to be let in: a shared secret on gRPC calls, or a player's signed token.
+//! What each side shows to be believed: a shared secret on gRPC calls, a player's signed token, or
+//! a server's certificate.
 
 mod bearer;
+mod identity;
+mod public_keys;
+mod roots;
 mod token;
+mod watched;
 
 pub use bearer::{BearerSecret, InvalidSecret, Present, Require};
-pub use token::{TokenError, TokenKey};
+pub use identity::Identity;
+pub use roots::Roots;
+pub use token::{Parties, TokenError, Verifier, sign};
+pub use watched::FileError;
+
+#[allow(deprecated, reason = "ring builds with a C compiler alone")]
+fn cryptography() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}

@@ -1,66 +1,149 @@
+//! Player tokens: JWTs with the player as `sub`, and an `exp`.
+
+use std::path::Path;
 use std::time::Duration;
 
 use jsonwebtoken::errors::ErrorKind;
-use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
-use serde::{Deserialize, Serialize};
+use jsonwebtoken::{Algorithm, AlgorithmFamily, DecodingKey, EncodingKey, Header, Validation};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::FileError;
+use crate::public_keys::{self, Key};
+use crate::watched::{Watched, read};
 
 /// How far the clock of whoever signs tokens may be off.
 const CLOCK_SKEW_S: u64 = 5;
 
-/// Signs and checks player tokens: HS256 JWTs with the player as `sub`, and an `exp`.
-pub struct TokenKey {
-    encoding: EncodingKey,
-    decoding: DecodingKey,
-    validation: Validation,
+/// Whom tokens are for and from.
+#[derive(Clone, Debug, Default)]
+pub struct Parties {
+    /// The `aud` that a token must include. Without one, a token must have none.
+    pub audience: Option<String>,
+    /// The `iss` that a token must have. Without one, any will do.
+    pub issuer: Option<String>,
 }
 
-/// Why a token was not made or not accepted.
+/// Checks player tokens.
+pub struct Verifier {
+    secrets: Vec<Key>,
+    public_keys: Option<Watched<Vec<Key>>>,
+    parties: Parties,
+}
+
+/// Why a token was not made or not accepted. It never quotes the token.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct TokenError(String);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Claims {
     sub: Option<String>,
-    #[serde(skip_deserializing)]
-    exp: u64,
 }
 
-impl TokenKey {
-    /// # Errors
-    /// The secret cannot serve as a key.
-    pub fn new(secret: &str) -> Result<Self, TokenError> {
-        let mut validation = Validation::new(Algorithm::HS256);
-        validation.set_required_spec_claims(&["exp", "sub"]);
-        (validation.leeway, validation.validate_nbf) = (CLOCK_SKEW_S, true);
-        Ok(Self {
-            encoding: EncodingKey::from_secret(secret.as_bytes())?,
-            decoding: DecodingKey::from_secret(secret.as_bytes())?,
-            validation,
-        })
+/// An HS256 token for `player` that is good for `lifetime`.
+///
+/// # Errors
+/// The secret is empty.
+pub fn sign(
+    secret: &str,
+    parties: &Parties,
+    player: &str,
+    lifetime: Duration,
+) -> Result<String, TokenError> {
+    let exp = jsonwebtoken::get_current_timestamp().saturating_add(lifetime.as_secs());
+    let mut claims = json!({"sub": player, "exp": exp});
+    for (claim, value) in parties.claims() {
+        claims[claim] = json!(value);
+    }
+    Ok(jsonwebtoken::encode(
+        &Header::default(),
+        &claims,
+        &EncodingKey::from_secret(secret.as_bytes())?,
+    )?)
+}
+
+impl Parties {
+    fn claims(&self) -> impl Iterator<Item = (&str, &String)> {
+        let claims = [("aud", &self.audience), ("iss", &self.issuer)];
+        claims.into_iter().filter_map(|(claim, value)| Some((claim, value.as_ref()?)))
     }
 
-    /// A token for `player` that is good for `lifetime`.
+    fn validation(&self, algorithm: Algorithm) -> Validation {
+        let mut validation = Validation::new(algorithm);
+        validation.set_required_spec_claims(&["exp", "sub"]);
+        validation.required_spec_claims.extend(self.claims().map(|(claim, _)| claim.to_owned()));
+        (validation.leeway, validation.validate_nbf) = (CLOCK_SKEW_S, true);
+        validation.aud = self.audience.clone().map(|it| [it].into());
+        validation.iss = self.issuer.clone().map(|it| [it].into());
+        validation
+    }
+}
+
+impl Verifier {
+    /// Accepts what is signed with one of `secrets`, or with a key that the file holds at the time.
     ///
     /// # Errors
-    /// Signing failed.
-    pub fn sign(&self, player: &str, lifetime: Duration) -> Result<String, TokenError> {
-        let exp = jsonwebtoken::get_current_timestamp().saturating_add(lifetime.as_secs());
-        Ok(jsonwebtoken::encode(
-            &Header::default(),
-            &Claims { sub: Some(player.into()), exp },
-            &self.encoding,
-        )?)
+    /// The file is unfit.
+    pub fn new(
+        secrets: &[&str],
+        public_keys: Option<&Path>,
+        parties: Parties,
+    ) -> Result<Self, FileError> {
+        let secrets = secrets.iter().filter_map(|it| DecodingKey::from_secret(it.as_bytes()).ok());
+        let watch = |file: &Path| {
+            let file = file.to_owned();
+            Watched::new(move || {
+                public_keys::parse(&read(&file)?).map_err(|fault| FileError::new(&file, fault))
+            })
+        };
+        Ok(Self {
+            secrets: secrets.map(Key::new).collect(),
+            public_keys: public_keys.map(watch).transpose()?,
+            parties,
+        })
     }
 
     /// The player whom `token` stands for.
     ///
     /// # Errors
-    /// It is malformed, wrongly signed or out of date.
+    /// It is malformed, wrongly signed, out of date or meant for someone else.
     pub fn verify(&self, token: &str) -> Result<String, TokenError> {
-        let claims: Claims = jsonwebtoken::decode(token, &self.decoding, &self.validation)?.claims;
-        Ok(claims.sub.unwrap_or_default())
+        if token.ends_with('.') {
+            return Err(TokenError("the token is not signed".into()));
+        }
+        let header = jsonwebtoken::decode_header(token)?;
+        let public_keys = self.public_keys.as_ref().map(Watched::get).unwrap_or_default();
+        let mut keys =
+            self.secrets.iter().chain(&*public_keys).filter(|it| it.takes(header.alg)).peekable();
+        if keys.peek().is_none() {
+            return Err(TokenError(format!(
+                "the token is signed with {:?}, for which this gateway has no key",
+                header.alg
+            )));
+        }
+        let validation = self.parties.validation(header.alg);
+        for key in keys.filter(|it| it.is_named_by(&header)) {
+            match jsonwebtoken::decode::<Claims>(token, &key.decoding, &validation) {
+                Ok(token) => return Ok(token.claims.sub.unwrap_or_default()),
+                Err(error) if is_of_another_key(error.kind()) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        let key = if header.alg.family() == AlgorithmFamily::Hmac { "secret" } else { "key" };
+        Err(TokenError(format!("the token is signed with another {key}")))
     }
+}
+
+/// A key on another curve fails before the signature is looked at.
+fn is_of_another_key(fault: &ErrorKind) -> bool {
+    matches!(
+        fault,
+        ErrorKind::InvalidSignature
+            | ErrorKind::InvalidEcdsaKey
+            | ErrorKind::InvalidEddsaKey
+            | ErrorKind::InvalidKeyFormat
+    )
 }
 
 impl From<jsonwebtoken::errors::Error> for TokenError {
@@ -68,42 +151,19 @@ impl From<jsonwebtoken::errors::Error> for TokenError {
         Self(match error.kind() {
             ErrorKind::ExpiredSignature => "the token has expired".into(),
             ErrorKind::ImmatureSignature => "the token is not valid yet".into(),
-            ErrorKind::InvalidSignature => "the token is signed with another secret".into(),
-            ErrorKind::InvalidAlgorithm => "the token is not signed with HS256".into(),
             ErrorKind::InvalidAudience => "the token is meant for another audience".into(),
+            ErrorKind::InvalidIssuer => "the token is from another issuer".into(),
             ErrorKind::MissingRequiredClaim(claim) => format!("the token has no {claim:?} claim"),
-            _ => format!("the token is not a valid JWT: {error}"),
+            ErrorKind::InvalidClaimFormat(claim) => {
+                format!("the token's {claim:?} claim has the wrong type")
+            }
+            ErrorKind::Json(_) => {
+                "the token is not a valid JWT with a known \"alg\" and a string as \"sub\"".into()
+            }
+            _ => "the token is not a valid JWT".into(),
         })
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_token_is_good_only_under_its_own_secret_and_until_it_expires() {
-        let [key, other] = ["one", "two"].map(|secret| TokenKey::new(secret).unwrap());
-        let token = key.sign("ann", Duration::from_secs(60)).unwrap();
-        assert_eq!(key.verify(&token).unwrap(), "ann");
-
-        let signed = |sub: Option<&str>, exp| {
-            jsonwebtoken::encode(
-                &Header::default(),
-                &Claims { sub: sub.map(Into::into), exp },
-                &key.encoding,
-            )
-            .unwrap()
-        };
-        let unsigned = format!("eyJhbGciOiJub25lIn0.{}.", token.split('.').nth(1).unwrap());
-        for (key, token, fault) in [
-            (&other, token, "another secret"),
-            (&key, signed(Some("ann"), 1), "expired"),
-            (&key, signed(None, u64::from(u32::MAX)), "\"sub\""),
-            (&key, unsigned, "the token is not"),
-        ] {
-            let error = key.verify(&token).unwrap_err().to_string();
-            assert!(error.contains(fault), "{error}");
-        }
-    }
-}
+mod tests;
