@@ -1,0 +1,14 @@
+//! What every port of a gateway or node has: TLS, bounds on connections, a rule for web pages, and
+//! health checks.
+
+mod connection;
+mod health;
+mod occupancy;
+mod port;
+mod refusal;
+mod sites;
+
+pub use connection::Peer;
+pub use health::Health;
+pub use port::{Port, Rules};
+pub use sites::{Sites, parse_origin};
