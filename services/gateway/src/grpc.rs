@@ -1,10 +1,11 @@
 //! Sessions over a bidirectional gRPC stream.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Code, Request, Response, Status, Streaming};
+use tonic::{Request, Response, Status, Streaming};
 use zoned_proto::v1::play_service_server::PlayService;
 use zoned_proto::v1::{PlayRequest, PlayResponse, play_response};
 
@@ -13,6 +14,9 @@ use crate::session::{self, Transport};
 
 /// Enough for one tick's messages to leave in one write. When it is full, the session waits.
 const MAX_UNWRITTEN: usize = 8;
+
+/// How long after its requests a cancelled stream may take to drop its responses.
+const CANCEL_DELAY: Duration = Duration::from_millis(10);
 
 pub(crate) struct Service(pub(crate) Arc<Gateway>);
 
@@ -41,11 +45,13 @@ impl PlayService for Service {
 impl Transport for Stream {
     async fn receive(&mut self) -> Option<Result<PlayRequest, String>> {
         match self.requests.message().await {
-            Ok(message) => message.map(Ok),
-            Err(status) if matches!(status.code(), Code::OutOfRange | Code::Internal) => {
-                Some(Err(status.message().to_owned()))
+            Ok(Some(message)) => Some(Ok(message)),
+            // tonic reports a cancelled stream like a finished one. A proxy cancels when it loses the client.
+            Ok(None) => {
+                let cancelled = tokio::time::timeout(CANCEL_DELAY, self.responses.closed()).await;
+                cancelled.ok().map(|()| Err("the stream was cancelled".into()))
             }
-            Err(_) => None,
+            Err(status) => Some(Err(status.message().to_owned())),
         }
     }
 
