@@ -1,19 +1,36 @@
 //! Generates the messages, services and JSON forms with protox, so that nobody needs protoc.
 
+use std::path::PathBuf;
+
 use prost::Message;
 
-const FILES: [&str; 3] = ["zoned/v1/play.proto", "zoned/v1/admin.proto", "zoned/v1/node.proto"];
+const PLAY: &str = "zoned/v1/play.proto";
+const ADMIN: &str = "zoned/v1/admin.proto";
+const NODE: &str = "zoned/v1/node.proto";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=zoned");
     tonic_prost_build::configure()
         .bytes(".zoned.v1.PlayResponse.frame")
-        .compile_fds(protox::compile(FILES, ["."])?)?;
+        .btree_map(".zoned.v1.GetMapResponse")
+        .compile_fds(protox::compile([PLAY, ADMIN, NODE], ["."])?)?;
 
-    // Only what travels over WebSocket needs a JSON form. A newer peer may send more fields.
+    // A newer peer may send more fields.
     pbjson_build::Builder::new()
-        .register_descriptors(&protox::compile(&FILES[..1], ["."])?.encode_to_vec())?
+        .register_descriptors(&protox::compile([PLAY], ["."])?.encode_to_vec())?
         .ignore_unknown_fields()
+        .build(&[".zoned.v1"])?;
+
+    // People write these by hand, so a misspelt field is an error and a default is spelt out.
+    let folder = PathBuf::from(std::env::var("OUT_DIR")?).join("admin");
+    let admin = protox::compile([ADMIN], ["."])?.encode_to_vec();
+    std::fs::create_dir_all(&folder)?;
+    std::fs::write(folder.join("descriptors"), &admin)?;
+    pbjson_build::Builder::new()
+        .register_descriptors(&admin)?
+        .btree_map([".zoned.v1.GetMapResponse"])
+        .emit_fields()
+        .out_dir(folder)
         .build(&[".zoned.v1"])?;
     Ok(())
 }

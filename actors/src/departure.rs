@@ -42,6 +42,8 @@ impl Handover {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Move {
     Away,
+    /// To the node of this incarnation.
+    To(u64),
     InPlace,
 }
 
@@ -60,7 +62,7 @@ impl Running {
         };
         let is_new = match &message {
             Message::Join { .. }
-            | Message::Reset { .. }
+            | Message::Visit(..)
             | Message::Input(Input::Request { .. }, _) => true,
             // These must not overtake their session's join.
             Message::Leave(session) | Message::Disconnect(session) => {
@@ -102,7 +104,9 @@ impl Running {
             self.vacate(Successor::Same, "it is restarting from a snapshot").await?;
         } else {
             let load = 1 + self.zone.player_count() as u64;
-            self.vacate(Successor::Another(load), "it has been handed over").await?;
+            let chosen = self.handover_callers.iter().find_map(|(to, _)| if let Move::To(it) = to { Some(*it) } else { None });
+            let successor = chosen.map_or(Successor::Another(load), |it| Successor::Chosen(it, load));
+            self.vacate(successor, "it has been handed over").await?;
         }
         self.handover_callers.clear();
         self.zone.set_frozen(false);

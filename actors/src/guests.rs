@@ -88,6 +88,15 @@ impl Guests {
             .map(|(session, _)| *session)
     }
 
+    pub(crate) fn login(&self, session: SessionId) -> Option<&str> {
+        Some(&self.by_session.get(&session)?.login.id)
+    }
+
+    /// More than one while a login takes over from another.
+    pub(crate) fn sessions_of(&self, player: &str) -> Vec<SessionId> {
+        self.by_session.iter().filter(|(_, it)| it.login.player == player).map(|(session, _)| *session).collect()
+    }
+
     pub(crate) fn contains(&self, session: SessionId) -> bool {
         self.by_session.contains_key(&session)
     }

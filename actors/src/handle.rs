@@ -1,13 +1,16 @@
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use ractor::ActorRef;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
-use zoned_objects::{Name, Scope};
+use zoned_objects::Name;
 use zoned_store::Login;
-use zoned_zone::{Action, Input, Intent, Outcome, SessionId};
+use zoned_telemetry::Span;
+use zoned_zone::{Action, Input, Intent, SessionId};
 
 use crate::departure::Move;
+use crate::gauges::RecentTicks;
 use crate::seat::Seat;
 use crate::zone_actor::Message;
 use crate::{Delivery, Tally};
@@ -27,6 +30,7 @@ pub struct ZoneHandle {
 pub(crate) struct Shared {
     pub(crate) name: Name,
     pub(crate) players: AtomicU32,
+    pub(crate) ticks: RecentTicks,
     /// A panic leaves it unset.
     pub(crate) ending: OnceLock<Ending>,
     permits: Arc<Semaphore>,
@@ -57,6 +61,7 @@ impl Shared {
         Self {
             name,
             players: 0.into(),
+ ticks: RecentTicks::default(),
             ending: OnceLock::new(),
             permits,
             next_session: 0.into(),
@@ -117,14 +122,9 @@ impl ZoneHandle {
         Ok(Session { id, zone: self.clone() })
     }
 
-    /// Resets the zone for an operator.
-    ///
-    /// # Errors
-    /// The zone is overloaded or has stopped. Asking again under the same id is safe.
-    pub async fn reset(&self, request_id: Name, scopes: Vec<Scope>) -> Result<Outcome, String> {
-        let (answer, answered) = oneshot::channel();
-        self.send(Message::Reset { request_id, scopes, answer, permit: self.admit()? });
-        answered.await.map_err(|_| self.shared.why_ended())
+    /// The mean and the longest of its latest ticks, unless it is asleep.
+    pub fn tick_times(&self) -> Option<(Duration, Duration)> {
+        self.shared.ticks.mean_and_max()
     }
 
     /// Waits until the zone has been claimed and loaded.
@@ -143,6 +143,11 @@ impl ZoneHandle {
         self.depart(Move::Away).await
     }
 
+    /// Like [`ZoneHandle::hand_over`], to the node of this incarnation if that takes zones.
+    pub async fn hand_to(&self, incarnation: u64) -> bool {
+        self.depart(Move::To(incarnation)).await
+    }
+
     pub(crate) async fn depart(&self, to: Move) -> bool {
         let (done, ended) = oneshot::channel();
         self.send(Message::HandOver(to, done));
@@ -159,7 +164,7 @@ impl ZoneHandle {
         drop(self.actor.cast(message));
     }
 
-    fn admit(&self) -> Result<OwnedSemaphorePermit, String> {
+    pub(crate) fn admit(&self) -> Result<OwnedSemaphorePermit, String> {
         let permit = self.shared.permits.clone().try_acquire_owned();
         permit.map_err(|_| format!("zone {:?} is overloaded", self.name()))
     }
@@ -177,12 +182,18 @@ impl Session {
         self.input(Input::Steer { session: self.id, number, intent })
     }
 
-    /// Asks for something. The reply comes through the outlet.
+    /// Asks for something. The reply comes through the outlet, and ends `span`.
     ///
     /// # Errors
     /// The zone is overloaded.
-    pub fn request(&self, number: u32, zone: String, action: Action) -> Result<(), String> {
-        self.input(Input::Request { session: self.id, number, zone, action })
+    pub fn request(&self, number: u32, zone: String, action: Action, span: Span) -> Result<(), String> {
+        let permit = self.zone.admit()?;
+        if span.is_recording() {
+            span.set("zoned.zone", self.zone.name());
+            self.zone.send(Message::Trace(self.id, number, span));
+        }
+        self.zone.send(Message::Input(Input::Request { session: self.id, number, zone, action }, Some(permit)));
+        Ok(())
     }
 
     /// Takes the player out of the zone at once.

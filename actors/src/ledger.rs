@@ -100,6 +100,10 @@ impl Ledger {
             Committed::CharacterFenced => Settlement::ActorFenced,
             Committed::Barred(barrier) => Settlement::Refused(stored::refusal(barrier)),
             Committed::ZoneFenced => return Err(FENCED.into()),
+            // Beyond the zone's own reads there is only a ticket's, which has been honoured before.
+            Committed::Conflict(cells) if sent.reads[commit.reads.len()..].iter().any(|(key, _)| cells.iter().any(|it| it.0 == *key)) => {
+                Settlement::Repeated(commit.done.clone())
+            }
             Committed::Conflict(cells) => {
                 let facts = commit.reads.iter().zip(&sent.reads).filter_map(
                     |((key, read), (cell_key, _))| {
@@ -189,7 +193,7 @@ impl Ledger {
                     transfer: destination.as_ref().map(|to| stored::transfer(&self.world, to)),
                 }
             };
-        store::Commit {
+        let mut sent = store::Commit {
             zone: Some(self.fence.clone()),
             character: commit.actor.as_ref().map(character),
             request: match &commit.request {
@@ -215,12 +219,10 @@ impl Ledger {
                 .iter()
                 .filter_map(|(key, value)| stored::write(key, value, &self.map))
                 .collect(),
-            feed: commit
-                .feed
-                .iter()
-                .map(|entry| encode(&stored::Feed { entry, epoch: self.epoch() }))
-                .collect(),
-        }
+            feed: Vec::new(),
+        };
+        stored::report(&mut sent, &commit.feed, self.epoch());
+        sent
     }
 }
 

@@ -3,22 +3,26 @@
 //! A zone actor is a thin driver: it gathers inputs, steps the pure zone on a timer, and hands
 //! store calls to another runtime, whose answers come back as messages.
 
+mod absentee;
 mod admission;
 mod checkpoint_line;
 mod clock;
 mod crashes;
 mod departure;
 mod errands;
+mod gauges;
 mod guests;
 mod handle;
 mod hints;
 mod host;
 mod ledger;
 mod opening;
+mod operators;
 mod running;
 mod seat;
 mod stored;
 mod supervisor;
+mod traces;
 mod zone_actor;
 
 pub use admission::Barred;
@@ -27,5 +31,6 @@ pub use handle::{Ending, Session, ZoneHandle};
 pub use hints::Hints;
 pub use host::{Games, Host, Tally};
 pub use ledger::{Ledger, Opened};
+pub use operators::Commission;
 pub use seat::Delivery;
 pub use supervisor::Supervisor;

@@ -12,13 +12,15 @@ use tokio::task::JoinSet;
 use zoned_objects::{Name, Refusal};
 use zoned_store::Login;
 use zoned_zone::{
-    self as zone, AdminCall, Arrival, CallId, Dismissal, Input, Outcome, Outputs, Party, SessionId,
+    self as zone, Arrival, CallId, Dismissal, Input, Outcome, Outputs, Party, SessionId,
     Zone,
 };
 
 use crate::checkpoint_line::CheckpointLine;
 use crate::departure::{Move, REVIEW_INTERVAL, Settling};
 use crate::errands::{self, MAX_PARTY_CALLS};
+use crate::gauges::{self, Gauges};
+use crate::traces::Traces;
 use crate::guests::Guests;
 use crate::handle::Shared;
 use crate::hints::Watcher;
@@ -50,12 +52,14 @@ pub(crate) struct Running {
     pub(crate) last_occupied: Instant,
     /// Those who wait for the zone to be handed over, which starts after its next step.
     pub(crate) handover_callers: Vec<(Move, oneshot::Sender<()>)>,
+    pub(crate) admin_calls: BTreeMap<u64, oneshot::Sender<Option<Outcome>>>,
+    pub(crate) last_admin_call: u64,
+    pub(crate) traces: Traces,
     /// Dropped with the actor, which cancels them.
     store_calls: JoinSet<()>,
     watcher: Watcher,
     party_calls: mpsc::Sender<(CallId, Party)>,
-    admin_calls: BTreeMap<u64, oneshot::Sender<Outcome>>,
-    last_admin_call: u64,
+    gauges: Gauges,
     /// Given back when the inputs are stepped.
     permits: Vec<OwnedSemaphorePermit>,
     outputs: Outputs,
@@ -76,6 +80,8 @@ impl Running {
         let (party_calls, queued_party_calls) = mpsc::channel(MAX_PARTY_CALLS);
         let mut running = Self {
             watcher: Watcher::new(host.hints.clone(), ledger.map.clone()),
+            gauges: Gauges::new(&ledger.map),
+ traces: Traces::default(),
             myself: myself.clone(),
             host,
             shared,
@@ -146,12 +152,8 @@ impl Running {
                 self.push(Input::Leave(session), None)
             }
             Message::Disconnect(session) => self.disconnect(session),
-            Message::Reset { request_id, scopes, answer, permit } => {
-                self.last_admin_call += 1;
-                self.admin_calls.insert(self.last_admin_call, answer);
-                let call = AdminCall { number: self.last_admin_call, request_id };
-                self.push(Input::AdminReset(call, scopes), Some(permit));
-            }
+            Message::Visit(visit, permit) => self.receive(visit, permit),
+            Message::Trace(session, number, span) => self.traces.follow_request(&self.guests, session, number, span),
             Message::Input(Input::Join(arrival), permit) => self.arrive(arrival, permit),
             Message::Input(input, permit) => self.push(input, permit),
             Message::Barred(session, barred) => self.bar(session, barred),
@@ -220,7 +222,7 @@ impl Running {
         self.guests.remove(session, Some(last));
     }
 
-    fn push(&mut self, input: Input, permit: Option<OwnedSemaphorePermit>) {
+    pub(crate) fn push(&mut self, input: Input, permit: Option<OwnedSemaphorePermit>) {
         self.inputs.push(input);
         self.permits.extend(permit);
         if matches!(self.phase, Phase::Settling(_)) {
@@ -244,6 +246,7 @@ impl Running {
     }
 
     fn tick(&mut self) {
+        self.gauges.start_tick();
         if matches!(self.phase, Phase::Gathering(_)) {
             self.phase = Phase::Live;
             let latecomers: Vec<_> = self.guests.expected().map(|(session, _)| session).collect();
@@ -255,15 +258,21 @@ impl Running {
         if self.zone.player_count() > 0 {
             self.last_occupied = Instant::now();
         }
-        self.zone.step(now_ms, self.inputs.drain(..), &mut self.outputs);
+        self.gauges.inputs.set(self.inputs.len());
+        self.zone.step_marking(now_ms, self.inputs.drain(..), &mut self.outputs, &mut |it| self.gauges.end_phase(it));
         self.permits.clear();
         self.shared.players.store(self.zone.player_count() as u32, Ordering::Relaxed);
+        self.gauges.players.set(self.zone.player_count());
         self.start_store_calls();
         self.deliver();
 
         let tick = Duration::from_millis(self.ledger.world.settings.tick_ms.into());
         (self.next_tick, self.is_awake) = (self.next_tick + tick, false);
-        if !(self.zone.is_idle() && self.inputs.is_empty()) {
+        let falls_asleep = self.zone.is_idle() && self.inputs.is_empty();
+        self.shared.ticks.note(self.gauges.end_tick(self.next_tick), falls_asleep);
+        if falls_asleep {
+            self.gauges.inputs.set(0);
+        } else {
             self.wake();
         }
     }
@@ -275,7 +284,10 @@ impl Running {
         for (session, message) in messages.drain(..) {
             let delivery = match message {
                 zone::Message::Frame(range) => Delivery::Frame(frames.slice(range)),
-                zone::Message::Reply(number, outcome) => Delivery::Reply(number, outcome),
+                zone::Message::Reply(number, outcome) => {
+                    self.traces.end_request(&self.guests, session, number, &outcome);
+                    Delivery::Reply(number, outcome)
+                }
                 zone::Message::Event(event) => Delivery::Event(event),
                 zone::Message::Dismissed(why) => {
                     self.bar(session, dismissal(why));
@@ -287,18 +299,21 @@ impl Running {
             }
         }
         self.outputs.messages = messages;
+        self.traces.end_orphans(&self.guests);
         for (number, outcome) in self.outputs.admin_answers.drain(..) {
-            drop(self.admin_calls.remove(&number).map(|answer| answer.send(outcome)));
+            self.traces.end_order(number);
+            drop(self.admin_calls.remove(&number).map(|answer| answer.send(Some(outcome))));
         }
     }
 
     fn start_store_calls(&mut self) {
         while self.store_calls.try_join_next().is_some() {}
         for commit in std::mem::take(&mut self.outputs.commits) {
+            let span = self.traces.start_commit(&commit.request);
             self.call_store(|ledger| async move {
                 let settled =
                     |settlement| Message::Input(Input::Settled(commit.id, settlement), None);
-                ledger.settle(&commit).await.map_or_else(Message::Abandon, settled)
+                gauges::watch_commit(span, ledger.settle(&commit)).await.map_or_else(Message::Abandon, settled)
             });
         }
         self.outputs.watches.drain(..).for_each(|watch| self.watcher.apply(watch));

@@ -7,12 +7,11 @@ use zoned_objects::{Name, Owner, Record, Refusal, Revision, Scope};
 use zoned_store::parties::{Roster, membership_key};
 use zoned_store::value::{decode, encode};
 use zoned_store::{
-    self as store, Barrier, Cell, CellKey, INSTANCE_SHELVES, Room, Shelf, Target, Transfer, Wanted,
+    self as store, RECEIPT_SHELVES, Barrier, Cell, CellKey, history, Room, Shelf, Target, Transfer, Wanted,
     Write,
 };
 use zoned_zone::{Destination, Done, Fact, FeedEntry, Holder, Key, Party, RecordKey, Topic, Value};
 
-const RECEIPTS: &str = "receipts";
 
 /// Where a player stands.
 #[derive(Serialize, Deserialize)]
@@ -30,10 +29,23 @@ pub(crate) struct Reply {
 
 /// A feed entry, with the claim under which it was written.
 #[derive(Serialize)]
-pub(crate) struct Feed<'a> {
+struct Feed<'a> {
     #[serde(flatten)]
-    pub(crate) entry: &'a FeedEntry,
-    pub(crate) epoch: u64,
+    entry: &'a FeedEntry,
+    epoch: u64,
+}
+
+/// Adds `entries` to the feed, and those that move items to the actor's history.
+pub(crate) fn report(commit: &mut store::Commit, entries: &[FeedEntry], epoch: u64) {
+    let mut entries: Vec<_> = entries.iter().map(|entry| Feed { entry, epoch }).collect();
+    commit.feed.extend(entries.iter().map(encode));
+    for it in &entries {
+        if let Some((player, ticket)) = it.entry.player.as_ref().zip(it.entry.ticket.as_ref()) {
+            history::honour(commit, player, &ticket.request_id, it);
+        }
+    }
+    entries.retain(|it| !(it.entry.grants.is_empty() && it.entry.costs.is_empty()));
+    history::note(commit, entries);
 }
 
 pub(crate) fn position(at: Vec3) -> Vec<u8> {
@@ -78,11 +90,7 @@ pub(crate) fn refusal(barrier: Barrier) -> Refusal {
 pub(crate) fn shelf(topic: &Topic, map: &str) -> Shelf {
     let (kind, owner) = match topic {
         Topic::Membership(player) => return membership_key(player).shelf,
-        Topic::Records(Owner::Player(name)) => ("player", &**name),
-        Topic::Records(Owner::Party(name)) => ("party", &**name),
-        Topic::Records(Owner::PartyOfOne(name)) => ("solo", &**name),
-        Topic::Records(Owner::Instance(name)) => (INSTANCE_SHELVES, &**name),
-        Topic::Records(Owner::Global) => ("global", ""),
+        Topic::Records(owner) => owner.stored_as(),
     };
     Shelf { kind: kind.to_owned(), owner: owner.to_owned(), map: map.to_owned() }
 }
@@ -94,7 +102,7 @@ pub(crate) fn cell_key(key: &Key, map: &str) -> CellKey {
             (shelf(&Topic::Records(owner.clone()), map), placement)
         }
         Key::Receipt { player, placement } => (
-            Shelf { kind: RECEIPTS.into(), owner: player.to_string(), map: map.to_owned() },
+            Shelf { kind: RECEIPT_SHELVES.into(), owner: player.to_string(), map: map.to_owned() },
             placement,
         ),
     };
@@ -156,6 +164,15 @@ mod tests {
         assert_eq!(encode(&decode::<Record>(record).unwrap()), record);
         let character = br#"{"v":1,"inventory":{"gold":18446744073709551615},"title":"Dame"}"#;
         assert_eq!(encode(&decode::<Character>(character).unwrap()), character);
+    }
+
+    #[test]
+    fn the_store_deletes_shelves_under_the_kinds_that_they_are_written_with() {
+        let name = || Name::from("ann");
+        assert_eq!(Owner::Instance(name()).stored_as().0, store::INSTANCE_SHELVES);
+        for owner in [Owner::Player(name()), Owner::PartyOfOne(name())] {
+            assert!(store::PLAYER_SHELVES.contains(&owner.stored_as().0));
+        }
     }
 
     #[test]

@@ -9,7 +9,7 @@ use crate::crashes::{Crashes, Verdict};
 use crate::departure::Move;
 use crate::handle::Shared;
 use crate::zone_actor::ZoneActor;
-use crate::{Ending, Host, ZoneHandle};
+use crate::{Ending, Host, ZoneHandle, gauges};
 
 const STOPPING: &str = "the node is stopping";
 
@@ -123,8 +123,12 @@ impl Actor for SupervisorActor {
         let ended =
             zones.running.extract_if(.., |_, zone| zone.actor.get_id() == actor.get_id()).next();
         let Some((name, zone)) = ended else { return Ok(()) };
-        match zone.shared.ending.get().unwrap_or(&Ending::Crashed(panic)) {
-            Ending::Crashed(why) => self.crashed(name, why, &mut zones.crashes),
+        let ending = zone.shared.ending.get().cloned().unwrap_or(Ending::Crashed(panic));
+        if let Ok(map) = self.0.levels.world().map_of(&name) {
+            gauges::count_stop(&map.id, &ending);
+        }
+        match ending {
+            Ending::Crashed(why) => self.crashed(name, &why, &mut zones.crashes),
             ending => tracing::info!(zone = &*name, "zone stopped: {}", ending.why()),
         }
         Ok(())

@@ -2,12 +2,13 @@ use std::sync::Arc;
 
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
-use zoned_objects::{Name, Scope};
 use zoned_store::Login;
-use zoned_zone::{Input, Outcome, SessionId};
+use zoned_telemetry::Span;
+use zoned_zone::{Input, SessionId};
 
 use crate::departure::Move;
 use crate::handle::Shared;
+use crate::operators::Visit;
 use crate::running::Running;
 use crate::seat::Seat;
 use crate::{Barred, Ending, Host, opening};
@@ -29,12 +30,9 @@ pub(crate) enum Message {
     Leave(SessionId),
     /// The session has ended, and its client may come back.
     Disconnect(SessionId),
-    Reset {
-        request_id: Name,
-        scopes: Vec<Scope>,
-        answer: oneshot::Sender<Outcome>,
-        permit: OwnedSemaphorePermit,
-    },
+    Visit(Visit, OwnedSemaphorePermit),
+    /// Comes just before the request of this number, if that is being traced.
+    Trace(SessionId, u32, Span),
     Input(Input, Option<OwnedSemaphorePermit>),
     Barred(SessionId, Barred),
     /// From the timer of this number. Only the latest counts.

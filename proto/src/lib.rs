@@ -3,9 +3,13 @@
 /// The version of the play messages and the frame grammar, exchanged in the handshake.
 pub const PROTOCOL_VERSION: u32 = 1;
 
+/// The admin API's `.proto` files as an encoded `FileDescriptorSet`, for reflection.
+pub const ADMIN_DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/admin/descriptors"));
+
 /// Generated from the `.proto` files, which document every message.
 #[allow(missing_docs, unreachable_pub, clippy::all, clippy::pedantic, clippy::nursery)]
 pub mod v1 {
     include!(concat!(env!("OUT_DIR"), "/zoned.v1.rs"));
     include!(concat!(env!("OUT_DIR"), "/zoned.v1.serde.rs"));
+    include!(concat!(env!("OUT_DIR"), "/admin/zoned.v1.serde.rs"));
 }

@@ -61,6 +61,10 @@ pub struct StoredCharacter {
     pub zone: String,
     /// Its value.
     pub character: Cell,
+    /// Its latest fence. A commit that shows it is refused if the player has entered a zone since.
+    pub fence: Fence,
+    /// Its game state, as it was last saved.
+    pub state: Vec<u8>,
 }
 
 /// Positions and game state. It never writes inventory, flags or records.

@@ -11,6 +11,7 @@ mod destination;
 mod directory;
 mod embedded;
 mod error;
+pub mod history;
 mod options;
 mod ownership;
 pub mod parties;
@@ -59,6 +60,13 @@ const STRAY_AFTER_MS: u64 = 3 * RESERVATION_MS;
 /// The kind of the shelves that go when their instance is released.
 pub const INSTANCE_SHELVES: &str = "instance";
 
+/// The kind of the shelves that hold a player's receipts for `per_party` grants.
+pub const RECEIPT_SHELVES: &str = "receipts";
+
+/// The kinds of the shelves that go when their player is erased.
+pub const PLAYER_SHELVES: [&str; 6] =
+    ["player", "solo", RECEIPT_SHELVES, parties::MEMBER_SHELVES, history::HISTORY_SHELVES, history::TICKET_SHELVES];
+
 /// The result of a call to the store.
 pub type Result<T> = std::result::Result<T, StoreError>;
 
@@ -101,6 +109,10 @@ pub trait Store: Send + Sync + 'static {
 
     /// Reads a character without claiming it.
     async fn character(&self, player: &str) -> Result<Option<StoredCharacter>>;
+
+    /// Deletes a character, its replies, its seat, and the player's [`PLAYER_SHELVES`], unless
+    /// the character's fence is no longer `fence`. Returns the instances that the player holds alone.
+    async fn erase(&self, player: &str, fence: Option<Fence>) -> Result<Option<Vec<String>>>;
 
     /// Reads every cell on each of `shelves`.
     async fn load(&self, shelves: &[Shelf]) -> Result<Vec<(CellKey, Cell)>>;

@@ -20,6 +20,15 @@ impl Fence {
     }
 }
 
+impl std::str::FromStr for Fence {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (epoch, token) = text.split_once('/').unwrap_or_default();
+        Ok(Self { epoch: epoch.parse()?, token: token.parse()? })
+    }
+}
+
 impl fmt::Display for Fence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.epoch, self.token)
@@ -84,6 +93,9 @@ pub enum Successor {
     Nobody,
     /// To the best other node, adding this to its load. Without one it is unloaded.
     Another(u64),
+    /// To the node of this incarnation, adding the second number to its load. If it has gone or is
+    /// stopping, to the best other.
+    Chosen(u64, u64),
     /// It starts again on the same node.
     Same,
 }

@@ -13,6 +13,9 @@ use crate::{CellKey, Commit, Committed, Result, Shelf, Store, StoreError, Write}
 /// The most players in one party.
 pub const MAX_MEMBERS: usize = 64;
 
+/// The kind of the shelf that says which party a player is in.
+pub(crate) const MEMBER_SHELVES: &str = "member";
+
 /// How often a change is worked out again after losing a race or an answer.
 const MAX_ATTEMPTS: usize = 64;
 
@@ -29,7 +32,7 @@ pub struct Roster {
 
 /// The cell that says which party `player` is in. It has its shelf to itself.
 pub fn membership_key(player: &str) -> CellKey {
-    key("member", player)
+    key(MEMBER_SHELVES, player)
 }
 
 fn party_key(party: &str) -> CellKey {
@@ -58,6 +61,18 @@ pub async fn of(store: &dyn Store, player: &str) -> Result<Roster> {
 /// # Errors
 /// The store failed, or holds something unreadable. Calling again is safe.
 pub async fn set(store: &dyn Store, party: &str, members: &BTreeSet<String>) -> Result<()> {
+    regroup(store, Some(party), members).await
+}
+
+/// Takes `player` out of their party, if they are in one.
+///
+/// # Errors
+/// As for [`set`].
+pub async fn leave(store: &dyn Store, player: &str) -> Result<()> {
+    regroup(store, None, &[player.to_owned()].into()).await
+}
+
+async fn regroup(store: &dyn Store, party: Option<&str>, members: &BTreeSet<String>) -> Result<()> {
     let mut doubt = None;
     for _ in 0..MAX_ATTEMPTS {
         let attempt = async { store.commit(&Change::plan(store, party, members).await?).await };
@@ -68,7 +83,7 @@ pub async fn set(store: &dyn Store, party: &str, members: &BTreeSet<String>) -> 
             Err(error) => return Err(doubt.unwrap_or(error)),
         }
     }
-    Err(doubt.unwrap_or_else(|| StoreError::Unavailable(format!("party {party:?} keeps changing"))))
+    Err(doubt.unwrap_or_else(|| StoreError::Unavailable("the party keeps changing".into())))
 }
 
 /// The cells that a change has read, each with its revision.
@@ -76,12 +91,12 @@ pub async fn set(store: &dyn Store, party: &str, members: &BTreeSet<String>) -> 
 struct Change(BTreeMap<CellKey, (u64, Roster)>);
 
 impl Change {
-    async fn plan(store: &dyn Store, party: &str, members: &BTreeSet<String>) -> Result<Commit> {
+    async fn plan(store: &dyn Store, party: Option<&str>, members: &BTreeSet<String>) -> Result<Commit> {
         let mut change = Self::default();
         change.read(store, members.iter().map(|it| membership_key(it))).await?;
         let mut parties: BTreeSet<_> =
             change.0.values().filter_map(|(_, it)| it.party.clone()).collect();
-        parties.insert(party.to_owned());
+        parties.extend(party.map(str::to_owned));
         change.read(store, parties.iter().map(|it| party_key(it))).await?;
         let affected: Vec<_> =
             parties.iter().flat_map(|it| change.roster(&party_key(it)).members.clone()).collect();
@@ -90,7 +105,7 @@ impl Change {
         let mut wanted: BTreeMap<_, _> =
             affected.iter().map(|it| (membership_key(it), (None, BTreeSet::new()))).collect();
         for name in parties {
-            let list = if name == party {
+            let list = if Some(&*name) == party {
                 members.clone()
             } else {
                 &change.roster(&party_key(&name)).members - members

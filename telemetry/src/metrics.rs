@@ -2,10 +2,12 @@
 
 use std::sync::{LazyLock, OnceLock};
 
+use futures_util::Stream;
 pub use opentelemetry::KeyValue as Label;
 pub use opentelemetry::metrics::{BoundCounter, BoundHistogram};
 use opentelemetry::metrics::{BoundUpDownCounter, Counter, Histogram, Meter, UpDownCounter};
 use prometheus::{Registry, TextEncoder};
+use tokio::sync::mpsc;
 
 /// Seconds. 0.05 is a tick at the default rate.
 const TICK_BUCKETS: [f64; 12] =
@@ -145,4 +147,14 @@ impl Drop for Share {
     fn drop(&mut self) {
         self.set(0);
     }
+}
+
+/// Empties `queue` in batches of up to `limit`, and reports how deep each batch found it.
+pub fn batches<T>(mut queue: mpsc::Receiver<T>, limit: usize, name: &'static str) -> impl Stream<Item = Vec<T>> {
+    let mut depth = get().queue(name);
+    futures_util::stream::poll_fn(move |context| {
+        let mut batch = Vec::new();
+        depth.set(queue.len());
+        queue.poll_recv_many(context, &mut batch, limit).map(|count| (count > 0).then_some(batch))
+    })
 }

@@ -51,6 +51,17 @@ impl Owner {
         party.map_or_else(|| Self::PartyOfOne(player.clone()), |party| Self::Party(party.clone()))
     }
 
+    /// The kind and the name that its records are stored under.
+    pub fn stored_as(&self) -> (&'static str, &str) {
+        match self {
+            Self::Player(name) => ("player", name),
+            Self::Party(name) => ("party", name),
+            Self::PartyOfOne(name) => ("solo", name),
+            Self::Instance(name) => ("instance", name),
+            Self::Global => ("global", ""),
+        }
+    }
+
     /// The scope of the records that this owner holds.
     pub fn scope(&self) -> Scope {
         match self {

@@ -75,6 +75,9 @@ pub struct FeedEntry {
     pub costs: Vec<Stack>,
     /// The transition's events.
     pub event_ids: Vec<Name>,
+    /// Under which id and why, if an operator gave or took the items.
+    #[serde(flatten)]
+    pub ticket: Option<crate::Ticket>,
 }
 
 /// The final answer to a [`Commit`].

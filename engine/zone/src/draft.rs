@@ -11,7 +11,7 @@ use zoned_objects::{
 use crate::records::Slot;
 use crate::transaction::{Step, Transaction};
 use crate::travel::Journey;
-use crate::{
+use crate::{Adjustment, 
     Avatar, Destination, Done, Entity, Fact, FeedEntry, Key, ObjectId, RecordKey, Scene, Value,
 };
 
@@ -116,6 +116,13 @@ impl<'a> Draft<'a> {
         Ok(Done::Changed)
     }
 
+    /// Gives and takes the actor's items for an operator.
+    pub(crate) fn adjust(&mut self, adjustment: &Adjustment) -> Result<Done, Refusal> {
+        let player = self.actor.ok_or(Refusal::PlayerRequired)?.name.clone();
+        self.feed.push(adjustment.entry(self.scene.now_ms, self.scene.name.clone(), player));
+        self.enact(&adjustment.effects())
+    }
+
     /// Returns the records of `scopes` that the zone holds to their initial state.
     pub(crate) fn reset(&mut self, scopes: &[Scope]) -> Done {
         let scene = self.scene;
@@ -202,6 +209,7 @@ impl<'a> Draft<'a> {
                 grants: effects.grants,
                 costs: effects.costs,
                 event_ids: effects.event_ids.clone(),
+                ticket: None,
             });
         }
         let is_hit = definition.kind == Kind::Preset(Preset::Durability)

@@ -1,7 +1,7 @@
 use glam::{Vec2, Vec3};
-use zoned_objects::{Character, Name, Record, Refusal, Revision, Scope};
+use zoned_objects::{Character, Name, Record, Refusal, Revision};
 
-use crate::{CallId, CommitId, Done, Fact, Party, RecordKey, SavedState, Settlement, Topic};
+use crate::{AdminCall, Order, CallId, CommitId, Done, Fact, Party, RecordKey, SavedState, Settlement, Topic};
 
 /// Something that a zone is told between two steps.
 #[derive(Debug)]
@@ -39,8 +39,8 @@ pub enum Input {
         /// What for.
         action: Action,
     },
-    /// An operator resets the zone's objects of these scopes.
-    AdminReset(AdminCall, Vec<Scope>),
+    /// An operator asks for a change, and gets an answer.
+    Admin(AdminCall, Order),
     /// The store has answered a commit.
     Settled(CommitId, Settlement),
     /// The store has been read for something that the zone watches.
@@ -57,15 +57,6 @@ pub enum Input {
 /// One connection of one player to this zone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SessionId(pub u64);
-
-/// A request from the admin API.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct AdminCall {
-    /// Pairs the answer with its caller.
-    pub number: u64,
-    /// Makes a retry harmless.
-    pub request_id: Name,
-}
 
 /// The zone's right to write a character. The zone only orders and echoes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

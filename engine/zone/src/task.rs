@@ -5,7 +5,7 @@ use zoned_objects::{Effects, Kind, Name, Preset, Refusal, Scope, Trigger};
 use crate::draft::Draft;
 use crate::transaction::Transaction;
 use crate::travel::Journey;
-use crate::{Action, AdminCall, CallId, Done, Game, Key, Outcome, Scene, SessionId, gates};
+use crate::{Action, Adjustment, AdminCall, CallId, Done, Game, Key, Outcome, Scene, SessionId, gates};
 
 /// Who gets the answer.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +38,7 @@ pub(crate) enum Task {
     Stamp(usize, u64),
     /// Effects that belong to no object.
     Enact(Box<Effects>),
+    Adjust(Box<Adjustment>),
 }
 
 #[derive(Debug)]
@@ -146,6 +147,7 @@ impl Request {
                     .edit(*it, |record| definition(*it).with_stamp(record, *at_ms))
                     .map(Plan::Change);
             }
+            Task::Adjust(adjustment) => return draft.adjust(adjustment).map(Plan::Change),
             Task::Enact(effects) => return draft.enact(effects).map(Plan::Change),
             Task::Verb { object, verb, payload } => {
                 (*object, Trigger::Server(verb.as_deref()), &payload[..])

@@ -10,7 +10,7 @@ use crate::snapshot::Snapshot;
 use crate::task::{Asker, Request, Task};
 use crate::triggers::Triggers;
 use crate::{
-    Action, Arrival, Avatar, Checkpoint, Dismissal, Game, Input, Intent, Levels, Message, Outputs,
+ StepPhase,    Action, Arrival, Avatar, Checkpoint, Dismissal, Game, Input, Intent, Levels, Message, Outputs,
     RecordKey, SavedState, Scene, SessionId, Topic, Watch, gates,
 };
 
@@ -62,23 +62,40 @@ impl Zone {
         inputs: impl IntoIterator<Item = Input>,
         out: &mut Outputs,
     ) {
+        self.step_marking(now_ms, inputs, out, &mut |_| ());
+    }
+
+    /// Like [`Zone::step`], and calls `ended` after each phase.
+    pub fn step_marking(
+        &mut self,
+        now_ms: u64,
+        inputs: impl IntoIterator<Item = Input>,
+        out: &mut Outputs,
+        ended: &mut dyn FnMut(StepPhase),
+    ) {
         self.scene.tick += 1;
         self.scene.now_ms = self.scene.now_ms.max(now_ms);
         for input in inputs {
             self.take(input, out);
         }
+        ended(StepPhase::Inputs);
 
         let Self { scene, game, requests, movement, triggers, replication, checkpoints, .. } = self;
         scene.realise();
         scene.swap_parties();
         scene.records.respawn(scene.now_ms);
         requests.run(scene, game.as_mut(), out);
+        ended(StepPhase::Requests);
         if !self.is_frozen {
             game.tick(scene);
+            ended(StepPhase::Game);
             movement.run(scene, game.as_mut());
+            ended(StepPhase::Movement);
             triggers.run(scene);
+            ended(StepPhase::Triggers);
         }
         replication.run(scene, out);
+        ended(StepPhase::Replication);
 
         out.messages.append(&mut scene.after_frames);
         out.watches.append(&mut scene.records.watches);
@@ -128,6 +145,11 @@ impl Zone {
         Ok(())
     }
 
+    /// The scene between two steps, for an operator to look at.
+    pub fn view(&self) -> &Scene {
+        &self.scene
+    }
+
     /// The scene, for a test to play the part of game code.
     #[cfg(test)]
     pub(crate) fn scene(&mut self) -> &mut Scene {
@@ -173,14 +195,7 @@ impl Zone {
             Input::Request { session, number, zone, action } => {
                 self.request(session, number, zone, action)
             }
-            Input::AdminReset(call, scopes) => {
-                scene.requests.push(Request::new(
-                    Asker::Admin(call),
-                    None,
-                    Task::Reset(scopes),
-                    scene.now_ms,
-                ));
-            }
+            Input::Admin(call, order) => scene.take_order(call, order),
             Input::Settled(id, settlement) => {
                 if let Some((session, why)) =
                     requests.settle(id, settlement, scene, game.as_mut(), out)

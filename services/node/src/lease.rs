@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::Mutex;
 use zoned_actors::Host;
 use zoned_store::{Lease, Renewal, Standing, Store};
+use zoned_telemetry::metrics::{self, Label};
 
 use crate::NodeError;
 
@@ -84,7 +85,11 @@ impl Tenure {
         change(&mut lease);
         lease.load = self.host.load.count();
         let asked = Instant::now();
-        match self.host.store.renew(&lease).await? {
+        let renewal = self.host.store.renew(&lease).await;
+        for (outcome, is_it) in [("ok", renewal.is_ok()), ("failed", renewal.is_err())] {
+            metrics::get().lease_renewals.add(is_it.into(), &[Label::new("outcome", outcome)]);
+        }
+        match renewal? {
             Renewal::Held { now_ms } => self.host.clock.set(now_ms, asked),
             Renewal::NameTaken { address, .. } => {
                 return Err(NodeError::NameTaken { name: lease.node.name.clone(), address });

@@ -1,10 +1,12 @@
 //! A node: it holds a lease, hosts zones, and serves them to gateways over gRPC.
 
+mod census;
 mod chores;
 mod drain;
 mod lease;
 mod link;
 mod node;
+mod orders;
 mod service;
 mod translate;
 

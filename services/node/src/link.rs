@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
 use tokio::sync::mpsc;
-use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::sync::CancellationToken;
 use tonic::{Status, Streaming};
 use zoned_actors::{Delivery, Session};
 use zoned_proto::v1::session_input::Input;
 use zoned_proto::v1::{Join, LinkRequest, LinkResponse, SessionInput, SessionOutput};
 use zoned_store::Login;
+use zoned_telemetry::{Span, SpanKind, metrics};
 
 use crate::service::Service;
 use crate::translate;
@@ -46,15 +46,15 @@ pub(crate) fn open(
         sessions: HashMap::new(),
     };
     tokio::spawn(broken.clone().run_until_cancelled_owned(link.read(inputs)));
-    let batches = ReceiverStream::new(outputs).ready_chunks(MAX_BATCH);
+    let batches = metrics::batches(outputs, MAX_BATCH, "link");
     batches.map(|outputs| Ok(LinkResponse { outputs })).take_until(broken.cancelled_owned()).boxed()
 }
 
 impl Link {
     async fn read(mut self, mut batches: Streaming<LinkRequest>) {
         while let Ok(Some(LinkRequest { inputs })) = batches.message().await {
-            for SessionInput { session, input } in inputs {
-                if let Err(why) = self.take(session, input).await {
+            for SessionInput { session, input, traceparent } in inputs {
+                if let Err(why) = self.take(session, input, &traceparent).await {
                     self.sessions.remove(&session);
                     self.outbox.send(session, Delivery::Detached(why));
                 }
@@ -62,7 +62,7 @@ impl Link {
         }
     }
 
-    async fn take(&mut self, id: u64, input: Option<Input>) -> Result<(), String> {
+    async fn take(&mut self, id: u64, input: Option<Input>, traceparent: &str) -> Result<(), String> {
         match (input, self.sessions.get(&id)) {
             (Some(Input::Join(join)), _) => self.join(id, join).await?,
             (Some(Input::Steer(steer)), Some(session)) => {
@@ -71,7 +71,8 @@ impl Link {
             (Some(Input::Request(request)), Some(session)) => {
                 let action = translate::action(request.action)
                     .ok_or("the node does not know this request")?;
-                session.request(request.number, request.zone, action)?;
+                let span = Span::join("zone.request", SpanKind::Server, traceparent);
+ session.request(request.number, request.zone, action, span)?;
             }
             (Some(Input::Leave(leave)), _) => {
                 self.sessions

@@ -1,12 +1,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::broadcast;
 use tokio::time::timeout;
-use tonic::transport::Server;
-use tonic::transport::server::TcpIncoming;
+use tonic::service::interceptor::InterceptedService;
+use zoned_ports::{Health, Port, Rules};
 use zoned_actors::{Clock, Games, Hints, Host, Supervisor, Tally};
 use zoned_content::World;
 use zoned_credentials::{BearerSecret, Require};
@@ -34,8 +33,8 @@ pub struct NodeConfig {
     pub rebalance: Option<Duration>,
     /// How long it may take to stop.
     pub stop_within: Duration,
-    /// What gateways must show. Without it, anyone may call.
-    pub cluster_secret: Option<BearerSecret>,
+    /// Gateways must show one of these. With none, anyone may call.
+    pub cluster_secrets: Vec<BearerSecret>,
     /// The content.
     pub world: Arc<World>,
     /// The game's code.
@@ -70,7 +69,7 @@ pub struct Node {
     rebalance: Option<Duration>,
     stop_within: Duration,
     hints: broadcast::Receiver<Hint>,
-    cluster_secret: Option<BearerSecret>,
+    cluster_secrets: Vec<BearerSecret>,
     _zone_threads: ZoneThreads,
 }
 
@@ -98,7 +97,7 @@ impl Node {
             max_instances,
             rebalance,
             stop_within,
-            cluster_secret,
+            cluster_secrets,
             world,
             games,
             store,
@@ -135,7 +134,7 @@ impl Node {
             rebalance,
             stop_within,
             hints,
-            cluster_secret,
+            cluster_secrets,
             _zone_threads: zone_threads,
         })
     }
@@ -143,27 +142,26 @@ impl Node {
     /// Serves gateways until `stop`, then hands its zones over.
     ///
     /// # Errors
-    /// Another process took the node's name, or the listener failed.
+    /// Another process took the node's name.
     pub async fn serve(
         self,
-        listener: TcpListener,
+        port: Port,
+ health: &Health,
         stop: impl Future<Output = ()>,
     ) -> Result<(), NodeError> {
-        let require = Require { secret: self.cluster_secret.clone(), name: "cluster secret" };
-        let service =
-            NodeServiceServer::new(self.service.clone()).max_decoding_message_size(usize::MAX);
-        let server = Server::builder()
-            .http2_keepalive_interval(Some(KEEPALIVE))
-            .http2_keepalive_timeout(Some(KEEPALIVE))
-            .add_service(tonic::service::interceptor::InterceptedService::new(service, require))
-            .serve_with_incoming(TcpIncoming::from(listener).with_nodelay(Some(true)));
+        let require = Require { secrets: self.cluster_secrets.clone(), name: "cluster secret" };
+        let service = NodeServiceServer::new(self.service.clone()).max_decoding_message_size(usize::MAX);
+        let routes = health.grpc().add_service(InterceptedService::new(service, require));
+        let server = port.serve(routes.into_axum_router(), Rules { ping_after: Some(KEEPALIVE), ..Rules::default() });
         let Self { service, rebalance, stop_within, hints, .. } = self;
         let work = async {
+            health.set_ready(true).await;
             tokio::select! {
                 never = service.adopt_strays() => match never {},
                 never = service.rebalance(rebalance) => match never {},
                 () = stop => {}
             }
+            health.set_ready(false).await;
             let retiring = async {
                 service.retire().await;
                 service.tenure.end().await;
@@ -175,7 +173,7 @@ impl Node {
             }
         };
         tokio::select! {
-            served = server => served.map_err(system),
+            never = server => match never {},
             error = service.tenure.keep() => Err(error),
             () = service.host.hints.relay(hints) => Ok(()),
             () = work => Ok(()),

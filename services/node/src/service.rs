@@ -2,16 +2,10 @@ use std::sync::Arc;
 
 use futures_util::stream::BoxStream;
 use tonic::{Request, Response, Status, Streaming};
-use zoned_actors::{Host, Supervisor};
-use zoned_objects::{Refusal, Scope};
+use zoned_actors::{Host, Supervisor, ZoneHandle};
 use zoned_proto::v1::node_service_server::NodeService;
-use zoned_proto::v1::{
-    CountPlayersRequest, CountPlayersResponse, LinkRequest, LinkResponse, NodeServiceDrainRequest,
-    NodeServiceDrainResponse, NodeServiceResetRequest, NodeServiceResetResponse, StartRequest,
-    StartResponse,
-};
+use zoned_proto::v1::*;
 use zoned_store::Standing;
-use zoned_zone::Done;
 
 use crate::drain::unavailable;
 use crate::lease::Tenure;
@@ -28,6 +22,11 @@ impl Service {
     pub(crate) fn knows(&self, zone: &str) -> bool {
         self.host.levels.world().map_of(zone).is_ok()
     }
+
+    pub(crate) async fn open(&self, zone: &str) -> Result<ZoneHandle, Status> {
+        self.host.levels.world().map_of(zone).map_err(Status::not_found)?;
+        self.supervisor.open(zone).await.map_err(Status::aborted)
+    }
 }
 
 #[tonic::async_trait]
@@ -41,21 +40,43 @@ impl NodeService for Service {
         Ok(Response::new(link::open(self.clone(), request.into_inner())))
     }
 
-    async fn count_players(
-        &self,
-        _: Request<CountPlayersRequest>,
-    ) -> Result<Response<CountPlayersResponse>, Status> {
-        let zones = self.supervisor.zones().await;
-        let players =
-            zones.iter().map(|zone| (zone.name().to_owned(), zone.player_count())).collect();
-        Ok(Response::new(CountPlayersResponse { players }))
+    async fn census(&self, _: Request<CensusRequest>) -> Result<Response<CensusResponse>, Status> {
+        Ok(Response::new(self.take_census().await))
+    }
+
+    async fn roll(&self, request: Request<RollRequest>) -> Result<Response<RollResponse>, Status> {
+        Ok(Response::new(RollResponse { players: self.call_roll(request.into_inner()).await }))
+    }
+
+    async fn inspect(&self, request: Request<InspectRequest>) -> Result<Response<InspectResponse>, Status> {
+        Ok(Response::new(InspectResponse { zone: Some(self.look_into(&request.get_ref().zone).await?) }))
+    }
+
+    async fn order(&self, request: Request<OrderRequest>) -> Result<Response<OrderResponse>, Status> {
+        Ok(Response::new(OrderResponse { outcome: self.obey(request.into_inner()).await? }))
+    }
+
+    async fn kick(&self, request: Request<KickRequest>) -> Result<Response<KickResponse>, Status> {
+        let KickRequest { zone, player, message } = request.into_inner();
+        let was_there = self.open(&zone).await?.kick(player, message).await.map_err(Status::aborted)?;
+        Ok(Response::new(KickResponse { was_there }))
+    }
+
+    async fn r#move(&self, request: Request<MoveRequest>) -> Result<Response<MoveResponse>, Status> {
+        let MoveRequest { zone, incarnation } = request.into_inner();
+        let (zone, moved) = (self.open(&zone).await?, incarnation != self.host.node.incarnation);
+        zone.started().await.map_err(Status::aborted)?;
+        if moved && !zone.hand_to(incarnation).await {
+            return Err(Status::aborted("the zone could not be handed over"));
+        }
+        Ok(Response::new(MoveResponse { moved }))
     }
 
     async fn start(
         &self,
         request: Request<StartRequest>,
     ) -> Result<Response<StartResponse>, Status> {
-        let zone = self.supervisor.open(&request.get_ref().zone).await.map_err(Status::aborted)?;
+        let zone = self.open(&request.get_ref().zone).await?;
         zone.started().await.map(|()| Response::new(StartResponse {})).map_err(Status::aborted)
     }
 
@@ -69,27 +90,5 @@ impl NodeService for Service {
             self.hand_everything_over().await
         };
         Ok(Response::new(NodeServiceDrainResponse { zones: zones? }))
-    }
-
-    async fn reset(
-        &self,
-        request: Request<NodeServiceResetRequest>,
-    ) -> Result<Response<NodeServiceResetResponse>, Status> {
-        let NodeServiceResetRequest { zone, request_id, scopes } = request.into_inner();
-        self.host.levels.world().map_of(&zone).map_err(Status::not_found)?;
-        let scope = |name: &String| {
-            Scope::named(name)
-                .ok_or_else(|| Status::invalid_argument(format!("unknown scope {name:?}")))
-        };
-        let scopes = scopes.iter().map(scope).collect::<Result<_, _>>()?;
-        let zone = self.supervisor.open(&zone).await.map_err(Status::aborted)?;
-        match zone.reset(request_id.into(), scopes).await.map_err(Status::aborted)? {
-            Ok(Done::Reset(reset)) => Ok(Response::new(NodeServiceResetResponse { reset })),
-            Ok(_) => Err(Status::already_exists("the request id has been used for something else")),
-            Err(refusal @ Refusal::RateLimited) => {
-                Err(Status::resource_exhausted(refusal.reason()))
-            }
-            Err(refusal) => Err(Status::unavailable(refusal.reason())),
-        }
     }
 }

@@ -5,10 +5,12 @@
 mod commits;
 mod instances;
 mod ownership;
+mod players;
 
 use self::commits::*;
 use self::instances::*;
 use self::ownership::*;
+use self::players::*;
 use crate::*;
 
 /// Runs every case, each on a store that `open` makes under a prefix of its own.
@@ -42,6 +44,9 @@ pub async fn run<S: Store>(open: impl AsyncFn(StoreOptions) -> S) {
         a_release_waits_for_players_and_leaves_nothing,
         a_full_zone_refuses_and_the_character_stays,
         overflow_keeps_parties_together,
+        a_history_has_no_gaps_and_a_ticket_is_honoured_once,
+        erasing_is_fenced_and_takes_one_player,
+        a_zone_goes_to_the_chosen_node_or_else_the_best,
     ];
 }
 

@@ -72,14 +72,17 @@ impl Step<'_> {
     /// The seat is only held. The zone's next checkpoint says that the player has really come.
     pub(super) fn seat(&self, plan: &Plan, player: &str, from: &str) -> Result<()> {
         self.make_instance(plan)?;
-        if let Some(mut row) = self.tables.zone(from)? {
-            row.seats.remove(player);
-            self.tables.set_zone(from, &row)?;
-        }
+        self.unseat(player, from)?;
         let mut row = self.tables.zone(&plan.zone)?.unwrap_or_default();
         row.seats.retain(|_, until_ms| self.now_ms < *until_ms);
         row.seats.insert(player.to_owned(), self.now_ms + SEAT_HOLD_MS);
         self.tables.set_zone(&plan.zone, &row)
+    }
+
+    pub(super) fn unseat(&self, player: &str, zone: &str) -> Result<()> {
+        let Some(mut row) = self.tables.zone(zone)? else { return Ok(()) };
+        row.seats.remove(player);
+        self.tables.set_zone(zone, &row)
     }
 
     fn find_instance(&self, Wanted { prefix, holder, max_held }: &Wanted) -> Found {
@@ -126,7 +129,7 @@ impl Step<'_> {
         self.place(&plan.zone, &mut row, node, NEW_ZONE_LOAD)
     }
 
-    fn held_by(&self, holder: [&str; 2]) -> Result<Vec<(String, ZoneRow)>> {
+    pub(super) fn held_by(&self, holder: [&str; 2]) -> Result<Vec<(String, ZoneRow)>> {
         Ok(self.tables.zones()?.into_iter().filter(|(_, row)| row.holder == holder).collect())
     }
 

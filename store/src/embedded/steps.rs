@@ -4,7 +4,7 @@ use super::placing::Step;
 use super::rows::{CharacterRow, ReplyRow, ZoneRow};
 use super::tables::{Result, Tables};
 use crate::{
-    CharacterWrite, Checkpoint, Commit, Committed, Entered, Entry, Fence, Login, Position,
+    CharacterWrite, Checkpoint, Commit, Committed, Entered, Entry, Fence, Login, PLAYER_SHELVES, Position,
     REMEMBERED_REPLIES, REQUEST_WINDOW, Reply, Request, ZoneFence, random_id,
 };
 
@@ -181,6 +181,17 @@ pub(super) fn checkpoint(
         tables.set_zone(&zone.zone, &ZoneRow { checkpoint: number, ..row })?;
     }
     Ok(true)
+}
+
+pub(super) fn erase(step: &Step<'_>, player: &str, fence: Option<Fence>) -> Result<Option<Vec<String>>> {
+    let found = step.tables.character(player)?;
+    if found.as_ref().map(CharacterRow::fence) != fence {
+        return Ok(None);
+    }
+    found.iter().try_for_each(|row| step.unseat(player, &row.zone))?;
+    step.tables.delete_character(player)?;
+    PLAYER_SHELVES.iter().try_for_each(|kind| step.tables.delete_shelves(kind, player))?;
+    Ok(Some(step.held_by(["solo", player])?.into_iter().map(|(zone, _)| zone).collect()))
 }
 
 /// The zone's row, if its fence holds.

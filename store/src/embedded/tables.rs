@@ -69,9 +69,17 @@ impl<'t> Tables<'t> {
 
     pub(super) fn delete_instance(&self, zone: &str) -> Result<()> {
         self.change::<Text, Bytes>("zones")?.remove(zone)?;
-        let (mut table, next): (Cells<'_>, _) = (self.change("cells")?, format!("{zone}\0"));
-        let cells = (INSTANCE_SHELVES, zone, "", "")..(INSTANCE_SHELVES, &*next, "", "");
-        Ok(table.retain_in(cells, |_, _| false)?)
+        self.delete_shelves(INSTANCE_SHELVES, zone)
+    }
+
+    pub(super) fn delete_character(&self, player: &str) -> Result<()> {
+        self.change::<Text, Bytes>("characters")?.remove(player)?;
+        Ok(())
+    }
+
+    pub(super) fn delete_shelves(&self, kind: &str, owner: &str) -> Result<()> {
+        let (mut table, next): (Cells<'_>, _) = (self.change("cells")?, format!("{owner}\0"));
+        Ok(table.retain_in((kind, owner, "", "")..(kind, &*next, "", ""), |_, _| false)?)
     }
 
     pub(super) fn cell(&self, key: &CellKey) -> Result<Cell> {

@@ -15,8 +15,8 @@ use self::scripts::*;
 pub use self::server::RedisOptions;
 use crate::{
     Barrier, Cell, CellKey, Checkpoint, Claim, Commit, Committed, Directory, Entry, FeedPage,
-    Fence, Hint, INSTANCE_SHELVES, Lease, Login, Node, Position, Released, Renewal, Result, Route,
-    Shelf, Store, StoreOptions, StoredCharacter, Strays, Successor, Vacancy, Wanted, ZoneFence,
+    Fence, Hint, INSTANCE_SHELVES, Lease, Login, Node, PLAYER_SHELVES, Position, Released, Renewal, Result, Route,
+    Shelf, Store, StoreError, StoreOptions, StoredCharacter, Strays, Successor, Vacancy, Wanted, ZoneFence,
     random_id,
 };
 
@@ -93,12 +93,13 @@ impl Store for RedisStore {
     }
 
     async fn vacate(&self, zone: &ZoneFence, vacancy: &Vacancy) -> Result<()> {
-        let (successor, load) = match vacancy.successor {
-            Successor::Nobody => ("nobody", 0),
-            Successor::Another(load) => ("another", load),
-            Successor::Same => ("same", 0),
+        let (successor, load, chosen) = match vacancy.successor {
+            Successor::Nobody => ("nobody", 0, 0),
+            Successor::Another(load) => ("another", load, 0),
+            Successor::Chosen(incarnation, load) => ("another", load, incarnation),
+            Successor::Same => ("same", 0, 0),
         };
-        let args = (&zone.zone, zone.fence.to_string(), &vacancy.snapshot, successor, load);
+        let args = (&zone.zone, zone.fence.to_string(), &vacancy.snapshot, successor, load, chosen);
         self.run(&VACATE, args).await
     }
 
@@ -134,10 +135,16 @@ impl Store for RedisStore {
     }
 
     async fn character(&self, player: &str) -> Result<Option<StoredCharacter>> {
-        let (zone, revision, value): (Option<_>, Option<_>, Option<_>) =
+        let (zone, fence, revision, value, state): (Option<_>, Option<String>, Option<_>, Option<_>, Option<_>) =
             self.run(&CHARACTER, player).await?;
+        let Some((zone, fence)) = zone.zip(fence) else { return Ok(None) };
+        let damaged = |_| StoreError::Unavailable(format!("the fence of {player:?} is damaged"));
         let character = Cell { revision: revision.unwrap_or(0), value: value.unwrap_or_default() };
-        Ok(zone.map(|zone| StoredCharacter { zone, character }))
+        Ok(Some(StoredCharacter { zone, character, fence: fence.parse().map_err(damaged)?, state: state.unwrap_or_default() }))
+    }
+
+    async fn erase(&self, player: &str, fence: Option<Fence>) -> Result<Option<Vec<String>>> {
+        self.run(&ERASE, (player, fence.is_some(), fence.map(|it| it.to_string()), &PLAYER_SHELVES[..])).await
     }
 
     async fn load(&self, shelves: &[Shelf]) -> Result<Vec<(CellKey, Cell)>> {

@@ -49,6 +49,7 @@ steps! {
     PROVIDE = "provide" with "nodes" "seats";
     RELEASE = "release" with "nodes" "seats";
     ENTER = "enter" with "nodes" "seats";
+    ERASE = "erase";
     COMMIT = "commit";
     TRANSFER = "commit" with "nodes" "seats";
 }

@@ -9,7 +9,7 @@ use zoned_objects::{Character, Owner, Refusal, Revision, Scope, Stack};
 use zoned_store::value::{decode, decode_or_default};
 use zoned_store::{Holder, Lease, Login, Node, Store, Wanted, parties};
 use zoned_zone::{
-    Action, AdminCall, Done, Input, Key, Levels, Message, Outcome, Outputs, SessionId, Settlement,
+    Action, AdminCall, Order, Done, Input, Key, Levels, Message, Outcome, Outputs, SessionId, Settlement,
     Topic, Watch, Zone,
 };
 
@@ -225,9 +225,7 @@ impl Rig {
                     payload: Vec::new(),
                 },
             },
-            Ask::Reset(_, scope, number) => Input::AdminReset(
-                AdminCall { number, request_id: number.to_string().into() },
-                vec![scope],
+            Ask::Reset(_, scope, number) => Input::Admin(AdminCall { number, request_id: number.to_string().into(), player: None }, Order::Reset(vec![scope]),
             ),
         });
     }

@@ -8,9 +8,7 @@ use crate::*;
 const LOOT: [(&str, u64); 2] = [("brass_key", 1), ("gold", 10)];
 
 fn admin_reset(number: u64) -> Input {
-    Input::AdminReset(
-        AdminCall { number, request_id: number.to_string().into() },
-        vec![Scope::PerInstance],
+    Input::Admin(AdminCall { number, request_id: number.to_string().into(), player: None }, Order::Reset(vec![Scope::PerInstance]),
     )
 }
 

@@ -1,1 +1,1 @@
-return redis.call('HMGET', key('character', arg()), 'zone', 'revision', 'value')
+return redis.call('HMGET', key('character', arg()), 'zone', 'fence', 'revision', 'value', 'state')

@@ -1,9 +1,11 @@
 local zone, fence, snapshot = arg(), arg(), arg()
-local wish, load = arg(), tonumber(arg())
+local wish, load, chosen = arg(), tonumber(arg()), arg()
 
 local claim = read_claim(zone)
 if not holds(claim, fence) then return false end
-local successor = wish == 'another' and choose_node(is_instance(zone), claim.incarnation)
+chosen = live_leases()[chosen]
+local successor = chosen and chosen.standing ~= STOPPING and chosen
+  or wish == 'another' and choose_node(is_instance(zone), claim.incarnation)
   or wish == 'same' and live_leases()[claim.incarnation]
 
 redis.call('SET', key('snapshot', zone), snapshot)

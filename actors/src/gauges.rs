@@ -1,0 +1,134 @@
+//! Measures a running zone, which itself has no clock.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use zoned_telemetry::metrics::{self, BoundCounter, BoundHistogram, Label, Share};
+use zoned_telemetry::Span;
+use zoned_zone::{Settlement, StepPhase};
+
+use crate::Ending;
+use crate::ledger::FENCED;
+
+/// The driver's own part of a tick: starting store calls, and passing messages on.
+const OUTPUT: &str = "output";
+
+const RECENT_TICKS: usize = 64;
+
+pub(crate) struct Gauges {
+    tick: BoundHistogram<f64>,
+    phases: [BoundHistogram<f64>; StepPhase::NAMES.len()],
+    output: BoundHistogram<f64>,
+    overruns: BoundCounter<u64>,
+    pub(crate) players: Share,
+    pub(crate) inputs: Share,
+    _zone: Share,
+    started: Instant,
+    last_mark: Instant,
+}
+
+/// How long a zone's latest ticks took. It has none while it sleeps.
+#[derive(Default)]
+pub(crate) struct RecentTicks(Mutex<VecDeque<Duration>>);
+
+/// The labels of a zone's metrics name its map, so that instances add no series.
+fn template(map: &str) -> Label {
+    Label::new("template", map.to_owned())
+}
+
+impl Gauges {
+    pub(crate) fn new(map: &str) -> Self {
+        let (metrics, template) = (metrics::get(), [template(map)]);
+        let phase = |name| metrics.tick_phase_duration.bind(&[template[0].clone(), Label::new("phase", name)]);
+        let (overruns, mut zone) = (metrics.tick_overruns.bind(&template), Share::of(&metrics.zones, template[0].clone()));
+        // A counter that first appears at 1 shows no rise.
+        overruns.add(0);
+        metrics.zone_stops.add(0, &[template[0].clone(), Label::new("reason", "crashed")]);
+        zone.set(1);
+        Self {
+            tick: metrics.tick_duration.bind(&template),
+            phases: StepPhase::NAMES.map(phase),
+            output: phase(OUTPUT),
+            overruns,
+            players: Share::of(&metrics.players, template[0].clone()),
+            inputs: metrics.queue("inputs"),
+            _zone: zone,
+            started: Instant::now(),
+            last_mark: Instant::now(),
+        }
+    }
+
+    pub(crate) fn start_tick(&mut self) {
+        self.started = Instant::now();
+        self.last_mark = self.started;
+    }
+
+    pub(crate) fn end_phase(&mut self, phase: StepPhase) {
+        let seconds = self.lap();
+        self.phases[phase as usize].record(seconds);
+    }
+
+    /// Returns how long the tick took.
+    pub(crate) fn end_tick(&mut self, next_due: Instant) -> Duration {
+        let seconds = self.lap();
+        self.output.record(seconds);
+        if self.last_mark > next_due {
+            self.overruns.add(1);
+        }
+        let length = self.last_mark - self.started;
+        self.tick.record(length.as_secs_f64());
+        length
+    }
+
+    fn lap(&mut self) -> f64 {
+        let before = std::mem::replace(&mut self.last_mark, Instant::now());
+        (self.last_mark - before).as_secs_f64()
+    }
+}
+
+impl RecentTicks {
+    pub(crate) fn note(&self, length: Duration, falls_asleep: bool) {
+        let mut ticks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        ticks.truncate(RECENT_TICKS - 1);
+        if falls_asleep { ticks.clear() } else { ticks.push_front(length) }
+    }
+
+    pub(crate) fn mean_and_max(&self) -> Option<(Duration, Duration)> {
+        let ticks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let max = *ticks.iter().max()?;
+        Some((ticks.iter().sum::<Duration>() / ticks.len() as u32, max))
+    }
+}
+
+/// Counts a commit as queued until it is settled, and then records how long that took.
+pub(crate) async fn watch_commit(span: Span, settling: impl Future<Output = Result<Settlement, String>>) -> Result<Settlement, String> {
+    let (started, mut queued) = (Instant::now(), metrics::get().queue("commits"));
+    queued.set(1);
+    let settled = settling.await;
+    let outcome = match &settled {
+        Ok(Settlement::Applied) => "committed",
+        Ok(Settlement::Repeated(_)) => "repeated",
+        Ok(Settlement::Conflict(_)) => "conflict",
+        Ok(Settlement::Unavailable) => "unavailable",
+        _ => "refused",
+    };
+    metrics::get().commit_duration.record(started.elapsed().as_secs_f64(), &[Label::new("outcome", outcome)]);
+    span.set("zoned.outcome", outcome);
+    match &settled {
+        Ok(Settlement::Unavailable) => span.fail("the store is away"),
+        Err(why) => span.fail(why),
+        Ok(_) => {}
+    }
+    settled
+}
+
+pub(crate) fn count_stop(map: &str, ending: &Ending) {
+    let reason = match ending {
+        Ending::Departed(_) => "departed",
+        Ending::Stopped(why) if why == FENCED => "fenced",
+        Ending::Stopped(_) => "failed",
+        Ending::Crashed(_) => "crashed",
+    };
+    metrics::get().zone_stops.add(1, &[template(map), Label::new("reason", reason)]);
+}
