@@ -1,5 +1,5 @@
 use subtle::ConstantTimeEq;
-use tonic::metadata::AsciiMetadataValue;
+use tonic::metadata::{AsciiMetadataValue, MetadataMap};
 use tonic::service::Interceptor;
 use tonic::{Request, Status};
 
@@ -51,14 +51,14 @@ pub struct Require {
 }
 
 impl Require {
-    /// Checks the value of a call's `authorization` header.
+    /// Checks a call's `authorization` header.
     ///
     /// # Errors
     /// It is missing or wrong.
-    pub fn check(&self, shown: Option<&[u8]>) -> Result<(), Status> {
+    pub fn check(&self, headers: &MetadataMap) -> Result<(), Status> {
         let matches =
             |shown: &[u8]| self.secrets.iter().any(|it| shown.ct_eq(it.0.as_bytes()).into());
-        match shown {
+        match headers.get(HEADER).map(AsciiMetadataValue::as_bytes) {
             _ if self.secrets.is_empty() => Ok(()),
             Some(shown) if matches(shown) => Ok(()),
             Some(_) => Err(Status::unauthenticated(format!("the {} is wrong", self.name))),
@@ -69,7 +69,7 @@ impl Require {
 
 impl Interceptor for Require {
     fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
-        self.check(request.metadata().get(HEADER).map(AsciiMetadataValue::as_bytes))?;
+        self.check(request.metadata())?;
         Ok(request)
     }
 }

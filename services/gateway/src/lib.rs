@@ -5,10 +5,8 @@
 mod admin;
 mod admission;
 mod attach;
-mod feed;
 mod gateway;
 mod grpc;
-mod hosting;
 mod link;
 mod router;
 mod session;
