@@ -102,7 +102,7 @@ impl ZoneHandle {
         self.shared.players.load(Ordering::Relaxed)
     }
 
-    /// Brings a player in. `outlet` must not block; it gets a frame first if all goes well.
+    /// Brings a player in. `outlet` must not block; it gets documents and a frame first if all goes well.
     ///
     /// # Errors
     /// The zone is overloaded.
@@ -171,13 +171,14 @@ impl ZoneHandle {
 }
 
 impl Session {
-    /// Changes how the player moves. A target in a `zone` other than this one stops the player.
+    /// Changes how the player moves. A place in a `zone` other than this one stops the player.
     ///
     /// # Errors
     /// The zone is overloaded.
     pub fn steer(&self, number: u32, zone: &str, intent: Intent) -> Result<(), String> {
-        let is_elsewhere =
-            matches!(intent, Intent::Target(_)) && !zone.is_empty() && zone != self.zone.name();
+        let is_elsewhere = matches!(intent, Intent::Target(_) | Intent::Report { .. })
+            && !zone.is_empty()
+            && zone != self.zone.name();
         let intent = if is_elsewhere { Intent::Stop } else { intent };
         self.input(Input::Steer { session: self.id, number, intent })
     }
@@ -194,6 +195,22 @@ impl Session {
         }
         self.zone.send(Message::Input(Input::Request { session: self.id, number, zone, action }, Some(permit)));
         Ok(())
+    }
+
+    /// Says that the client has applied the frame of `tick`.
+    ///
+    /// # Errors
+    /// The zone is overloaded.
+    pub fn acknowledge(&self, tick: u64) -> Result<(), String> {
+        self.input(Input::Ack { session: self.id, tick })
+    }
+
+    /// Passes a message to the game's code.
+    ///
+    /// # Errors
+    /// The zone is overloaded.
+    pub fn message(&self, kind: String, payload: Vec<u8>) -> Result<(), String> {
+        self.input(Input::Game { session: self.id, kind, payload })
     }
 
     /// Takes the player out of the zone at once.

@@ -24,6 +24,7 @@ mod hosting;
 mod map;
 mod problem;
 mod reader;
+mod replication;
 mod settings;
 mod suggestion;
 mod vocabulary;

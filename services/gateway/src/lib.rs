@@ -8,9 +8,11 @@ mod attach;
 mod gateway;
 mod grpc;
 mod link;
+mod page;
 mod router;
 mod session;
 mod websocket;
 
 pub use admission::Admission;
 pub use gateway::{Gateway, GatewayConfig};
+pub use page::Page;
