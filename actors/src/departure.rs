@@ -104,8 +104,12 @@ impl Running {
             self.vacate(Successor::Same, "it is restarting from a snapshot").await?;
         } else {
             let load = 1 + self.zone.player_count() as u64;
-            let chosen = self.handover_callers.iter().find_map(|(to, _)| if let Move::To(it) = to { Some(*it) } else { None });
-            let successor = chosen.map_or(Successor::Another(load), |it| Successor::Chosen(it, load));
+            let chosen = self
+                .handover_callers
+                .iter()
+                .find_map(|(to, _)| if let Move::To(it) = to { Some(*it) } else { None });
+            let successor =
+                chosen.map_or(Successor::Another(load), |it| Successor::Chosen(it, load));
             self.vacate(successor, "it has been handed over").await?;
         }
         self.handover_callers.clear();

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use zoned_telemetry::metrics::{self, BoundCounter, BoundHistogram, Label, Share};
 use zoned_telemetry::Span;
+use zoned_telemetry::metrics::{self, BoundCounter, BoundHistogram, Label, Share};
 use zoned_zone::{Settlement, StepPhase};
 
 use crate::Ending;
@@ -40,8 +40,11 @@ fn template(map: &str) -> Label {
 impl Gauges {
     pub(crate) fn new(map: &str) -> Self {
         let (metrics, template) = (metrics::get(), [template(map)]);
-        let phase = |name| metrics.tick_phase_duration.bind(&[template[0].clone(), Label::new("phase", name)]);
-        let (overruns, mut zone) = (metrics.tick_overruns.bind(&template), Share::of(&metrics.zones, template[0].clone()));
+        let phase = |name| {
+            metrics.tick_phase_duration.bind(&[template[0].clone(), Label::new("phase", name)])
+        };
+        let (overruns, mut zone) =
+            (metrics.tick_overruns.bind(&template), Share::of(&metrics.zones, template[0].clone()));
         // A counter that first appears at 1 shows no rise.
         overruns.add(0);
         metrics.zone_stops.add(0, &[template[0].clone(), Label::new("reason", "crashed")]);
@@ -102,7 +105,10 @@ impl RecentTicks {
 }
 
 /// Counts a commit as queued until it is settled, and then records how long that took.
-pub(crate) async fn watch_commit(span: Span, settling: impl Future<Output = Result<Settlement, String>>) -> Result<Settlement, String> {
+pub(crate) async fn watch_commit(
+    span: Span,
+    settling: impl Future<Output = Result<Settlement, String>>,
+) -> Result<Settlement, String> {
     let (started, mut queued) = (Instant::now(), metrics::get().queue("commits"));
     queued.set(1);
     let settled = settling.await;
@@ -113,7 +119,9 @@ pub(crate) async fn watch_commit(span: Span, settling: impl Future<Output = Resu
         Ok(Settlement::Unavailable) => "unavailable",
         _ => "refused",
     };
-    metrics::get().commit_duration.record(started.elapsed().as_secs_f64(), &[Label::new("outcome", outcome)]);
+    metrics::get()
+        .commit_duration
+        .record(started.elapsed().as_secs_f64(), &[Label::new("outcome", outcome)]);
     span.set("zoned.outcome", outcome);
     match &settled {
         Ok(Settlement::Unavailable) => span.fail("the store is away"),

@@ -94,7 +94,11 @@ impl Guests {
 
     /// More than one while a login takes over from another.
     pub(crate) fn sessions_of(&self, player: &str) -> Vec<SessionId> {
-        self.by_session.iter().filter(|(_, it)| it.login.player == player).map(|(session, _)| *session).collect()
+        self.by_session
+            .iter()
+            .filter(|(_, it)| it.login.player == player)
+            .map(|(session, _)| *session)
+            .collect()
     }
 
     pub(crate) fn contains(&self, session: SessionId) -> bool {

@@ -61,7 +61,7 @@ impl Shared {
         Self {
             name,
             players: 0.into(),
- ticks: RecentTicks::default(),
+            ticks: RecentTicks::default(),
             ending: OnceLock::new(),
             permits,
             next_session: 0.into(),
@@ -187,13 +187,22 @@ impl Session {
     ///
     /// # Errors
     /// The zone is overloaded.
-    pub fn request(&self, number: u32, zone: String, action: Action, span: Span) -> Result<(), String> {
+    pub fn request(
+        &self,
+        number: u32,
+        zone: String,
+        action: Action,
+        span: Span,
+    ) -> Result<(), String> {
         let permit = self.zone.admit()?;
         if span.is_recording() {
             span.set("zoned.zone", self.zone.name());
             self.zone.send(Message::Trace(self.id, number, span));
         }
-        self.zone.send(Message::Input(Input::Request { session: self.id, number, zone, action }, Some(permit)));
+        self.zone.send(Message::Input(
+            Input::Request { session: self.id, number, zone, action },
+            Some(permit),
+        ));
         Ok(())
     }
 

@@ -101,7 +101,11 @@ impl Ledger {
             Committed::Barred(barrier) => Settlement::Refused(stored::refusal(barrier)),
             Committed::ZoneFenced => return Err(FENCED.into()),
             // Beyond the zone's own reads there is only a ticket's, which has been honoured before.
-            Committed::Conflict(cells) if sent.reads[commit.reads.len()..].iter().any(|(key, _)| cells.iter().any(|it| it.0 == *key)) => {
+            Committed::Conflict(cells)
+                if sent.reads[commit.reads.len()..]
+                    .iter()
+                    .any(|(key, _)| cells.iter().any(|it| it.0 == *key)) =>
+            {
                 Settlement::Repeated(commit.done.clone())
             }
             Committed::Conflict(cells) => {

@@ -44,11 +44,16 @@ impl ZoneHandle {
 
     /// Takes a player out and closes their session with `message`. Says whether they were here.
     pub async fn kick(&self, player: String, message: String) -> Result<bool, String> {
-        self.visit(|answer| Visit::Kick(player, message, answer)).await?.ok_or_else(|| BETWEEN.into())
+        self.visit(|answer| Visit::Kick(player, message, answer))
+            .await?
+            .ok_or_else(|| BETWEEN.into())
     }
 
     /// Reads the scene between two steps.
-    pub async fn look<T: Send + 'static>(&self, read: impl FnOnce(&Scene) -> T + Send + 'static) -> Result<T, String> {
+    pub async fn look<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Scene) -> T + Send + 'static,
+    ) -> Result<T, String> {
         self.visit(|answer| Visit::Look(Box::new(|scene| drop(answer.send(read(scene)))))).await
     }
 
@@ -64,7 +69,9 @@ const BETWEEN: &str = "the player is between zones";
 impl Running {
     pub(crate) fn receive(&mut self, visit: Visit, permit: OwnedSemaphorePermit) {
         match visit {
-            Visit::Order(Commission { player: Some(player), .. }, answer) if self.guests.sessions_of(&player).is_empty() => {
+            Visit::Order(Commission { player: Some(player), .. }, answer)
+                if self.guests.sessions_of(&player).is_empty() =>
+            {
                 drop(answer.send(None));
             }
             Visit::Order(Commission { request_id, player, order, span }, answer) => {
@@ -74,7 +81,11 @@ impl Running {
                 let call = AdminCall { number: self.last_admin_call, request_id, player };
                 self.push(Input::Admin(call, order), Some(permit));
             }
-            Visit::Kick(player, _, answer) if self.guests.expected().any(|(_, it)| it == player) => _ = answer.send(None),
+            Visit::Kick(player, _, answer)
+                if self.guests.expected().any(|(_, it)| it == player) =>
+            {
+                _ = answer.send(None)
+            }
             Visit::Kick(player, message, answer) => {
                 let sessions = self.guests.sessions_of(&player);
                 for &session in &sessions {
@@ -94,10 +105,15 @@ impl Host {
     ///
     /// # Errors
     /// The store failed.
-    pub async fn earlier_answer(&self, zone: &str, request_id: &str) -> zoned_store::Result<Option<Done>> {
+    pub async fn earlier_answer(
+        &self,
+        zone: &str,
+        request_id: &str,
+    ) -> zoned_store::Result<Option<Done>> {
         // A commit looks for its request before it looks at the fence, and no claim has epoch 0.
         let zone = Some(ZoneFence { zone: zone.into(), fence: Fence { epoch: 0, token: 1 } });
-        let probe = Commit { zone, request: Request::Admin(request_id.into()), ..Commit::default() };
+        let probe =
+            Commit { zone, request: Request::Admin(request_id.into()), ..Commit::default() };
         Ok(match self.store.commit(&probe).await? {
             Committed::Repeated(reply) => decode::<stored::Reply>(&reply).ok().map(|it| it.done),
             _ => None,

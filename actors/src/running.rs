@@ -12,20 +12,19 @@ use tokio::task::JoinSet;
 use zoned_objects::{Name, Refusal};
 use zoned_store::Login;
 use zoned_zone::{
-    self as zone, Arrival, CallId, Dismissal, Input, Outcome, Outputs, Party, SessionId,
-    Zone,
+    self as zone, Arrival, CallId, Dismissal, Input, Outcome, Outputs, Party, SessionId, Zone,
 };
 
 use crate::checkpoint_line::CheckpointLine;
 use crate::departure::{Move, REVIEW_INTERVAL, Settling};
 use crate::errands::{self, MAX_PARTY_CALLS};
 use crate::gauges::{self, Gauges};
-use crate::traces::Traces;
 use crate::guests::Guests;
 use crate::handle::Shared;
 use crate::hints::Watcher;
 use crate::ledger::{FENCED, insist};
 use crate::seat::Seat;
+use crate::traces::Traces;
 use crate::zone_actor::Message;
 use crate::{Barred, Delivery, Ending, Host, Ledger};
 
@@ -81,7 +80,7 @@ impl Running {
         let mut running = Self {
             watcher: Watcher::new(host.hints.clone(), ledger.map.clone()),
             gauges: Gauges::new(&ledger.map),
- traces: Traces::default(),
+            traces: Traces::default(),
             myself: myself.clone(),
             host,
             shared,
@@ -153,7 +152,9 @@ impl Running {
             }
             Message::Disconnect(session) => self.disconnect(session),
             Message::Visit(visit, permit) => self.receive(visit, permit),
-            Message::Trace(session, number, span) => self.traces.follow_request(&self.guests, session, number, span),
+            Message::Trace(session, number, span) => {
+                self.traces.follow_request(&self.guests, session, number, span)
+            }
             Message::Input(Input::Join(arrival), permit) => self.arrive(arrival, permit),
             Message::Input(input, permit) => self.push(input, permit),
             Message::Barred(session, barred) => self.bar(session, barred),
@@ -259,7 +260,9 @@ impl Running {
             self.last_occupied = Instant::now();
         }
         self.gauges.inputs.set(self.inputs.len());
-        self.zone.step_marking(now_ms, self.inputs.drain(..), &mut self.outputs, &mut |it| self.gauges.end_phase(it));
+        self.zone.step_marking(now_ms, self.inputs.drain(..), &mut self.outputs, &mut |it| {
+            self.gauges.end_phase(it)
+        });
         self.permits.clear();
         self.shared.players.store(self.zone.player_count() as u32, Ordering::Relaxed);
         self.gauges.players.set(self.zone.player_count());
@@ -315,7 +318,9 @@ impl Running {
             self.call_store(|ledger| async move {
                 let settled =
                     |settlement| Message::Input(Input::Settled(commit.id, settlement), None);
-                gauges::watch_commit(span, ledger.settle(&commit)).await.map_or_else(Message::Abandon, settled)
+                gauges::watch_commit(span, ledger.settle(&commit))
+                    .await
+                    .map_or_else(Message::Abandon, settled)
             });
         }
         self.outputs.watches.drain(..).for_each(|watch| self.watcher.apply(watch));

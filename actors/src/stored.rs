@@ -7,11 +7,10 @@ use zoned_objects::{Name, Owner, Record, Refusal, Revision, Scope};
 use zoned_store::parties::{Roster, membership_key};
 use zoned_store::value::{decode, encode};
 use zoned_store::{
-    self as store, RECEIPT_SHELVES, Barrier, Cell, CellKey, history, Room, Shelf, Target, Transfer, Wanted,
-    Write,
+    self as store, Barrier, Cell, CellKey, RECEIPT_SHELVES, Room, Shelf, Target, Transfer, Wanted,
+    Write, history,
 };
 use zoned_zone::{Destination, Done, Fact, FeedEntry, Holder, Key, Party, RecordKey, Topic, Value};
-
 
 /// Where a player stands.
 #[derive(Serialize, Deserialize)]

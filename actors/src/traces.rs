@@ -18,8 +18,15 @@ pub(crate) struct Traces {
 }
 
 impl Traces {
-    pub(crate) fn follow_request(&mut self, guests: &Guests, session: SessionId, number: u32, span: Span) {
-        self.requests.extend(guests.login(session).map(|login| ((login.into(), number), (session, span))));
+    pub(crate) fn follow_request(
+        &mut self,
+        guests: &Guests,
+        session: SessionId,
+        number: u32,
+        span: Span,
+    ) {
+        self.requests
+            .extend(guests.login(session).map(|login| ((login.into(), number), (session, span))));
     }
 
     pub(crate) fn follow_order(&mut self, number: u64, request_id: &Name, span: Span) {
@@ -28,14 +35,24 @@ impl Traces {
 
     pub(crate) fn start_commit(&self, request: &RequestId) -> Span {
         let parent = match request {
-            RequestId::Player(login, number) => self.requests.get(&(login.clone(), *number)).map(|(_, span)| span),
-            RequestId::Admin(id) => self.orders.values().find(|(it, _)| it == id).map(|(_, span)| span),
+            RequestId::Player(login, number) => {
+                self.requests.get(&(login.clone(), *number)).map(|(_, span)| span)
+            }
+            RequestId::Admin(id) => {
+                self.orders.values().find(|(it, _)| it == id).map(|(_, span)| span)
+            }
             RequestId::Own { .. } => None,
         };
         parent.map(|it| it.child("store.commit", SpanKind::Client)).unwrap_or_default()
     }
 
-    pub(crate) fn end_request(&mut self, guests: &Guests, session: SessionId, number: u32, outcome: &Outcome) {
+    pub(crate) fn end_request(
+        &mut self,
+        guests: &Guests,
+        session: SessionId,
+        number: u32,
+        outcome: &Outcome,
+    ) {
         if let Some(login) = guests.login(session).filter(|_| !self.requests.is_empty())
             && let Some((_, span)) = self.requests.remove(&(login.into(), number))
         {

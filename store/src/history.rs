@@ -26,10 +26,19 @@ pub struct Change<T> {
 
 /// Adds `entries` to the history of the character that `commit` changes, if there are any and it does.
 pub fn note<T: Serialize>(commit: &mut Commit, entries: Vec<T>) {
-    if let Some(character) = commit.character.as_ref().filter(|it| it.value.is_some() && !entries.is_empty()) {
+    if let Some(character) =
+        commit.character.as_ref().filter(|it| it.value.is_some() && !entries.is_empty())
+    {
         let revision = character.revision + 1;
-        let key = CellKey { shelf: shelf(HISTORY_SHELVES, &character.player), name: (revision % CAPACITY).to_string() };
-        commit.writes.push(Write { key, value: encode(&Change { revision, entries }), is_shared: false });
+        let key = CellKey {
+            shelf: shelf(HISTORY_SHELVES, &character.player),
+            name: (revision % CAPACITY).to_string(),
+        };
+        commit.writes.push(Write {
+            key,
+            value: encode(&Change { revision, entries }),
+            is_shared: false,
+        });
     }
 }
 
@@ -44,7 +53,11 @@ pub fn honour(commit: &mut Commit, player: &str, ticket: &str, entry: &impl Seri
 ///
 /// # Errors
 /// The store failed, or holds something unreadable.
-pub async fn honoured<T: DeserializeOwned>(store: &dyn Store, player: &str, ticket: &str) -> Result<Option<T>> {
+pub async fn honoured<T: DeserializeOwned>(
+    store: &dyn Store,
+    player: &str,
+    ticket: &str,
+) -> Result<Option<T>> {
     let cell = store.read(&[ticket_key(player, ticket)]).await?.pop().filter(|it| it.revision > 0);
     cell.map(|it| readable(player, &it.value)).transpose()
 }
@@ -55,7 +68,8 @@ pub async fn honoured<T: DeserializeOwned>(store: &dyn Store, player: &str, tick
 /// The store failed, or holds something unreadable.
 pub async fn of<T: DeserializeOwned>(store: &dyn Store, player: &str) -> Result<Vec<Change<T>>> {
     let cells = store.load(&[shelf(HISTORY_SHELVES, player)]).await?;
-    let mut changes: Vec<Change<T>> = cells.iter().map(|(_, it)| readable(player, &it.value)).collect::<Result<_>>()?;
+    let mut changes: Vec<Change<T>> =
+        cells.iter().map(|(_, it)| readable(player, &it.value)).collect::<Result<_>>()?;
     changes.sort_by_key(|it| std::cmp::Reverse(it.revision));
     // A change without entries leaves its cell as it was. What lingers there may lie beyond a gap.
     let newest = changes.first().map_or(0, |it| it.revision);
@@ -64,7 +78,8 @@ pub async fn of<T: DeserializeOwned>(store: &dyn Store, player: &str) -> Result<
 }
 
 fn readable<T: DeserializeOwned>(player: &str, bytes: &[u8]) -> Result<T> {
-    decode(bytes).map_err(|fault| StoreError::Unavailable(format!("the history of {player:?} {fault}")))
+    decode(bytes)
+        .map_err(|fault| StoreError::Unavailable(format!("the history of {player:?} {fault}")))
 }
 
 fn ticket_key(player: &str, ticket: &str) -> CellKey {

@@ -64,8 +64,14 @@ pub const INSTANCE_SHELVES: &str = "instance";
 pub const RECEIPT_SHELVES: &str = "receipts";
 
 /// The kinds of the shelves that go when their player is erased.
-pub const PLAYER_SHELVES: [&str; 6] =
-    ["player", "solo", RECEIPT_SHELVES, parties::MEMBER_SHELVES, history::HISTORY_SHELVES, history::TICKET_SHELVES];
+pub const PLAYER_SHELVES: [&str; 6] = [
+    "player",
+    "solo",
+    RECEIPT_SHELVES,
+    parties::MEMBER_SHELVES,
+    history::HISTORY_SHELVES,
+    history::TICKET_SHELVES,
+];
 
 /// The result of a call to the store.
 pub type Result<T> = std::result::Result<T, StoreError>;

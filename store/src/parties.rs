@@ -91,7 +91,11 @@ async fn regroup(store: &dyn Store, party: Option<&str>, members: &BTreeSet<Stri
 struct Change(BTreeMap<CellKey, (u64, Roster)>);
 
 impl Change {
-    async fn plan(store: &dyn Store, party: Option<&str>, members: &BTreeSet<String>) -> Result<Commit> {
+    async fn plan(
+        store: &dyn Store,
+        party: Option<&str>,
+        members: &BTreeSet<String>,
+    ) -> Result<Commit> {
         let mut change = Self::default();
         change.read(store, members.iter().map(|it| membership_key(it))).await?;
         let mut parties: BTreeSet<_> =

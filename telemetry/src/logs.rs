@@ -1,6 +1,7 @@
 //! The log on standard error, as text or as JSON lines.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tracing::level_filters::LevelFilter;
 use tracing::{Level, Metadata};
@@ -29,6 +30,8 @@ const CARRIERS: [&str; 10] = [
 /// How a JWT starts: `{"` in base64.
 const TOKEN_START: &str = "eyJ";
 
+static IS_JSON: AtomicBool = AtomicBool::new(false);
+
 /// Starts logging what `filter` lets through, unless a game has set up logging of its own.
 ///
 /// # Errors
@@ -54,9 +57,15 @@ pub fn start(filter: &str, is_json: bool) -> Result<(), &'static str> {
         .with(filter)
         .try_init();
     if started.is_ok() && is_json {
+        IS_JSON.store(true, Ordering::Relaxed);
         std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
     }
     Ok(())
+}
+
+/// Whether nothing but log lines may be written to standard error.
+pub fn is_json() -> bool {
+    IS_JSON.load(Ordering::Relaxed)
 }
 
 fn is_discreet(metadata: &Metadata<'_>) -> bool {

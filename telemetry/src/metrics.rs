@@ -150,7 +150,11 @@ impl Drop for Share {
 }
 
 /// Empties `queue` in batches of up to `limit`, and reports how deep each batch found it.
-pub fn batches<T>(mut queue: mpsc::Receiver<T>, limit: usize, name: &'static str) -> impl Stream<Item = Vec<T>> {
+pub fn batches<T>(
+    mut queue: mpsc::Receiver<T>,
+    limit: usize,
+    name: &'static str,
+) -> impl Stream<Item = Vec<T>> {
     let mut depth = get().queue(name);
     futures_util::stream::poll_fn(move |context| {
         let mut batch = Vec::new();

@@ -1,4 +1,4 @@
-use zoned_proto::v1::CountPlayersRequest;
+use zoned_proto::v1::CensusRequest;
 use zoned_proto::v1::node_service_client::NodeServiceClient;
 
 use crate::harness::{
@@ -85,7 +85,7 @@ async fn every_port_wants_its_own_credential() {
     let mut node =
         NodeServiceClient::connect(Wire::Grpc.url(&world.cluster().node_address)).await.unwrap();
     assert_eq!(
-        node.count_players(CountPlayersRequest {}).await.unwrap_err().code(),
+        node.census(CensusRequest {}).await.unwrap_err().code(),
         tonic::Code::Unauthenticated
     );
 }

@@ -15,13 +15,14 @@ use crate::messages::Steer;
 use crate::notices::Readers;
 use crate::pulse::Pulse;
 use crate::view::View;
-use crate::{Credential, Error, Event, GameMessage, Intent, Interacted, Notices};
+use crate::{Credential, Error, Event, GameMessage, Intent, Interacted, Notices, Options};
 
 /// Events, or messages, that wait to be read. Beyond it the oldest go, and the reader is told how many.
 const MAX_UNREAD: usize = 256;
 
 /// A logged-in player. Dropping it leaves the game.
 pub struct Client {
+    credential: watch::Sender<Credential>,
     epoch: Epoch,
     view: watch::Receiver<View>,
     steer: watch::Sender<Steer>,
@@ -43,27 +44,27 @@ impl Deref for ReplicaRef<'_> {
 }
 
 impl Client {
-    /// Logs in, over gRPC for an `http://` URL and WebSocket for a `ws://` one, and returns once
-    /// the player is in a zone. It needs a tokio runtime.
+    /// Logs in, over gRPC for an `http://` or `https://` URL and WebSocket for a `ws://` or `wss://`
+    /// one, and returns once the player is in a zone. It needs a tokio runtime.
     ///
     /// # Errors
     /// The gateway cannot be reached, refuses the credential, or finds no zone.
     pub async fn connect(url: &str, credential: Credential) -> Result<Self, Error> {
-        Self::connect_knowing(url, credential, []).await
+        Self::connect_with(url, credential, Options::default()).await
     }
 
-    /// Like [`Client::connect`], with what [`Replica::documents`] gave in an earlier run. The server
-    /// does not send those schemas and maps again.
+    /// Like [`Client::connect`], with a private CA or documents from an earlier run.
     ///
     /// # Errors
     /// As for [`Client::connect`].
-    pub async fn connect_knowing(
+    pub async fn connect_with(
         url: &str,
         credential: Credential,
-        documents: impl IntoIterator<Item = (&str, &str)>,
+        mut options: Options,
     ) -> Result<Self, Error> {
         let mut replica = Replica::default();
-        documents.into_iter().for_each(|(hash, json)| replica.learn(hash, json));
+        options.documents.drain(..).for_each(|(hash, json)| replica.learn(&hash, &json));
+        let (credential, watched_credential) = watch::channel(credential);
         let (shown, view) = watch::channel(View::new(replica));
         let (steer, watched_steer) = watch::channel(Steer::default());
         let (calls, queued_calls) = mpsc::channel(1);
@@ -71,7 +72,8 @@ impl Client {
         let (epoch, readers) = (Epoch(Instant::now()), Readers::default());
         let mut driver = Driver {
             url: url.to_owned(),
-            credential,
+            options,
+            credential: watched_credential,
             epoch,
             view: shown,
             events: events.0,
@@ -85,7 +87,13 @@ impl Client {
         let transport = driver.join().await?;
         let driver = tokio::spawn(driver.run(transport));
         let (events, messages) = (Mutex::new(events.1), Mutex::new(messages.1));
-        Ok(Self { epoch, view, steer, calls, events, messages, readers, driver })
+        Ok(Self { credential, epoch, view, steer, calls, events, messages, readers, driver })
+    }
+
+    /// Sets the token to resume with. A session outlives its token, but cannot resume on one that
+    /// has expired.
+    pub fn renew_token(&self, token: &str) {
+        self.credential.send_replace(Credential::Token(token.into()));
     }
 
     /// What the player sees. Frames wait while it is held, so drop it before any other call.

@@ -14,7 +14,7 @@ use crate::notices::Readers;
 use crate::pulse::Pulse;
 use crate::transport::Transport;
 use crate::view::View;
-use crate::{Credential, Error, Event, GameMessage, Notice};
+use crate::{Credential, Error, Event, GameMessage, Notice, Options};
 
 const RESUME_PATIENCE: Duration = Duration::from_secs(30);
 const RESUME_PAUSE: Duration = Duration::from_millis(200);
@@ -36,7 +36,8 @@ pub(crate) struct Epoch(pub(crate) Instant);
 
 pub(crate) struct Driver {
     pub(crate) url: String,
-    pub(crate) credential: Credential,
+    pub(crate) options: Options,
+    pub(crate) credential: watch::Receiver<Credential>,
     pub(crate) epoch: Epoch,
     pub(crate) view: watch::Sender<View>,
     pub(crate) events: broadcast::Sender<Event>,
@@ -57,8 +58,8 @@ impl Epoch {
 impl Driver {
     /// Connects, and returns once the replica holds the zone.
     pub(crate) async fn join(&mut self) -> Result<Transport, Error> {
-        let mut transport = Transport::connect(&self.url).await?;
-        let hello = self.credential.hello(&self.login.id, &self.view.borrow().replica);
+        let mut transport = Transport::connect(&self.url, &self.options).await?;
+        let hello = self.credential.borrow().hello(&self.login.id, &self.view.borrow().replica);
         transport.send(ToGateway::Hello(hello)).await;
         self.pulse = Pulse::new();
         while self.view.borrow().paused_ms.is_some() {

@@ -43,6 +43,7 @@ mod error;
 mod login;
 mod messages;
 mod notices;
+mod options;
 mod prediction;
 mod pulse;
 mod smoothing;
@@ -55,6 +56,7 @@ pub use error::Error;
 pub use glam::{Vec2, Vec3};
 pub use messages::{Credential, Event, GameMessage, Intent, Interacted};
 pub use notices::{Notice, Notices};
+pub use options::Options;
 pub use zoned_wire::{
     Binding, Change, Entity, EntityRef, Footprint, FrameError, ObjectState, ObjectView, OwnView,
     Path, PathMode, PlayerView, Replica, Segment, Space, Value, ZoneView, content,

@@ -1,20 +1,25 @@
 //! One connection to a gateway, over gRPC or WebSocket.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
+use rustls::pki_types::ServerName;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
+use tokio_rustls::TlsConnector;
 use tokio_stream::wrappers::ReceiverStream;
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::{self, Message};
-use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
 use tonic::Streaming;
-use tonic::transport::Endpoint;
+use tonic::transport::{ClientTlsConfig, Endpoint};
 use zoned_proto::v1::play_service_client::PlayServiceClient;
 use zoned_proto::v1::{PlayRequest, PlayResponse, play_request, play_response};
 
-use crate::Error;
+use crate::{Error, Options};
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
 
@@ -30,43 +35,92 @@ const WRONG_PORT: &str = "it is not a gateway's port for players";
 
 pub(crate) enum Transport {
     Grpc(Option<mpsc::Sender<PlayRequest>>, Box<Streaming<PlayResponse>>),
-    WebSocket(Box<WebSocketStream<MaybeTlsStream<TcpStream>>>),
+    WebSocket(Box<WebSocketStream<Box<dyn Stream>>>),
 }
+
+/// A connection, with or without TLS.
+pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
 impl Transport {
-    pub(crate) async fn connect(url: &str) -> Result<Self, Error> {
-        let connecting = timeout(CONNECT_PATIENCE, Self::dial(url)).await;
+    pub(crate) async fn connect(url: &str, options: &Options) -> Result<Self, Error> {
+        let connecting = timeout(CONNECT_PATIENCE, Self::dial(url, options)).await;
         let connected = connecting.unwrap_or_else(|_| Err("no answer".into()));
         connected.map_err(|error| {
             Error::Disconnected(format!("cannot connect to {url}: {}", root_cause(&*error)))
         })
     }
 
-    async fn dial(url: &str) -> Result<Self, AnyError> {
+    async fn dial(url: &str, options: &Options) -> Result<Self, AnyError> {
         match url.split_once("://") {
-            Some(("http", _)) => {
-                let channel = Endpoint::from_shared(url.to_owned())?.connect().await?;
-                let (requests, stream) = mpsc::channel(MAX_UNWRITTEN);
-                let mut client =
-                    PlayServiceClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
-                let responses = client.play(ReceiverStream::new(stream)).await.map_err(
-                    |status| match status.code() {
-                        tonic::Code::Unimplemented => WRONG_PORT.into(),
-                        _ => AnyError::from(status),
-                    },
-                )?;
-                Ok(Self::Grpc(Some(requests), Box::new(responses.into_inner())))
+            Some((scheme @ ("http" | "https"), _)) => Self::dial_grpc(url, (scheme == "https").then_some(options)).await,
+            Some((scheme @ ("ws" | "wss"), _)) => Self::dial_websocket(url, (scheme == "wss").then_some(options)).await,
+            _ => Err("the URL must start with http:// or https:// for gRPC, or ws:// or wss:// for WebSocket".into()),
+        }
+    }
+
+    async fn dial_grpc(url: &str, tls: Option<&Options>) -> Result<Self, AnyError> {
+        let mut endpoint = Endpoint::from_shared(url.to_owned())?;
+        if let Some(options) = tls {
+            let config = ClientTlsConfig::new().trust_anchors(options.roots()?.roots.clone());
+            endpoint = endpoint
+                .tls_config(options.tls_name.iter().fold(config, ClientTlsConfig::domain_name))?;
+        }
+        let (requests, stream) = mpsc::channel(MAX_UNWRITTEN);
+        let mut client = PlayServiceClient::new(endpoint.connect().await?)
+            .max_decoding_message_size(MAX_MESSAGE_BYTES);
+        let responses = client.play(ReceiverStream::new(stream)).await.map_err(|status| {
+            match status.code() {
+                tonic::Code::Unimplemented => WRONG_PORT.into(),
+                _ => AnyError::from(status),
             }
-            Some(("ws", _)) => {
-                match tokio_tungstenite::connect_async_with_config(url, None, true).await {
-                    Ok((socket, _)) => Ok(Self::WebSocket(Box::new(socket))),
-                    Err(tungstenite::Error::Http(_)) => Err(WRONG_PORT.into()),
-                    Err(error) => Err(error.into()),
-                }
+        })?;
+        Ok(Self::Grpc(Some(requests), Box::new(responses.into_inner())))
+    }
+
+    async fn dial_websocket(url: &str, tls: Option<&Options>) -> Result<Self, AnyError> {
+        let request = url.into_client_request()?;
+        let host = request.uri().host().unwrap_or_default().trim_matches(['[', ']']);
+        let stream = TcpStream::connect((
+            host,
+            request.uri().port_u16().unwrap_or(if tls.is_some() { 443 } else { 80 }),
+        ))
+        .await?;
+        stream.set_nodelay(true)?;
+        let stream: Box<dyn Stream> = match tls {
+            Some(options) => {
+                let name =
+                    ServerName::try_from(options.tls_name.as_deref().unwrap_or(host).to_owned())?;
+                Box::new(
+                    TlsConnector::from(Arc::new(options.client_config()?))
+                        .connect(name, stream)
+                        .await?,
+                )
             }
-            _ => Err("the URL must start with http:// for gRPC or ws:// for WebSocket".into()),
+            None => Box::new(stream),
+        };
+        match tokio_tungstenite::client_async(request, stream).await {
+            Ok((socket, _)) => Ok(Self::WebSocket(Box::new(socket))),
+            // A gateway says in a line of plain text why it refuses.
+            Err(tungstenite::Error::Http(response)) => {
+                let is_plain = response
+                    .headers()
+                    .get("content-type")
+                    .is_some_and(|it| it.as_bytes().starts_with(b"text/plain"));
+                let body = String::from_utf8_lossy(response.body().as_deref().unwrap_or_default());
+                let line = body.lines().next().filter(|_| is_plain);
+                Err(match line {
+                    Some(line) => line.into(),
+                    None if response.status().as_u16() >= 429 => {
+                        response.status().to_string().into()
+                    }
+                    None => WRONG_PORT.into(),
+                })
+            }
+            Err(error) => Err(error.into()),
         }
     }
 

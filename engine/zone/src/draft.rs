@@ -11,8 +11,9 @@ use zoned_objects::{
 use crate::records::Slot;
 use crate::transaction::{Step, Transaction};
 use crate::travel::Journey;
-use crate::{Adjustment, 
-    Avatar, Destination, Done, Entity, Fact, FeedEntry, Key, ObjectId, RecordKey, Scene, Value,
+use crate::{
+    Adjustment, Avatar, Destination, Done, Entity, Fact, FeedEntry, Key, ObjectId, RecordKey,
+    Scene, Value,
 };
 
 /// What conflicts have taught one request about values that the zone keeps no copy of.

@@ -1,7 +1,9 @@
 use glam::{Vec2, Vec3};
 use zoned_objects::{Character, Name, Record, Refusal, Revision};
 
-use crate::{AdminCall, Order, CallId, CommitId, Done, Fact, Party, RecordKey, SavedState, Settlement, Topic};
+use crate::{
+    AdminCall, CallId, CommitId, Done, Fact, Order, Party, RecordKey, SavedState, Settlement, Topic,
+};
 
 /// Something that a zone is told between two steps.
 #[derive(Debug)]

@@ -99,8 +99,13 @@ impl Adjustment {
 
 impl Scene {
     pub(crate) fn take_order(&mut self, call: AdminCall, order: Order) {
-        let session = call.player.as_ref().map(|name| Some(self.avatars[self.find_player(name)?].session));
-        let task = if session == Some(None) { Task::Refused(Refusal::NotInWorld) } else { self.task_for(order) };
+        let session =
+            call.player.as_ref().map(|name| Some(self.avatars[self.find_player(name)?].session));
+        let task = if session == Some(None) {
+            Task::Refused(Refusal::NotInWorld)
+        } else {
+            self.task_for(order)
+        };
         self.requests.push(Request::new(Asker::Admin(call), session.flatten(), task, self.now_ms));
     }
 
@@ -110,14 +115,24 @@ impl Scene {
             Order::Reset(scopes) => Task::Reset(scopes),
             Order::Object(placement, order) => match (self.level.find(&placement), order) {
                 (None, _) => Task::Refused(Refusal::UnknownObject),
-                (Some(object), ObjectOrder::Verb(verb, payload)) => Task::Verb { object, verb, payload },
+                (Some(object), ObjectOrder::Verb(verb, payload)) => {
+                    Task::Verb { object, verb, payload }
+                }
                 (Some(object), ObjectOrder::Value(value)) => Task::SetValue(object, value),
-                (Some(object), ObjectOrder::Stamp(at_ms)) => Task::Stamp(object, at_ms.unwrap_or(self.now_ms)),
+                (Some(object), ObjectOrder::Stamp(at_ms)) => {
+                    Task::Stamp(object, at_ms.unwrap_or(self.now_ms))
+                }
             },
-            Order::Switch(state) => enact(Effects { shift_zone: Some(state), ..Effects::default() }),
+            Order::Switch(state) => {
+                enact(Effects { shift_zone: Some(state), ..Effects::default() })
+            }
             Order::Player(PlayerOrder::Items(adjustment)) => Task::Adjust(adjustment.into()),
-            Order::Player(PlayerOrder::Shift(states)) => enact(Effects { shift_player: Some(states), ..Effects::default() }),
-            Order::Player(PlayerOrder::Travel(to, arrive)) => Task::Travel(Journey { to, key: None, arrive }),
+            Order::Player(PlayerOrder::Shift(states)) => {
+                enact(Effects { shift_player: Some(states), ..Effects::default() })
+            }
+            Order::Player(PlayerOrder::Travel(to, arrive)) => {
+                Task::Travel(Journey { to, key: None, arrive })
+            }
         }
     }
 }

@@ -17,5 +17,6 @@ pub enum StepPhase {
 
 impl StepPhase {
     /// Their names, in order.
-    pub const NAMES: [&str; 6] = ["inputs", "requests", "game", "movement", "triggers", "replication"];
+    pub const NAMES: [&str; 6] =
+        ["inputs", "requests", "game", "movement", "triggers", "replication"];
 }

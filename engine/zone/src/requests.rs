@@ -144,7 +144,8 @@ impl Requests {
             Settlement::ActorFenced => {
                 dismissal = Some(Dismissal::Fenced);
                 // A client asks again wherever it lands.
-                Some(Err(Refusal::NotInWorld)).filter(|_| matches!(request.asker, Asker::Game(_) | Asker::Admin(_)))
+                Some(Err(Refusal::NotInWorld))
+                    .filter(|_| matches!(request.asker, Asker::Game(_) | Asker::Admin(_)))
             }
             Settlement::Repeated(done) => Some(Ok(done)),
             Settlement::Refused(refusal) => Some(Err(refusal)),

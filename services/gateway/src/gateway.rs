@@ -1,87 +1,108 @@
-use std::io;
+use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::middleware::from_fn_with_state;
 use axum::routing::any;
-use axum::serve::ListenerExt;
-use socket2::{SockRef, TcpKeepalive};
-use tokio::net::{TcpListener, TcpStream};
-use tonic::service::Routes;
+use tokio::sync::Semaphore;
 use zoned_content::World;
 use zoned_credentials::{BearerSecret, Require};
-use zoned_proto::v1::admin_service_server::AdminServiceServer;
+use zoned_ports::{Health, Port};
 use zoned_proto::v1::play_service_server::PlayServiceServer;
 use zoned_store::Store;
+use zoned_telemetry::metrics::{self, BoundCounter, Label};
 
 use crate::router::Router;
-use crate::session::MAX_MESSAGE_BYTES;
-use crate::{Admission, Page, admin, grpc, page, websocket};
-
-/// How long a connection is silent before the system starts to ask whether its peer is there.
-const KEEPALIVE: Duration = Duration::from_secs(10);
+use crate::{Admission, Dialler, Limits, Page, admin, grpc, page, websocket};
 
 /// What a gateway needs to start.
 pub struct GatewayConfig {
-    /// The content, of which a gateway needs only the zones' names.
+    /// The content.
     pub world: Arc<World>,
     /// The store.
     pub store: Arc<dyn Store>,
     /// Who may play.
     pub admission: Admission,
-    /// What admin calls must show. Without it, anyone may call.
-    pub admin_token: Option<BearerSecret>,
-    /// What it shows to nodes.
-    pub cluster_secret: Option<BearerSecret>,
+    /// What they may ask.
+    pub limits: Limits,
+    /// Admin calls must show one of these. With none, anyone may call.
+    pub admin_tokens: Vec<BearerSecret>,
+    /// How it reaches nodes.
+    pub dialler: Dialler,
     /// What a browser may fetch from the players' port.
     pub page: Page,
+    /// What its ports say to health checks.
+    pub health: Health,
+    /// Whether the admin port also serves the probes and metrics, without a token.
+    pub shows_metrics: bool,
 }
 
 /// The state that a gateway's sessions and admin calls share.
 pub struct Gateway {
     pub(crate) admission: Admission,
+    pub(crate) limits: Limits,
     pub(crate) router: Router,
+    /// A permit for each session that has yet to say hello.
+    pub(crate) porch: Semaphore,
+    /// A permit for each that has.
+    pub(crate) seats: Semaphore,
+    pub(crate) bytes_in: BoundCounter<u64>,
+    pub(crate) bytes_out: BoundCounter<u64>,
 }
 
 impl Gateway {
-    /// Serves players on one listener and the admin API on the other, until it is dropped.
-    ///
-    /// # Errors
-    /// A listener failed.
-    pub async fn serve(
-        config: GatewayConfig,
-        players: TcpListener,
-        admins: TcpListener,
-    ) -> io::Result<()> {
-        let GatewayConfig { world, store, admission, admin_token, cluster_secret, page } = config;
-        let gateway =
-            Arc::new(Self { admission, router: Router::new(world, store, cluster_secret) });
+    /// The gRPC services that a health check may name.
+    pub const SERVICES: &[&str] = &["zoned.v1.PlayService", "zoned.v1.AdminService"];
+
+    /// Serves players on one port and the admin API on the other, until it is dropped.
+    pub async fn serve(config: GatewayConfig, players: Port, admins: Port) -> Infallible {
+        let GatewayConfig {
+            world,
+            store,
+            admission,
+            limits,
+            admin_tokens,
+            dialler,
+            page,
+            health,
+            shows_metrics,
+        } = config;
+        let (player_rules, admin_rules) = (
+            limits.for_players(admission.trusts_names),
+            limits.for_admins(!admin_tokens.is_empty()),
+        );
+        let gateway = Arc::new(Self::new(admission, limits, Router::new(world, store, dialler)));
 
         let play = PlayServiceServer::new(grpc::Service(gateway.clone()))
-            .max_decoding_message_size(MAX_MESSAGE_BYTES);
-        let play = Routes::new(play)
-            .into_axum_router()
+            .max_decoding_message_size(gateway.limits.max_message_bytes);
+        let play = (health.grpc().add_service(play).into_axum_router())
             .route("/", any(websocket::upgrade).with_state(gateway.clone()))
             .layer(from_fn_with_state(page, page::serve));
-        let require = Require { secret: admin_token, name: "admin token" };
-        let admin = Routes::new(AdminServiceServer::with_interceptor(
-            admin::Service(gateway.clone()),
-            require,
-        ));
+        let admin = admin::routes(
+            gateway.clone(),
+            Require { secrets: admin_tokens, name: "admin token" },
+            &health,
+        );
+        let admin = if shows_metrics { admin.merge(health.pages()) } else { admin };
 
-        let play = axum::serve(players.tap_io(tune), play).into_future();
-        let admin = axum::serve(admins.tap_io(tune), admin.into_axum_router()).into_future();
+        health.set_ready(true).await;
         tokio::select! {
-            served = play => served,
-            served = admin => served,
-            never = gateway.router.watch_leases() => match never {},
+            never = players.serve(play, player_rules) => never,
+            never = admins.serve(admin, admin_rules) => never,
+            never = gateway.router.watch_leases() => never,
         }
     }
-}
 
-/// A socket that refuses these is about to fail anyway.
-fn tune(stream: &mut TcpStream) {
-    let _ = stream.set_nodelay(true);
-    let _ = SockRef::from(&*stream)
-        .set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE).with_interval(KEEPALIVE));
+    /// Its series start at 0, since a counter that first appears at 1 shows no rise.
+    fn new(admission: Admission, limits: Limits, router: Router) -> Self {
+        let metrics = metrics::get();
+        let [bytes_in, bytes_out] =
+            ["in", "out"].map(|it| metrics.client_bytes.bind(&[Label::new("direction", it)]));
+        [&bytes_in, &bytes_out].into_iter().for_each(|it| it.add(0));
+        metrics.failovers.add(0, &[]);
+        for transport in [grpc::NAME, websocket::NAME] {
+            metrics.sessions.add(0, &[Label::new("transport", transport)]);
+        }
+        let [porch, seats] = [limits.max_sessions; 2].map(Semaphore::new);
+        Self { admission, limits, router, porch, seats, bytes_in, bytes_out }
+    }
 }

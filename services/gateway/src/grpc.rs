@@ -3,14 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use prost::Message;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Request, Response, Status, Streaming};
+use tonic::{Code, Request, Response, Status, Streaming};
+use zoned_ports::Peer;
 use zoned_proto::v1::play_service_server::PlayService;
 use zoned_proto::v1::{PlayRequest, PlayResponse, play_response};
 
 use crate::Gateway;
 use crate::session::{self, Transport};
+
+pub(crate) const NAME: &str = "grpc";
 
 /// Enough for one tick's messages to leave in one write. When it is full, the session waits.
 const MAX_UNWRITTEN: usize = 8;
@@ -20,7 +24,8 @@ const CANCEL_DELAY: Duration = Duration::from_millis(10);
 
 pub(crate) struct Service(pub(crate) Arc<Gateway>);
 
-struct Stream {
+struct Stream<'a> {
+    gateway: &'a Gateway,
     requests: Streaming<PlayRequest>,
     responses: mpsc::Sender<Result<PlayResponse, Status>>,
 }
@@ -34,28 +39,39 @@ impl PlayService for Service {
         request: Request<Streaming<PlayRequest>>,
     ) -> Result<Response<Self::PlayStream>, Status> {
         let (responses, stream) = mpsc::channel(MAX_UNWRITTEN);
-        let (gateway, requests) = (self.0.clone(), request.into_inner());
-        tokio::spawn(
-            async move { session::run(&gateway, &mut Stream { requests, responses }).await },
-        );
+        let (gateway, peer) = (self.0.clone(), request.extensions().get::<Peer>().cloned());
+        let requests = request.into_inner();
+        tokio::spawn(async move {
+            session::run(&gateway, &mut Stream { gateway: &gateway, requests, responses }).await;
+            drop(peer);
+        });
         Ok(Response::new(ReceiverStream::new(stream)))
     }
 }
 
-impl Transport for Stream {
+impl Transport for Stream<'_> {
+    const NAME: &'static str = NAME;
+
     async fn receive(&mut self) -> Option<Result<PlayRequest, String>> {
         match self.requests.message().await {
-            Ok(Some(message)) => Some(Ok(message)),
+            Ok(Some(message)) => {
+                self.gateway.bytes_in.add(message.encoded_len() as u64);
+                Some(Ok(message))
+            }
             // tonic reports a cancelled stream like a finished one. A proxy cancels when it loses the client.
             Ok(None) => {
                 let cancelled = tokio::time::timeout(CANCEL_DELAY, self.responses.closed()).await;
                 cancelled.ok().map(|()| Err("the stream was cancelled".into()))
+            }
+            Err(status) if status.code() == Code::OutOfRange => {
+                Some(Err(self.gateway.limits.too_large()))
             }
             Err(status) => Some(Err(status.message().to_owned())),
         }
     }
 
     async fn send(&mut self, message: play_response::Message) -> bool {
+        self.gateway.bytes_out.add(message.encoded_len() as u64);
         self.responses.send(Ok(PlayResponse { message: Some(message) })).await.is_ok()
     }
 }

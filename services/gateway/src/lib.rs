@@ -6,7 +6,9 @@ mod admin;
 mod admission;
 mod attach;
 mod gateway;
+mod greeting;
 mod grpc;
+mod limits;
 mod link;
 mod page;
 mod router;
@@ -15,4 +17,6 @@ mod websocket;
 
 pub use admission::Admission;
 pub use gateway::{Gateway, GatewayConfig};
+pub use limits::Limits;
+pub use link::Dialler;
 pub use page::Page;

@@ -7,17 +7,17 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use tokio::sync::mpsc;
-use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::sync::CancellationToken;
 use tonic::service::interceptor::InterceptedService;
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
 use tonic::{Code, Status};
-use zoned_credentials::Present;
+use zoned_credentials::{BearerSecret, Present};
 use zoned_proto::v1::node_service_client::NodeServiceClient;
 use zoned_proto::v1::session_input::Input;
 use zoned_proto::v1::session_output::Output;
 use zoned_proto::v1::{Join, Leave, LinkRequest, SessionInput, SessionOutput};
 use zoned_store::Node;
+use zoned_telemetry::{Span, metrics};
 
 /// Inputs that may wait for a node. One more breaks the link, and its sessions join again.
 const MAX_QUEUED: usize = 65_536;
@@ -34,6 +34,8 @@ const KEEPALIVE: Duration = Duration::from_secs(2);
 pub(crate) type NodeClient = NodeServiceClient<InterceptedService<Channel, Present>>;
 
 pub(crate) struct Link {
+    /// Admin calls share its connection.
+    pub(crate) client: NodeClient,
     queue: mpsc::Sender<SessionInput>,
     sessions: Mutex<HashMap<u64, mpsc::Sender<Output>>>,
     last_session: AtomicU64,
@@ -52,19 +54,37 @@ pub(crate) struct Attachment {
     outputs: mpsc::Receiver<Output>,
     /// Whether the client has said goodbye, so that its avatar need not wait for it.
     pub(crate) is_final: bool,
+    /// Whether it ended because the link did, and not at the zone's word.
+    pub(crate) has_lost_node: bool,
 }
 
-/// A client that connects on its first call.
-pub(crate) fn client(node: &Node, secret: Present) -> Result<NodeClient, String> {
-    let endpoint = Endpoint::from_shared(format!("http://{}", node.address))
-        .map_err(|_| {
-            format!("node {:?} advertises the invalid address {:?}", node.name, node.address)
-        })?
-        .connect_timeout(KEEPALIVE)
-        .http2_keep_alive_interval(KEEPALIVE)
-        .keep_alive_timeout(2 * KEEPALIVE);
-    Ok(NodeServiceClient::with_interceptor(endpoint.connect_lazy(), secret)
-        .max_decoding_message_size(usize::MAX))
+/// How a gateway reaches nodes.
+pub struct Dialler {
+    /// What it shows them.
+    pub cluster_secret: Option<BearerSecret>,
+    /// How it checks their certificates. Without it, it does not speak TLS.
+    pub tls: Option<ClientTlsConfig>,
+}
+
+impl Dialler {
+    /// A client that connects on its first call.
+    pub(crate) fn dial(&self, node: &Node) -> Result<NodeClient, String> {
+        let endpoint = match self.tls.clone() {
+            Some(tls) => Endpoint::from_shared(format!("https://{}", node.address))
+                .and_then(|it| it.tls_config(tls.timeout(2 * KEEPALIVE))),
+            None => Endpoint::from_shared(format!("http://{}", node.address)),
+        };
+        let endpoint = endpoint
+            .map_err(|_| {
+                format!("node {:?} advertises the invalid address {:?}", node.name, node.address)
+            })?
+            .connect_timeout(KEEPALIVE)
+            .http2_keep_alive_interval(KEEPALIVE)
+            .keep_alive_timeout(2 * KEEPALIVE);
+        let secret = Present(self.cluster_secret.clone());
+        Ok(NodeServiceClient::with_interceptor(endpoint.connect_lazy(), secret)
+            .max_decoding_message_size(usize::MAX))
+    }
 }
 
 /// A failed call to `node`, in words.
@@ -80,6 +100,7 @@ impl Link {
     pub(crate) fn open(node: &Node, client: NodeClient) -> Arc<Self> {
         let (queue, inputs) = mpsc::channel(MAX_QUEUED);
         let link = Arc::new(Self {
+            client: client.clone(),
             queue,
             sessions: Mutex::default(),
             last_session: 0.into(),
@@ -123,15 +144,15 @@ impl Link {
                 sessions.insert(id, sender);
             }
         }
-        let attachment = Attachment { link: self, id, outputs, is_final: false };
+        let attachment =
+            Attachment { link: self, id, outputs, is_final: false, has_lost_node: false };
         attachment.send(Input::Join(join));
         attachment
     }
 
     async fn relay(&self, mut client: NodeClient, inputs: mpsc::Receiver<SessionInput>) -> Status {
-        let batches = ReceiverStream::new(inputs)
-            .ready_chunks(MAX_BATCH)
-            .map(|inputs| LinkRequest { inputs });
+        let batches =
+            metrics::batches(inputs, MAX_BATCH, "link").map(|inputs| LinkRequest { inputs });
         let mut batches = match client.link(batches).await {
             Ok(response) => response.into_inner(),
             Err(status) => return status,
@@ -163,8 +184,13 @@ impl Link {
 
 impl Attachment {
     pub(crate) fn send(&self, input: Input) {
+        self.send_traced(input, &Span::default());
+    }
+
+    pub(crate) fn send_traced(&self, input: Input, span: &Span) {
         let Link { queue, overflowed, .. } = &*self.link;
-        let input = SessionInput { session: self.id, input: Some(input) };
+        let input =
+            SessionInput { session: self.id, input: Some(input), traceparent: span.traceparent() };
         if !overflowed.is_cancelled()
             && matches!(queue.try_send(input), Err(mpsc::error::TrySendError::Full(_)))
         {
@@ -174,7 +200,9 @@ impl Attachment {
 
     /// The zone's next output, or `None` if this session has let its queue overflow.
     pub(crate) async fn next(&mut self) -> Option<Output> {
-        self.outputs.recv().await.or_else(|| self.link.ending.get().cloned().map(Output::Detached))
+        let output = self.outputs.recv().await;
+        self.has_lost_node = output.is_none();
+        output.or_else(|| self.link.ending.get().cloned().map(Output::Detached))
     }
 }
 

@@ -6,10 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use zoned_content::World;
-use zoned_credentials::{BearerSecret, Present};
 use zoned_store::{Node, Route, Standing, Store};
 
-use crate::link::{self, Link, NodeClient};
+use crate::link::{Dialler, Link, NodeClient};
 
 /// How soon after a node's lease has lapsed its players are taken off it.
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
@@ -26,18 +25,14 @@ pub(crate) enum Detour {
 pub(crate) struct Router {
     pub(crate) world: Arc<World>,
     pub(crate) store: Arc<dyn Store>,
-    cluster_secret: Present,
+    dialler: Dialler,
     /// By the node's incarnation.
     links: Mutex<HashMap<u64, Arc<Link>>>,
 }
 
 impl Router {
-    pub(crate) fn new(
-        world: Arc<World>,
-        store: Arc<dyn Store>,
-        cluster_secret: Option<BearerSecret>,
-    ) -> Self {
-        Self { world, store, cluster_secret: Present(cluster_secret), links: Mutex::default() }
+    pub(crate) fn new(world: Arc<World>, store: Arc<dyn Store>, dialler: Dialler) -> Self {
+        Self { world, store, dialler, links: Mutex::default() }
     }
 
     /// The node that has `zone`. While none has claimed it, each failed attempt moves on by one
@@ -85,13 +80,13 @@ impl Router {
             return Ok(link.clone());
         }
         links.retain(|_, link| !link.is_broken());
-        let link = Link::open(node, self.client(node)?);
+        let link = Link::open(node, self.dialler.dial(node)?);
         links.insert(node.incarnation, link.clone());
         Ok(link)
     }
 
     pub(crate) fn client(&self, node: &Node) -> Result<NodeClient, String> {
-        link::client(node, self.cluster_secret.clone())
+        self.link_to(node).map(|link| link.client.clone())
     }
 
     fn links(&self) -> MutexGuard<'_, HashMap<u64, Arc<Link>>> {

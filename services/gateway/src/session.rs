@@ -1,32 +1,28 @@
 //! One player's connection, from hello to close, through any number of failovers.
 
 use std::collections::VecDeque;
-use std::num::NonZeroU32;
 use std::pin::pin;
 use std::time::Duration;
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::time::timeout;
-use zoned_objects::{Refusal, check_name};
+use zoned_objects::Refusal;
 use zoned_proto::v1::play_request::Message as FromClient;
 use zoned_proto::v1::play_response::Message as ToClient;
 use zoned_proto::v1::session_input::Input;
 use zoned_proto::v1::session_output::Output;
 use zoned_proto::v1::{
     Closed, Event, GameMessage, Join, Paused, PlayRequest, Pong, Reply, Request, Steer, Welcome,
-    reply,
+    reply, request,
 };
 use zoned_proto::{MAX_KIND_BYTES, MAX_PAYLOAD_BYTES, PROTOCOL_VERSION};
+use zoned_telemetry::metrics::{self, Label};
+use zoned_telemetry::{Span, SpanKind};
 
 use crate::Gateway;
 use crate::attach::{Attached, Attacher, judge};
+use crate::greeting::greet;
 use crate::link::Attachment;
-
-/// The largest message from a client. A token is the only long thing that one sends.
-pub(crate) const MAX_MESSAGE_BYTES: usize = 16 * 1024;
-
-/// A client that sends faster, beyond a burst of one second's worth, is closed.
-const MESSAGES_PER_SECOND: NonZeroU32 = NonZeroU32::new(500).unwrap();
 
 /// Requests that may await their reply. One more is refused as `rate_limited`.
 const MAX_UNANSWERED: usize = zoned_store::REQUEST_WINDOW as usize;
@@ -34,10 +30,7 @@ const MAX_UNANSWERED: usize = zoned_store::REQUEST_WINDOW as usize;
 /// Game messages that may wait for a zone. One more ends the session.
 const MAX_KEPT_MESSAGES: usize = 64;
 
-/// Documents that a hello may name.
-const MAX_KNOWN_DOCUMENTS: usize = 64;
-
-/// How long a client may take to say hello, or to take a message.
+/// How long a client may take to take a message.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(10);
 
 /// The event that tells players why their zone is starting over.
@@ -45,6 +38,9 @@ const ZONE_CRASHED: &str = "zoned.zone_crashed";
 
 /// A client's connection, over gRPC or WebSocket.
 pub(crate) trait Transport: Send {
+    /// As a metric's label.
+    const NAME: &str;
+
     /// The next message or what is wrong with it, and `None` once the client has said goodbye. Safe to cancel.
     fn receive(&mut self) -> impl Future<Output = Option<Result<PlayRequest, String>>> + Send;
 
@@ -58,13 +54,15 @@ pub(crate) enum Ending {
 }
 
 struct Session<'a, T> {
+    gateway: &'a Gateway,
     transport: &'a mut T,
+    player: String,
     limiter: DefaultDirectRateLimiter,
     /// Where the player is, or was last.
     zone: String,
     /// These two are sent again to each zone that the session attaches to.
     steer: Option<Steer>,
-    unanswered: VecDeque<Request>,
+    unanswered: VecDeque<(Request, Span)>,
     /// Sent while the session had no zone.
     kept_messages: Vec<GameMessage>,
     /// The hashes of the documents sent since the last attachment began.
@@ -74,21 +72,33 @@ struct Session<'a, T> {
 }
 
 pub(crate) async fn run<T: Transport>(gateway: &Gateway, transport: &mut T) {
-    let limiter = RateLimiter::direct(Quota::per_second(MESSAGES_PER_SECOND));
-    let mut session = Session {
-        transport,
-        limiter,
-        zone: String::new(),
-        steer: None,
-        unanswered: VecDeque::new(),
-        kept_messages: Vec::new(),
-        new_documents: Vec::new(),
-        has_finished: false,
+    let ending = match greet(gateway, transport).await {
+        Ok((join, _seat)) => {
+            let mut session = Session {
+                gateway,
+                transport,
+                limiter: RateLimiter::direct(Quota::per_second(gateway.limits.messages_per_second)),
+                player: join.player.clone(),
+                zone: String::new(),
+                steer: None,
+                unanswered: VecDeque::new(),
+                kept_messages: Vec::new(),
+                new_documents: Vec::new(),
+                has_finished: false,
+            };
+            let Err(ending) = session.play(join).await;
+            let reason = if let Ending::Closed(closed) = &ending { &closed.reason } else { "left" };
+            metrics::get().sessions_closed.add(1, &[Label::new("reason", reason.to_owned())]);
+            tracing::debug!(player = session.player, reason, "session ended");
+            ending
+        }
+        Err(ending) => ending,
     };
-    let Err(ending) = session.play(gateway).await;
     if let Ending::Closed(closed) = ending {
-        tracing::debug!(reason = closed.reason, "session closed: {}", closed.message);
-        let _ = session.send(ToClient::Closed(closed)).await;
+        // What is wrong with a bad message may quote it, and it may hold a token.
+        let why = Some(&closed.message).filter(|_| closed.reason != "bad_message");
+        tracing::debug!(reason = closed.reason, why, "closing a connection");
+        let _ = timeout(CLIENT_PATIENCE, transport.send(ToClient::Closed(closed))).await;
     }
 }
 
@@ -97,11 +107,10 @@ pub(crate) fn close(reason: &str, message: impl Into<String>) -> Ending {
 }
 
 impl<T: Transport> Session<'_, T> {
-    async fn play(&mut self, gateway: &Gateway) -> Result<std::convert::Infallible, Ending> {
-        let join = self.greet(gateway).await?;
+    async fn play(&mut self, join: Join) -> Result<std::convert::Infallible, Ending> {
         let (player, login) = (join.player.clone(), join.login.clone());
         let mut welcome = Some(Welcome { protocol_version: PROTOCOL_VERSION, player, login });
-        let mut attacher = Attacher::new(&gateway.router, join);
+        let mut attacher = Attacher::new(&self.gateway.router, join);
         loop {
             let Attached { mut attachment, zone, first_message } =
                 self.wait_for(attacher.attach()).await?;
@@ -113,46 +122,10 @@ impl<T: Transport> Session<'_, T> {
             let relayed = self.relay(&mut attachment).await;
             attachment.is_final = self.has_finished && relayed.is_err();
             relayed?;
+            metrics::get().failovers.add(attachment.has_lost_node.into(), &[]);
             attacher.note_documents(self.new_documents.drain(..));
             self.send(ToClient::Paused(Paused {})).await?;
         }
-    }
-
-    async fn greet(&mut self, gateway: &Gateway) -> Result<Join, Ending> {
-        let first = timeout(CLIENT_PATIENCE, self.transport.receive()).await;
-        let first = first
-            .map_err(|_| close("bad_message", "no hello came in time"))?
-            .ok_or(Ending::Left)?;
-        let Some(FromClient::Hello(hello)) =
-            first.map_err(|fault| close("bad_message", fault))?.message
-        else {
-            return Err(close("bad_message", "the first message must be a hello"));
-        };
-        if hello.protocol_version != PROTOCOL_VERSION {
-            let theirs = hello.protocol_version;
-            let message = format!(
-                "the client speaks protocol version {theirs} and this gateway {PROTOCOL_VERSION}"
-            );
-            return Err(close("protocol_mismatch", message));
-        }
-        let player = gateway
-            .admission
-            .identify(hello.credential)
-            .map_err(|why| close("unauthenticated", why))?;
-        let resume = !hello.resume_login.is_empty();
-        let login =
-            if resume { hello.resume_login } else { format!("{:016x}", zoned_store::random_id()) };
-        check_name(&login)
-            .map_err(|fault| close("bad_message", format!("the login to resume {fault}")))?;
-        let known_documents = hello.known_documents;
-        if known_documents.len() > MAX_KNOWN_DOCUMENTS {
-            return Err(close(
-                "bad_message",
-                format!("a hello names at most {MAX_KNOWN_DOCUMENTS} documents"),
-            ));
-        }
-        let connection = zoned_store::random_id();
-        Ok(Join { player, login, resume, connection, known_documents, ..Join::default() })
     }
 
     /// Keeps what the client sends while the session has no zone.
@@ -179,14 +152,11 @@ impl<T: Transport> Session<'_, T> {
 
     /// Passes messages both ways until the zone lets go of the session.
     async fn relay(&mut self, attachment: &mut Attachment) -> Result<(), Ending> {
-        let requests = self.unanswered.iter().cloned().map(Input::Request);
-        self.steer
-            .clone()
-            .map(Input::Steer)
-            .into_iter()
-            .chain(requests)
-            .chain(self.kept_messages.drain(..).map(Input::Game))
-            .for_each(|input| attachment.send(input));
+        self.steer.iter().for_each(|it| attachment.send(Input::Steer(it.clone())));
+        self.unanswered
+            .iter()
+            .for_each(|(it, span)| attachment.send_traced(Input::Request(it.clone()), span));
+        self.kept_messages.drain(..).for_each(|it| attachment.send(Input::Game(it)));
         while !(self.has_finished && self.unanswered.is_empty()) {
             tokio::select! {
                 output = attachment.next() => {
@@ -194,16 +164,15 @@ impl<T: Transport> Session<'_, T> {
                         self.send(ToClient::Event(Event { id: ZONE_CRASHED.into(), ..Event::default() })).await?;
                     }
                     let Ok(message) = judge(output)? else { return Ok(()) };
-                    if let ToClient::Reply(reply) = &message
-                        && let Some(index) = self.unanswered.iter().position(|it| it.number == reply.number)
-                    {
-                        self.unanswered.remove(index);
+                    if let ToClient::Reply(reply) = &message {
+                        self.strike_off(reply);
                     }
                     self.send(message).await?;
                 }
                 received = self.transport.receive(), if !self.has_finished => {
-                    if let Some(input) = self.take(received).await? {
-                        attachment.send(input);
+                    match (self.take(received).await?, self.unanswered.back()) {
+                        (Some(request @ Input::Request(_)), Some((_, span))) => attachment.send_traced(request, span),
+                        (input, _) => input.into_iter().for_each(|it| attachment.send(it)),
                     }
                 }
             }
@@ -223,7 +192,7 @@ impl<T: Transport> Session<'_, T> {
         if self.limiter.check().is_err() {
             return Err(close(
                 "rate_limited",
-                format!("more than {MESSAGES_PER_SECOND} messages a second"),
+                format!("more than {} messages a second", self.gateway.limits.messages_per_second),
             ));
         }
         let mut message = received.map_err(|fault| close("bad_message", fault))?.message;
@@ -242,7 +211,7 @@ impl<T: Transport> Session<'_, T> {
                 Err(close("bad_message", "a request needs an action, and a number of 1 or more"))
             }
             Some(FromClient::Request(request))
-                if self.unanswered.iter().any(|it| it.number == request.number) =>
+                if self.unanswered.iter().any(|(it, _)| it.number == request.number) =>
             {
                 Ok(None)
             }
@@ -253,7 +222,7 @@ impl<T: Transport> Session<'_, T> {
                 self.send(ToClient::Reply(Reply { number, outcome })).await.map(|()| None)
             }
             Some(FromClient::Request(request)) => {
-                self.unanswered.push_back(request.clone());
+                self.unanswered.push_back((request.clone(), self.trace(&request)));
                 Ok(Some(Input::Request(request)))
             }
             Some(FromClient::Ack(ack)) => Ok(Some(Input::Ack(ack))),
@@ -274,6 +243,31 @@ impl<T: Transport> Session<'_, T> {
                 "bad_message",
                 "a message must be a hello, steer, request, ack, ping or game",
             )),
+        }
+    }
+
+    /// The span lasts until the reply, through any failover.
+    fn trace(&self, request: &Request) -> Span {
+        let span = Span::start("gateway.request", SpanKind::Server, "");
+        span.set("zoned.player", &self.player);
+        span.set("zoned.zone", &request.zone);
+        if let Some(request::Action::Interact(it)) = &request.action {
+            span.set("zoned.placement", &it.placement);
+        }
+        span
+    }
+
+    fn strike_off(&mut self, reply: &Reply) {
+        let index = self.unanswered.iter().position(|(it, _)| it.number == reply.number);
+        if let Some((_, span)) = index.and_then(|it| self.unanswered.remove(it)) {
+            span.set(
+                "zoned.outcome",
+                if let Some(reply::Outcome::Refused(reason)) = &reply.outcome {
+                    reason
+                } else {
+                    "ok"
+                },
+            );
         }
     }
 

@@ -3,13 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Extension;
 use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::response::Response;
+use tokio_tungstenite::tungstenite;
+use zoned_ports::Peer;
 use zoned_proto::v1::{PlayRequest, PlayResponse, play_response};
 
 use crate::Gateway;
-use crate::session::{self, MAX_MESSAGE_BYTES, Transport};
+use crate::session::{self, Transport};
+
+pub(crate) const NAME: &str = "websocket";
 
 /// The default would cost each connection 128 KiB.
 const READ_BUFFER_BYTES: usize = 4096;
@@ -17,48 +22,66 @@ const READ_BUFFER_BYTES: usize = 4096;
 /// How long a client has to answer the closing handshake.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
 
-pub(crate) async fn upgrade(
-    State(gateway): State<Arc<Gateway>>,
-    upgrade: WebSocketUpgrade,
-) -> Response {
-    let upgrade = upgrade.read_buffer_size(READ_BUFFER_BYTES);
-    upgrade.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES).on_upgrade(
-        async move |mut socket| {
-            session::run(&gateway, &mut socket).await;
-            // Dropping a socket with unread input resets it, which could lose the last message.
-            let _ = tokio::time::timeout(CLOSE_PATIENCE, async {
-                let _ = socket.send(Message::Close(None)).await;
-                while let Some(Ok(_)) = socket.recv().await {}
-            })
-            .await;
-        },
-    )
+struct Socket<'a> {
+    gateway: &'a Gateway,
+    inner: &'a mut WebSocket,
 }
 
-impl Transport for WebSocket {
+pub(crate) async fn upgrade(
+    State(gateway): State<Arc<Gateway>>,
+    Extension(peer): Extension<Peer>,
+    upgrade: WebSocketUpgrade,
+) -> Response {
+    let (upgrade, limit) =
+        (upgrade.read_buffer_size(READ_BUFFER_BYTES), gateway.limits.max_message_bytes);
+    upgrade.max_message_size(limit).max_frame_size(limit).on_upgrade(async move |mut socket| {
+        session::run(&gateway, &mut Socket { gateway: &gateway, inner: &mut socket }).await;
+        // Dropping a socket with unread input resets it, which could lose the last message.
+        let _ = tokio::time::timeout(CLOSE_PATIENCE, async {
+            let _ = socket.send(Message::Close(None)).await;
+            while let Some(Ok(_)) = socket.recv().await {}
+        })
+        .await;
+        drop(peer);
+    })
+}
+
+impl Transport for Socket<'_> {
+    const NAME: &'static str = NAME;
+
     async fn receive(&mut self) -> Option<Result<PlayRequest, String>> {
         loop {
-            return Some(match self.recv().await? {
-                Ok(Message::Text(text)) => serde_json::from_str(&text)
-                    .map_err(|error| format!("not a PlayRequest: {error}")),
+            return Some(match self.inner.recv().await? {
+                Ok(Message::Text(text)) => {
+                    self.gateway.bytes_in.add(text.len() as u64);
+                    serde_json::from_str(&text)
+                        .map_err(|error| format!("not a PlayRequest: {error}"))
+                }
                 Ok(Message::Binary(_)) => {
                     Err("a client sends JSON text, not binary messages".into())
                 }
                 Ok(Message::Ping(_) | Message::Pong(_)) => continue,
                 Ok(Message::Close(_)) => return None,
-                Err(error) => Err(error.to_string()),
+                Err(error) => {
+                    Err(match error.into_inner().downcast::<tungstenite::Error>().map(|it| *it) {
+                        Ok(tungstenite::Error::Capacity(_)) => self.gateway.limits.too_large(),
+                        Ok(other) => other.to_string(),
+                        Err(other) => other.to_string(),
+                    })
+                }
             });
         }
     }
 
     async fn send(&mut self, message: play_response::Message) -> bool {
-        let message = match message {
-            play_response::Message::Frame(frame) => Ok(Message::Binary(frame)),
-            other => {
-                serde_json::to_string(&PlayResponse { message: Some(other) }).map(Message::text)
-            }
+        let (length, message) = match message {
+            play_response::Message::Frame(frame) => (frame.len(), Message::Binary(frame)),
+            other => match serde_json::to_string(&PlayResponse { message: Some(other) }) {
+                Ok(json) => (json.len(), Message::text(json)),
+                Err(_) => return false,
+            },
         };
-        let Ok(message) = message else { return false };
-        Self::send(self, message).await.is_ok()
+        self.gateway.bytes_out.add(length as u64);
+        self.inner.send(message).await.is_ok()
     }
 }

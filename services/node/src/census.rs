@@ -5,7 +5,8 @@ use glam::Vec3;
 use tonic::Status;
 use zoned_actors::ZoneHandle;
 use zoned_proto::v1::{
-    CensusResponse, GetZoneResponse, PawnSummary, PlayerSummary, Point, RollRequest, TickTimes, ZoneSummary,
+    CensusResponse, GetZoneResponse, PawnSummary, PlayerSummary, Point, RollRequest, TickTimes,
+    ZoneSummary,
 };
 use zoned_zone::Scene;
 
@@ -18,11 +19,15 @@ impl Service {
     }
 
     /// A zone that stops meanwhile has no players to list.
-    pub(crate) async fn call_roll(&self, RollRequest { zone, after, limit }: RollRequest) -> Vec<PlayerSummary> {
+    pub(crate) async fn call_roll(
+        &self,
+        RollRequest { zone, after, limit }: RollRequest,
+    ) -> Vec<PlayerSummary> {
         let mut zones = self.supervisor.zones().await;
         zones.retain(|it| it.player_count() > 0 && (zone.is_empty() || it.name() == zone));
         let found = join_all(zones.iter().map(|zone| zone.look(players))).await;
-        let mut found: Vec<_> = found.into_iter().flatten().flatten().filter(|it| it.player > after).collect();
+        let mut found: Vec<_> =
+            found.into_iter().flatten().flatten().filter(|it| it.player > after).collect();
         found.sort_by(|a, b| a.player.cmp(&b.player));
         found.truncate(limit as usize);
         found
@@ -31,8 +36,15 @@ impl Service {
     pub(crate) async fn look_into(&self, zone: &str) -> Result<GetZoneResponse, Status> {
         let zone = self.open(zone).await?;
         let seen = zone.look(|scene| {
-            let pawns = scene.pawns().map(|(_, it)| PawnSummary { kind: it.kind().into(), at: point(it.position()) });
-            GetZoneResponse { summary: None, world_state: scene.world_state().into(), players: players(scene), pawns: pawns.collect() }
+            let pawns = scene
+                .pawns()
+                .map(|(_, it)| PawnSummary { kind: it.kind().into(), at: point(it.position()) });
+            GetZoneResponse {
+                summary: None,
+                world_state: scene.world_state().into(),
+                players: players(scene),
+                pawns: pawns.collect(),
+            }
         });
         let mut seen = seen.await.map_err(Status::aborted)?;
         seen.players.sort_by(|a, b| a.player.cmp(&b.player));
@@ -45,7 +57,12 @@ impl Service {
             max_ms: max.as_secs_f32() * 1000.0,
             budget_ms: self.host.levels.world().settings.tick_ms as f32,
         });
-        ZoneSummary { zone: zone.name().into(), players: Some(zone.player_count()), ticks, ..ZoneSummary::default() }
+        ZoneSummary {
+            zone: zone.name().into(),
+            players: Some(zone.player_count()),
+            ticks,
+            ..ZoneSummary::default()
+        }
     }
 }
 

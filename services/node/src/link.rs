@@ -62,7 +62,12 @@ impl Link {
         }
     }
 
-    async fn take(&mut self, id: u64, input: Option<Input>, traceparent: &str) -> Result<(), String> {
+    async fn take(
+        &mut self,
+        id: u64,
+        input: Option<Input>,
+        traceparent: &str,
+    ) -> Result<(), String> {
         match (input, self.sessions.get(&id)) {
             (Some(Input::Join(join)), _) => self.join(id, join).await?,
             (Some(Input::Steer(steer)), Some(session)) => {
@@ -72,7 +77,7 @@ impl Link {
                 let action = translate::action(request.action)
                     .ok_or("the node does not know this request")?;
                 let span = Span::join("zone.request", SpanKind::Server, traceparent);
- session.request(request.number, request.zone, action, span)?;
+                session.request(request.number, request.zone, action, span)?;
             }
             (Some(Input::Ack(ack)), Some(session)) => session.acknowledge(ack.tick)?,
             (Some(Input::Game(message)), Some(session)) => {

@@ -5,10 +5,10 @@ use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::broadcast;
 use tokio::time::timeout;
 use tonic::service::interceptor::InterceptedService;
-use zoned_ports::{Health, Port, Rules};
 use zoned_actors::{Clock, Games, Hints, Host, Supervisor, Tally};
 use zoned_content::World;
 use zoned_credentials::{BearerSecret, Require};
+use zoned_ports::{Health, Port, Rules};
 use zoned_proto::v1::node_service_server::NodeServiceServer;
 use zoned_store::{Hint, Lease, Store, StoreError};
 use zoned_zone::Levels;
@@ -85,6 +85,9 @@ impl Drop for ZoneThreads {
 }
 
 impl Node {
+    /// The gRPC services that a health check may name.
+    pub const SERVICES: &[&str] = &["zoned.v1.NodeService"];
+
     /// Takes the node's lease. From then on gateways may send it players.
     ///
     /// # Errors
@@ -146,13 +149,17 @@ impl Node {
     pub async fn serve(
         self,
         port: Port,
- health: &Health,
+        health: &Health,
         stop: impl Future<Output = ()>,
     ) -> Result<(), NodeError> {
         let require = Require { secrets: self.cluster_secrets.clone(), name: "cluster secret" };
-        let service = NodeServiceServer::new(self.service.clone()).max_decoding_message_size(usize::MAX);
+        let service =
+            NodeServiceServer::new(self.service.clone()).max_decoding_message_size(usize::MAX);
         let routes = health.grpc().add_service(InterceptedService::new(service, require));
-        let server = port.serve(routes.into_axum_router(), Rules { ping_after: Some(KEEPALIVE), ..Rules::default() });
+        let server = port.serve(
+            routes.into_axum_router(),
+            Rules { ping_after: Some(KEEPALIVE), ..Rules::default() },
+        );
         let Self { service, rebalance, stop_within, hints, .. } = self;
         let work = async {
             health.set_ready(true).await;

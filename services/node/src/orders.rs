@@ -13,35 +13,60 @@ use crate::drain::unavailable;
 use crate::service::Service;
 
 impl Service {
-    pub(crate) async fn obey(&self, request: OrderRequest) -> Result<Option<order_response::Outcome>, Status> {
+    pub(crate) async fn obey(
+        &self,
+        request: OrderRequest,
+    ) -> Result<Option<order_response::Outcome>, Status> {
         use order_response::Outcome::{Absent, Refused, Reset};
 
         let OrderRequest { zone, request_id, player, traceparent, order } = request;
         let commission = Commission {
             request_id: request_id.into(),
             player: Some(player).filter(|it| !it.is_empty()).map(Name::from),
-            order: order.and_then(translate).ok_or_else(|| Status::failed_precondition("the node does not know this order"))?,
+            order: order
+                .and_then(translate)
+                .ok_or_else(|| Status::failed_precondition("the node does not know this order"))?,
             span: Span::join("zone.order", SpanKind::Server, &traceparent),
         };
-        let outcome = if zone.is_empty() { Some(self.order_anywhere(commission).await?) } else { self.order_in(&zone, commission).await? };
+        let outcome = if zone.is_empty() {
+            Some(self.order_anywhere(commission).await?)
+        } else {
+            self.order_in(&zone, commission).await?
+        };
         Ok(match outcome {
             None => Some(Absent(true)),
             Some(Ok(Done::Interacted { state, value, revision })) => {
-                Some(order_response::Outcome::Interacted(Interacted { state: state.to_string(), value, revision: revision.0 }))
+                Some(order_response::Outcome::Interacted(Interacted {
+                    state: state.to_string(),
+                    value,
+                    revision: revision.0,
+                }))
             }
             Some(Ok(Done::Reset(count))) => Some(Reset(count)),
             Some(Ok(_)) => None,
-            Some(Err(it @ (Refusal::StoreUnavailable | Refusal::OutcomeUnknown))) => return Err(Status::unavailable(it.reason())),
+            Some(Err(it @ (Refusal::StoreUnavailable | Refusal::OutcomeUnknown))) => {
+                return Err(Status::unavailable(it.reason()));
+            }
             Some(Err(refusal)) => Some(Refused(refusal.reason().into())),
         })
     }
 
-    async fn order_in(&self, zone: &str, commission: Commission) -> Result<Option<Outcome>, Status> {
+    async fn order_in(
+        &self,
+        zone: &str,
+        commission: Commission,
+    ) -> Result<Option<Outcome>, Status> {
         let request_id = commission.request_id.clone();
         commission.span.set("zoned.zone", zone);
         match self.open(zone).await?.order(commission).await.map_err(Status::aborted)? {
             done @ Some(Ok(_)) => Ok(done),
-            refused => Ok(self.host.earlier_answer(zone, &request_id).await.map_err(unavailable)?.map(Ok).or(refused)),
+            refused => Ok(self
+                .host
+                .earlier_answer(zone, &request_id)
+                .await
+                .map_err(unavailable)?
+                .map(Ok)
+                .or(refused)),
         }
     }
 
@@ -53,7 +78,8 @@ impl Service {
         };
         let stored = self.host.store.character(player).await.map_err(unavailable)?;
         let stored = stored.ok_or_else(|| Status::aborted("the player has been erased"))?;
-        let owner = self.host.store.directory(Some(&stored.zone)).await.map_err(unavailable)?.zones.pop();
+        let owner =
+            self.host.store.directory(Some(&stored.zone)).await.map_err(unavailable)?.zones.pop();
         if let Some(owner) = owner.filter(|it| !it.is_quarantined && self.knows(&it.zone)) {
             if owner.node != self.host.node {
                 return Err(Status::aborted("another node has the player's zone"));
@@ -62,7 +88,8 @@ impl Service {
             }
         }
         let _span = commission.span.child("store.commit", SpanKind::Client);
-        let changed = self.host.change_absentee(player, stored, order).await.map_err(unavailable)?;
+        let changed =
+            self.host.change_absentee(player, stored, order).await.map_err(unavailable)?;
         changed.ok_or_else(|| Status::aborted("the character has changed meanwhile"))
     }
 }
@@ -74,11 +101,15 @@ fn translate(order: order_request::Order) -> Option<Order> {
         items.iter().map(|it| Some(Stack::new(&it.item_id, it.quantity.try_into().ok()?))).collect()
     };
     Some(match order {
-        Sent::Reset(it) => Order::Reset(it.scopes.iter().map(|name| Scope::named(name)).collect::<Option<_>>()?),
+        Sent::Reset(it) => {
+            Order::Reset(it.scopes.iter().map(|name| Scope::named(name)).collect::<Option<_>>()?)
+        }
         Sent::Object(it) => Order::Object(
             it.placement,
             match it.change? {
-                Change::Verb(verb) => ObjectOrder::Verb((!verb.is_empty()).then(|| verb.into()), it.payload),
+                Change::Verb(verb) => {
+                    ObjectOrder::Verb((!verb.is_empty()).then(|| verb.into()), it.payload)
+                }
                 Change::Value(value) => ObjectOrder::Value(value),
                 Change::StampMs(at_ms) => ObjectOrder::Stamp(Some(at_ms)),
                 Change::StampNow(_) => ObjectOrder::Stamp(None),
@@ -87,9 +118,18 @@ fn translate(order: order_request::Order) -> Option<Order> {
         Sent::WorldState(name) => Order::Switch(name.into()),
         Sent::Items(it) => {
             let ticket = Ticket { request_id: it.ticket.into(), reason: it.reason };
-            Order::Player(PlayerOrder::Items(Adjustment { grants: stacks(it.grants)?, costs: stacks(it.costs)?, ticket }))
+            Order::Player(PlayerOrder::Items(Adjustment {
+                grants: stacks(it.grants)?,
+                costs: stacks(it.costs)?,
+                ticket,
+            }))
         }
-        Sent::Shift(it) => Order::Player(PlayerOrder::Shift(it.world_states.into_iter().map(Name::from).collect())),
-        Sent::Travel(it) => Order::Player(PlayerOrder::Travel(it.to.into(), it.at.map(|at| Vec3::new(at.x, at.y, at.z)))),
+        Sent::Shift(it) => {
+            Order::Player(PlayerOrder::Shift(it.world_states.into_iter().map(Name::from).collect()))
+        }
+        Sent::Travel(it) => Order::Player(PlayerOrder::Travel(
+            it.to.into(),
+            it.at.map(|at| Vec3::new(at.x, at.y, at.z)),
+        )),
     })
 }

@@ -48,21 +48,33 @@ impl NodeService for Service {
         Ok(Response::new(RollResponse { players: self.call_roll(request.into_inner()).await }))
     }
 
-    async fn inspect(&self, request: Request<InspectRequest>) -> Result<Response<InspectResponse>, Status> {
-        Ok(Response::new(InspectResponse { zone: Some(self.look_into(&request.get_ref().zone).await?) }))
+    async fn inspect(
+        &self,
+        request: Request<InspectRequest>,
+    ) -> Result<Response<InspectResponse>, Status> {
+        Ok(Response::new(InspectResponse {
+            zone: Some(self.look_into(&request.get_ref().zone).await?),
+        }))
     }
 
-    async fn order(&self, request: Request<OrderRequest>) -> Result<Response<OrderResponse>, Status> {
+    async fn order(
+        &self,
+        request: Request<OrderRequest>,
+    ) -> Result<Response<OrderResponse>, Status> {
         Ok(Response::new(OrderResponse { outcome: self.obey(request.into_inner()).await? }))
     }
 
     async fn kick(&self, request: Request<KickRequest>) -> Result<Response<KickResponse>, Status> {
         let KickRequest { zone, player, message } = request.into_inner();
-        let was_there = self.open(&zone).await?.kick(player, message).await.map_err(Status::aborted)?;
+        let was_there =
+            self.open(&zone).await?.kick(player, message).await.map_err(Status::aborted)?;
         Ok(Response::new(KickResponse { was_there }))
     }
 
-    async fn r#move(&self, request: Request<MoveRequest>) -> Result<Response<MoveResponse>, Status> {
+    async fn r#move(
+        &self,
+        request: Request<MoveRequest>,
+    ) -> Result<Response<MoveResponse>, Status> {
         let MoveRequest { zone, incarnation } = request.into_inner();
         let (zone, moved) = (self.open(&zone).await?, incarnation != self.host.node.incarnation);
         zone.started().await.map_err(Status::aborted)?;

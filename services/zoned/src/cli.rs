@@ -1,9 +1,7 @@
-use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::EnvFilter;
+use zoned_telemetry::logs;
 
 use crate::App;
 use crate::commands::{admin, check, dev, gateway, node, play, token};
@@ -19,6 +17,22 @@ struct Cli {
     /// What to log to standard error, such as `debug` or `info,zoned_gateway=debug`
     #[arg(long, env = "ZONED_LOG", global = true, default_value = "info", value_name = "FILTER")]
     log: String,
+
+    /// How to write each line of the log
+    #[arg(
+        long,
+        env = "ZONED_LOG_FORMAT",
+        global = true,
+        default_value = "text",
+        value_name = "FORMAT"
+    )]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
 }
 
 #[derive(Subcommand)]
@@ -55,26 +69,9 @@ fn without_empty_variables(command: clap::Command) -> clap::Command {
         .mut_subcommands(without_empty_variables)
 }
 
-/// A lone word that is no level would name a module, and silence everything else.
-fn log_filter(text: &str) -> Result<EnvFilter, Failure> {
-    let is_sound =
-        |directive: &str| directive.contains('=') || directive.parse::<LevelFilter>().is_ok();
-    let filter = EnvFilter::try_new(text).ok().filter(|_| text.split(',').all(is_sound));
-    filter.ok_or_else(|| {
-        Failure::Misuse(format!(
-            "--log must be a level such as debug, or MODULE=LEVEL, not {text:?}"
-        ))
-    })
-}
-
-fn execute(Cli { command, log }: Cli, app: App) -> Result<(), Failure> {
-    let filter = log_filter(&log)?;
-    let logs = tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_target(false)
-        .log_internal_errors(false);
-    // A game may have set up logging of its own.
-    let _ = logs.with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal()).try_init();
+fn execute(Cli { command, log, log_format }: Cli, app: App) -> Result<(), Failure> {
+    logs::start(&log, log_format == LogFormat::Json)
+        .map_err(|fault| Failure::Misuse(format!("--log {fault}, not {log:?}")))?;
 
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {

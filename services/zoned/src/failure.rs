@@ -2,6 +2,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use zoned_telemetry::logs;
+
 /// Why a command ends badly, in one line.
 pub(crate) enum Failure {
     /// The command was understood and did not work.
@@ -15,7 +17,11 @@ pub(crate) enum Failure {
 impl Failure {
     pub(crate) fn report(self) -> ExitCode {
         if let Self::Failed(message) | Self::Misuse(message) = &self {
-            let _ = writeln!(io::stderr(), "error: {message}");
+            if logs::is_json() {
+                tracing::error!("{message}");
+            } else {
+                let _ = writeln!(io::stderr(), "error: {message}");
+            }
         }
         ExitCode::from(if matches!(self, Self::Misuse(_)) { 2 } else { 1 })
     }

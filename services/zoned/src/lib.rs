@@ -28,9 +28,12 @@ mod app;
 mod cli;
 mod commands;
 mod failure;
+mod limits;
+mod operations;
 mod redis;
 mod secrets;
 mod startup;
+mod tls;
 
 use std::process::ExitCode;
 

@@ -22,7 +22,12 @@ pub(crate) struct Args {
     max_connections: u32,
 
     /// How many of them may come from one address, or 0 for any number. Behind a proxy, all come from one
-    #[arg(long, env = "ZONED_MAX_CONNECTIONS_PER_ADDRESS", default_value_t = 0, value_name = "COUNT")]
+    #[arg(
+        long,
+        env = "ZONED_MAX_CONNECTIONS_PER_ADDRESS",
+        default_value_t = 0,
+        value_name = "COUNT"
+    )]
     max_connections_per_address: u32,
 
     /// The largest message from a client
@@ -31,7 +36,12 @@ pub(crate) struct Args {
     max_message_bytes: u32,
 
     /// How fast a client may send, beyond a burst of one second's worth
-    #[arg(long, env = "ZONED_MAX_MESSAGES_PER_SECOND", default_value = "500", value_name = "COUNT")]
+    #[arg(
+        long,
+        env = "ZONED_MAX_MESSAGES_PER_SECOND",
+        default_value = "500",
+        value_name = "COUNT"
+    )]
     max_messages_per_second: NonZeroU32,
 
     /// How long a client may take over each of the TLS handshake, its first request and its hello
@@ -50,7 +60,9 @@ impl From<Args> for Limits {
         Self {
             max_sessions: args.max_sessions as usize,
             max_connections: args.max_connections as usize,
-            max_per_address: Some(args.max_connections_per_address as usize).filter(|it| *it > 0).unwrap_or(usize::MAX),
+            max_per_address: Some(args.max_connections_per_address as usize)
+                .filter(|it| *it > 0)
+                .unwrap_or(usize::MAX),
             max_message_bytes: args.max_message_bytes as usize,
             messages_per_second: args.max_messages_per_second,
             handshake: Duration::from_millis(args.handshake_timeout_ms),

@@ -24,17 +24,35 @@ pub(crate) struct Args {
 
 impl Args {
     /// Answers probes from now on, so a process that is waiting for Redis is seen to be alive.
-    pub(crate) async fn serve(&self, health: &Health, identity: Option<&Identity>) -> Result<(), Failure> {
+    pub(crate) async fn serve(
+        &self,
+        health: &Health,
+        identity: Option<&Identity>,
+    ) -> Result<(), Failure> {
         if let Some(address) = &self.ops_listen {
-            let port = startup::bind(address, "--ops-listen", identity.filter(|_| self.ops_tls)).await?;
-            tokio::spawn(port.serve(health.grpc().into_axum_router().merge(health.pages()), Rules::default()));
+            let port =
+                startup::bind(address, "--ops-listen", identity.filter(|_| self.ops_tls)).await?;
+            tokio::spawn(
+                port.serve(
+                    health.grpc().into_axum_router().merge(health.pages()),
+                    Rules::default(),
+                ),
+            );
         }
         Ok(())
     }
 }
 
 /// A process without a name goes by its host's, which in Kubernetes is the pod's.
-pub(crate) fn start_telemetry(role: &'static str, name: Option<&str>) -> Result<Telemetry, Failure> {
-    let unnamed = || std::env::var("HOSTNAME").map_or_else(|_| format!("{:016x}", zoned_store::random_id()), |host| format!("{host}:{}", std::process::id()));
+pub(crate) fn start_telemetry(
+    role: &'static str,
+    name: Option<&str>,
+) -> Result<Telemetry, Failure> {
+    let unnamed = || {
+        std::env::var("HOSTNAME").map_or_else(
+            |_| format!("{:016x}", zoned_store::random_id()),
+            |host| format!("{host}:{}", std::process::id()),
+        )
+    };
     Telemetry::start(role, &name.map_or_else(unnamed, str::to_owned)).map_err(Failure::Misuse)
 }

@@ -1,13 +1,14 @@
 //! What the three servers do alike on their way up and down.
 
 use std::io::{self, Write};
-use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tokio::net::TcpListener;
 use zoned_content::{Extensions, Report, World};
+use zoned_credentials::Identity;
+use zoned_ports::Port;
 use zoned_store::{RedisStore, StoreOptions};
+use zoned_telemetry::logs;
 
 use crate::failure::{Failure, print};
 
@@ -79,11 +80,11 @@ impl Keys {
 }
 
 impl Ports {
-    /// The listeners for players and for the admin API.
-    pub(crate) async fn bind(&self) -> Result<(TcpListener, TcpListener), Failure> {
+    /// The ports for players and for the admin API.
+    pub(crate) async fn bind(&self, identity: Option<&Identity>) -> Result<(Port, Port), Failure> {
         Ok((
-            bind(&self.listen, "--listen").await?,
-            bind(&self.admin_listen, "--admin-listen").await?,
+            bind(&self.listen, "--listen", identity).await?,
+            bind(&self.admin_listen, "--admin-listen", identity).await?,
         ))
     }
 }
@@ -95,7 +96,11 @@ pub(crate) fn load_world(folder: &Path, extensions: &Extensions) -> Result<Arc<W
 /// Shows a world's problems, and goes on only if none is an error.
 pub(crate) fn accept_world(report: Report, place: &str) -> Result<Arc<World>, Failure> {
     for problem in &report.problems {
-        let _ = writeln!(io::stderr(), "{problem}");
+        if logs::is_json() {
+            tracing::warn!("{problem}");
+        } else {
+            let _ = writeln!(io::stderr(), "{problem}");
+        }
     }
     let fault = if report.is_ok() {
         "is one zone file; give the world's folder"
@@ -117,34 +122,23 @@ pub(crate) fn address(text: &str) -> Result<String, &'static str> {
     }
 }
 
-pub(crate) async fn bind(address: &str, flag: &str) -> Result<TcpListener, Failure> {
-    let bound = TcpListener::bind(address).await;
+pub(crate) async fn bind(
+    address: &str,
+    flag: &str,
+    identity: Option<&Identity>,
+) -> Result<Port, Failure> {
+    let bound = Port::bind(address, identity).await;
     bound.map_err(|error| Failure::Failed(format!("cannot listen on {address} ({flag}): {error}")))
-}
-
-/// Where a listener is reached from this machine.
-pub(crate) fn local_address(listener: &TcpListener) -> io::Result<SocketAddr> {
-    let mut address = listener.local_addr()?;
-    match address {
-        SocketAddr::V4(it) if it.ip().is_unspecified() => {
-            address.set_ip(std::net::Ipv4Addr::LOCALHOST.into())
-        }
-        SocketAddr::V6(it) if it.ip().is_unspecified() => {
-            address.set_ip(std::net::Ipv6Addr::LOCALHOST.into())
-        }
-        _ => {}
-    }
-    Ok(address)
 }
 
 pub(crate) fn announce_gateway(
     headline: &str,
-    players: &TcpListener,
-    admins: &TcpListener,
+    players: &Port,
+    admins: &Port,
 ) -> Result<(), Failure> {
-    let (players, admins) = (local_address(players)?, local_address(admins)?);
+    let (grpc, websocket, admin) = (players.url("http")?, players.url("ws")?, admins.url("http")?);
     print(format!(
-        "{headline}\n  players  http://{players} (gRPC), ws://{players} (WebSocket)\n  admin    http://{admins}"
+        "{headline}\n  players  {grpc} (gRPC), {websocket} (WebSocket)\n  admin    {admin}"
     ))
 }
 

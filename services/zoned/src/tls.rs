@@ -61,7 +61,11 @@ impl Certificate {
 impl NodeTrust {
     pub(crate) fn config(&self, has_certificate: bool) -> Result<Option<ClientTlsConfig>, Failure> {
         let is_implied = has_certificate || self.tls_ca.is_some() || self.node_tls_name.is_some();
-        let roots = self.node_tls.unwrap_or(is_implied).then(|| Roots::load(self.tls_ca.as_deref())).transpose()?;
+        let roots = self
+            .node_tls
+            .unwrap_or(is_implied)
+            .then(|| Roots::load(self.tls_ca.as_deref()))
+            .transpose()?;
         Ok(roots.map(|it| it.for_grpc(self.node_tls_name.as_deref())))
     }
 }
@@ -72,7 +76,8 @@ impl Trust {
     }
 
     pub(crate) fn for_players(&self, url: &str) -> Result<Options, Failure> {
-        let mut options = self.tls_name.iter().fold(Options::default(), |it, name| it.tls_name(name));
+        let mut options =
+            self.tls_name.iter().fold(Options::default(), |it, name| it.tls_name(name));
         if let Some(file) = self.roots(url)?.and(self.tls_ca.as_ref()) {
             options = options.tls_ca(&std::fs::read(file)?);
         }
@@ -81,11 +86,19 @@ impl Trust {
 
     /// Whoever gives one of the flags believes that their token travels encrypted.
     fn roots(&self, url: &str) -> Result<Option<Roots>, Failure> {
-        let flags = [(self.tls_ca.as_ref().and_then(|it| it.to_str()), "ZONED_TLS_CA"), (self.tls_name.as_deref(), "ZONED_TLS_NAME")];
+        let flags = [
+            (self.tls_ca.as_ref().and_then(|it| it.to_str()), "ZONED_TLS_CA"),
+            (self.tls_name.as_deref(), "ZONED_TLS_NAME"),
+        ];
         if url.starts_with("https://") || url.starts_with("wss://") {
             Ok(Some(Roots::load(self.tls_ca.as_deref())?))
-        } else if flags.into_iter().any(|(value, variable)| value.is_some() && !is_from_variable(value, variable)) {
-            Err(Failure::Misuse(format!("--tls-ca and --tls-name need an https:// or wss:// URL, not {url:?}")))
+        } else if flags
+            .into_iter()
+            .any(|(value, variable)| value.is_some() && !is_from_variable(value, variable))
+        {
+            Err(Failure::Misuse(format!(
+                "--tls-ca and --tls-name need an https:// or wss:// URL, not {url:?}"
+            )))
         } else {
             Ok(None)
         }
@@ -93,5 +106,7 @@ impl Trust {
 }
 
 fn host_name(text: &str) -> Result<String, &'static str> {
-    rustls::pki_types::ServerName::try_from(text).map(|_| text.to_owned()).or(Err("expected a host's name or IP address"))
+    rustls::pki_types::ServerName::try_from(text)
+        .map(|_| text.to_owned())
+        .or(Err("expected a host's name or IP address"))
 }

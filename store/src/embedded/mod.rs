@@ -151,7 +151,12 @@ impl Store for EmbeddedStore {
     async fn character(&self, player: &str) -> Result<Option<StoredCharacter>> {
         let player = player.to_owned();
         let row = self.step(move |step| step.tables.character(&player)).await?;
-        Ok(row.map(|row| StoredCharacter { character: row.cell(), fence: row.fence(), zone: row.zone, state: row.state }))
+        Ok(row.map(|row| StoredCharacter {
+            character: row.cell(),
+            fence: row.fence(),
+            zone: row.zone,
+            state: row.state,
+        }))
     }
 
     async fn erase(&self, player: &str, fence: Option<Fence>) -> Result<Option<Vec<String>>> {

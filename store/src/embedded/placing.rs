@@ -93,14 +93,20 @@ impl<'t> Step<'t> {
         };
         row.snapshot = Some(vacancy.snapshot);
         let another = |load| -> Result<_> {
-            Ok(self.choose_node(is_instance(zone), Some(row.incarnation))?.map(|it| (it.node, load)))
+            Ok(self
+                .choose_node(is_instance(zone), Some(row.incarnation))?
+                .map(|it| (it.node, load)))
         };
         let successor = match vacancy.successor {
             Successor::Nobody => None,
             Successor::Another(load) => another(load)?,
             Successor::Chosen(incarnation, load) => {
-                let mut leases = self.leases.live().into_iter().filter(|it| it.standing != Standing::Stopping);
-                leases.find(|it| it.node.incarnation == incarnation).map(|it| (it.node, load)).or(another(load)?)
+                let mut leases =
+                    self.leases.live().into_iter().filter(|it| it.standing != Standing::Stopping);
+                leases
+                    .find(|it| it.node.incarnation == incarnation)
+                    .map(|it| (it.node, load))
+                    .or(another(load)?)
             }
             Successor::Same => self.keeper(&row).map(|node| (node, 0)),
         };

@@ -4,8 +4,8 @@ use super::placing::Step;
 use super::rows::{CharacterRow, ReplyRow, ZoneRow};
 use super::tables::{Result, Tables};
 use crate::{
-    CharacterWrite, Checkpoint, Commit, Committed, Entered, Entry, Fence, Login, PLAYER_SHELVES, Position,
-    REMEMBERED_REPLIES, REQUEST_WINDOW, Reply, Request, ZoneFence, random_id,
+    CharacterWrite, Checkpoint, Commit, Committed, Entered, Entry, Fence, Login, PLAYER_SHELVES,
+    Position, REMEMBERED_REPLIES, REQUEST_WINDOW, Reply, Request, ZoneFence, random_id,
 };
 
 pub(super) fn enter(step: &Step<'_>, zone: &ZoneFence, login: &Login) -> Result<Entry> {
@@ -183,7 +183,11 @@ pub(super) fn checkpoint(
     Ok(true)
 }
 
-pub(super) fn erase(step: &Step<'_>, player: &str, fence: Option<Fence>) -> Result<Option<Vec<String>>> {
+pub(super) fn erase(
+    step: &Step<'_>,
+    player: &str,
+    fence: Option<Fence>,
+) -> Result<Option<Vec<String>>> {
     let found = step.tables.character(player)?;
     if found.as_ref().map(CharacterRow::fence) != fence {
         return Ok(None);

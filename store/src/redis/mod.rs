@@ -15,9 +15,9 @@ use self::scripts::*;
 pub use self::server::RedisOptions;
 use crate::{
     Barrier, Cell, CellKey, Checkpoint, Claim, Commit, Committed, Directory, Entry, FeedPage,
-    Fence, Hint, INSTANCE_SHELVES, Lease, Login, Node, PLAYER_SHELVES, Position, Released, Renewal, Result, Route,
-    Shelf, Store, StoreError, StoreOptions, StoredCharacter, Strays, Successor, Vacancy, Wanted, ZoneFence,
-    random_id,
+    Fence, Hint, INSTANCE_SHELVES, Lease, Login, Node, PLAYER_SHELVES, Position, Released, Renewal,
+    Result, Route, Shelf, Store, StoreError, StoreOptions, StoredCharacter, Strays, Successor,
+    Vacancy, Wanted, ZoneFence, random_id,
 };
 
 /// A [`Store`] that any number of processes share.
@@ -135,16 +135,30 @@ impl Store for RedisStore {
     }
 
     async fn character(&self, player: &str) -> Result<Option<StoredCharacter>> {
-        let (zone, fence, revision, value, state): (Option<_>, Option<String>, Option<_>, Option<_>, Option<_>) =
-            self.run(&CHARACTER, player).await?;
+        let (zone, fence, revision, value, state): (
+            Option<_>,
+            Option<String>,
+            Option<_>,
+            Option<_>,
+            Option<_>,
+        ) = self.run(&CHARACTER, player).await?;
         let Some((zone, fence)) = zone.zip(fence) else { return Ok(None) };
         let damaged = |_| StoreError::Unavailable(format!("the fence of {player:?} is damaged"));
         let character = Cell { revision: revision.unwrap_or(0), value: value.unwrap_or_default() };
-        Ok(Some(StoredCharacter { zone, character, fence: fence.parse().map_err(damaged)?, state: state.unwrap_or_default() }))
+        Ok(Some(StoredCharacter {
+            zone,
+            character,
+            fence: fence.parse().map_err(damaged)?,
+            state: state.unwrap_or_default(),
+        }))
     }
 
     async fn erase(&self, player: &str, fence: Option<Fence>) -> Result<Option<Vec<String>>> {
-        self.run(&ERASE, (player, fence.is_some(), fence.map(|it| it.to_string()), &PLAYER_SHELVES[..])).await
+        self.run(
+            &ERASE,
+            (player, fence.is_some(), fence.map(|it| it.to_string()), &PLAYER_SHELVES[..]),
+        )
+        .await
     }
 
     async fn load(&self, shelves: &[Shelf]) -> Result<Vec<(CellKey, Cell)>> {

@@ -9,8 +9,8 @@ use zoned_objects::{Character, Owner, Refusal, Revision, Scope, Stack};
 use zoned_store::value::{decode, decode_or_default};
 use zoned_store::{Holder, Lease, Login, Node, Store, Wanted, parties};
 use zoned_zone::{
-    Action, AdminCall, Order, Done, Input, Key, Levels, Message, Outcome, Outputs, SessionId, Settlement,
-    Topic, Watch, Zone,
+    Action, AdminCall, Done, Input, Key, Levels, Message, Order, Outcome, Outputs, SessionId,
+    Settlement, Topic, Watch, Zone,
 };
 
 use super::model::{Inventories, OBJECTS, PLAYERS};
@@ -225,7 +225,9 @@ impl Rig {
                     payload: Vec::new(),
                 },
             },
-            Ask::Reset(_, scope, number) => Input::Admin(AdminCall { number, request_id: number.to_string().into(), player: None }, Order::Reset(vec![scope]),
+            Ask::Reset(_, scope, number) => Input::Admin(
+                AdminCall { number, request_id: number.to_string().into(), player: None },
+                Order::Reset(vec![scope]),
             ),
         });
     }

@@ -8,7 +8,9 @@ use crate::*;
 const LOOT: [(&str, u64); 2] = [("brass_key", 1), ("gold", 10)];
 
 fn admin_reset(number: u64) -> Input {
-    Input::Admin(AdminCall { number, request_id: number.to_string().into(), player: None }, Order::Reset(vec![Scope::PerInstance]),
+    Input::Admin(
+        AdminCall { number, request_id: number.to_string().into(), player: None },
+        Order::Reset(vec![Scope::PerInstance]),
     )
 }
 

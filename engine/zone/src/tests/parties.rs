@@ -81,7 +81,9 @@ fn a_receipt_ends_with_the_respawn_or_reset_of_its_record() {
 
     town.run(100);
     assert_eq!(["vein", "hoard"].map(|it| town.use_(ann, it)), ["ready@1", "already_claimed"]);
-    town.inputs.push(Input::Admin(AdminCall { number: 1, request_id: "1".into(), player: None }, Order::Reset(vec![Scope::PerParty]),
+    town.inputs.push(Input::Admin(
+        AdminCall { number: 1, request_id: "1".into(), player: None },
+        Order::Reset(vec![Scope::PerParty]),
     ));
     assert_eq!(town.use_(ann, "hoard"), "on@1");
 }

@@ -39,24 +39,38 @@ pub(super) fn traceparent() -> String {
 /// As gRPC's specification names it, in lower case.
 pub(super) fn code_name(code: Code) -> String {
     let words = format!("{code:?}");
-    let letters = words.chars().flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain(it.to_lowercase()));
+    let letters = words
+        .chars()
+        .flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain(it.to_lowercase()));
     letters.skip(1).collect()
 }
 
 impl Visit {
-    pub(super) fn start(method: &'static str, effect: Effect, request: &Request<impl Serialize>) -> Self {
+    pub(super) fn start(
+        method: &'static str,
+        effect: Effect,
+        request: &Request<impl Serialize>,
+    ) -> Self {
         let header = |name| request.metadata().get(name).and_then(|it| it.to_str().ok());
         Self {
             method,
-            span: Span::start(format!("zoned.v1.AdminService/{method}"), SpanKind::Server, header("traceparent").unwrap_or_default()),
+            span: Span::start(
+                format!("zoned.v1.AdminService/{method}"),
+                SpanKind::Server,
+                header("traceparent").unwrap_or_default(),
+            ),
             peer: request.extensions().get().map(Peer::address),
             operator: header("zoned-operator").map(str::to_owned),
-            request: (effect == Effect::Changes).then(|| serde_json::to_string(request.get_ref()).unwrap_or_default()),
+            request: (effect == Effect::Changes)
+                .then(|| serde_json::to_string(request.get_ref()).unwrap_or_default()),
             failure: Some(Status::cancelled("the caller left before the outcome was known")),
         }
     }
 
-    pub(super) async fn attend<T>(mut self, call: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {
+    pub(super) async fn attend<T>(
+        mut self,
+        call: impl Future<Output = Result<T, Status>>,
+    ) -> Result<T, Status> {
         let answer = SPAN.scope(self.span.clone(), call).await;
         self.failure = answer.as_ref().err().cloned();
         answer
@@ -81,6 +95,8 @@ impl Drop for Visit {
                 "audit"
             );
         }
-        metrics::get().admin_calls.add(1, &[Label::new("method", self.method), Label::new("code", code)]);
+        metrics::get()
+            .admin_calls
+            .add(1, &[Label::new("method", self.method), Label::new("code", code)]);
     }
 }

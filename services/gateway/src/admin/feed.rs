@@ -38,7 +38,10 @@ pub(super) struct Stored {
 }
 
 impl Router {
-    pub(super) async fn read_feed(&self, request: ReadFeedRequest) -> Result<ReadFeedResponse, Status> {
+    pub(super) async fn read_feed(
+        &self,
+        request: ReadFeedRequest,
+    ) -> Result<ReadFeedResponse, Status> {
         read(&*self.store, request).await
     }
 }
@@ -73,8 +76,12 @@ async fn next_entries(store: &dyn Store, after: u64) -> Result<WatchFeedResponse
     Ok(WatchFeedResponse { entries: page.entries, cursor: page.cursor })
 }
 
-async fn read(store: &dyn Store, ReadFeedRequest { after, limit }: ReadFeedRequest) -> Result<ReadFeedResponse, Status> {
-    let FeedPage { entries, last_id } = store.feed(after.unwrap_or(0), paging::size(limit)).await.map_err(unavailable)?;
+async fn read(
+    store: &dyn Store,
+    ReadFeedRequest { after, limit }: ReadFeedRequest,
+) -> Result<ReadFeedResponse, Status> {
+    let FeedPage { entries, last_id } =
+        store.feed(after.unwrap_or(0), paging::size(limit)).await.map_err(unavailable)?;
     match (after, entries.first()) {
         (Some(after), _) if after > last_id => {
             return Err(Status::out_of_range(format!(
@@ -95,16 +102,48 @@ async fn read(store: &dyn Store, ReadFeedRequest { after, limit }: ReadFeedReque
 }
 
 fn entry(id: u64, bytes: &[u8]) -> Result<FeedEntry, Status> {
-    let stored: Stored = decode(bytes).map_err(|fault| Status::data_loss(format!("feed entry {id} {fault}")))?;
+    let stored: Stored =
+        decode(bytes).map_err(|fault| Status::data_loss(format!("feed entry {id} {fault}")))?;
     Ok(stored.numbered(id))
 }
 
 impl Stored {
     pub(super) fn numbered(self, id: u64) -> FeedEntry {
-        let Self { at_ms, zone, epoch, player, placement, transition, grants, costs, event_ids, request_id, reason } = self;
+        let Self {
+            at_ms,
+            zone,
+            epoch,
+            player,
+            placement,
+            transition,
+            grants,
+            costs,
+            event_ids,
+            request_id,
+            reason,
+        } = self;
         let [grants, costs] = [grants, costs].map(|stacks| {
-            stacks.iter().map(|it| ItemCount { item_id: it.item_id.to_string(), quantity: it.quantity.into() }).collect()
+            stacks
+                .iter()
+                .map(|it| ItemCount {
+                    item_id: it.item_id.to_string(),
+                    quantity: it.quantity.into(),
+                })
+                .collect()
         });
-        FeedEntry { id, at_ms, zone, epoch, player, placement, transition, grants, costs, event_ids, request_id, reason }
+        FeedEntry {
+            id,
+            at_ms,
+            zone,
+            epoch,
+            player,
+            placement,
+            transition,
+            grants,
+            costs,
+            event_ids,
+            request_id,
+            reason,
+        }
     }
 }

@@ -8,7 +8,10 @@ use zoned_proto::v1::{GetMapRequest, GetMapResponse, Outline, Point};
 use crate::router::Router;
 
 impl Router {
-    pub(super) async fn get_map(&self, GetMapRequest { zone }: GetMapRequest) -> Result<GetMapResponse, Status> {
+    pub(super) async fn get_map(
+        &self,
+        GetMapRequest { zone }: GetMapRequest,
+    ) -> Result<GetMapResponse, Status> {
         let map = self.world.map_of(&zone).map_err(Status::not_found)?;
         let on_ground = |it: Vec2| point(Vec3::new(it.x, 0.0, it.y));
         Ok(GetMapResponse {
@@ -17,8 +20,16 @@ impl Router {
             max: on_ground(map.bounds.max),
             spawn: point(map.spawn),
             walls: map.walls.iter().flat_map(|wall| &wall.shapes).map(outline).collect(),
-            portals: map.portals.iter().map(|it| (it.id.to_string(), outline(&it.footprint))).collect(),
-            objects: self.placements(map).iter().map(|it| (it.id.to_string(), outline(&it.footprint))).collect(),
+            portals: map
+                .portals
+                .iter()
+                .map(|it| (it.id.to_string(), outline(&it.footprint)))
+                .collect(),
+            objects: self
+                .placements(map)
+                .iter()
+                .map(|it| (it.id.to_string(), outline(&it.footprint)))
+                .collect(),
         })
     }
 }
@@ -29,7 +40,9 @@ pub(super) fn point(Vec3 { x, y, z }: Vec3) -> Option<Point> {
 
 fn outline(shape: &Shape) -> Outline {
     let (corners, radius) = match *shape {
-        Shape::Box(Rect { min, max }) => (vec![min, min.with_x(max.x), max, max.with_x(min.x)], 0.0),
+        Shape::Box(Rect { min, max }) => {
+            (vec![min, min.with_x(max.x), max, max.with_x(min.x)], 0.0)
+        }
         Shape::Circle { centre, radius } => (vec![centre], radius),
         Shape::RotatedBox { centre, half, axis } => {
             let corners = [-half, half.with_y(-half.y), half, half.with_x(-half.x)];

@@ -47,8 +47,11 @@ impl Router {
     }
 
     /// Its owner finds out at its next step in the store.
-    pub(super) async fn release_instance(&self, request: ReleaseInstanceRequest) -> Result<ReleaseInstanceResponse, Status> {
- let zone = &request.zone;
+    pub(super) async fn release_instance(
+        &self,
+        request: ReleaseInstanceRequest,
+    ) -> Result<ReleaseInstanceResponse, Status> {
+        let zone = &request.zone;
         if !is_instance(zone) {
             return Err(Status::invalid_argument(format!(
                 "{zone:?} is not an instance's name, prefix:id"
@@ -64,26 +67,43 @@ impl Router {
     }
 
     /// Returns when the zones that moved are running again.
-    pub(super) async fn drain_node(&self, DrainNodeRequest { node, undo }: DrainNodeRequest) -> Result<DrainNodeResponse, Status> {
-        let drain = |mut node: NodeClient| async move { node.drain(NodeServiceDrainRequest { undo }).await };
-        let zones = self.call_node(&self.member(&node).await?.node, DRAIN_PATIENCE, drain).await?.zones;
+    pub(super) async fn drain_node(
+        &self,
+        DrainNodeRequest { node, undo }: DrainNodeRequest,
+    ) -> Result<DrainNodeResponse, Status> {
+        let drain = |mut node: NodeClient| async move {
+            node.drain(NodeServiceDrainRequest { undo }).await
+        };
+        let zones =
+            self.call_node(&self.member(&node).await?.node, DRAIN_PATIENCE, drain).await?.zones;
         let starting = stream::iter(zones).map(|zone| async move { drop(self.start(&zone).await) });
-        Ok(DrainNodeResponse { moved: starting.buffer_unordered(MAX_STARTING).count().await as u32 })
+        Ok(DrainNodeResponse {
+            moved: starting.buffer_unordered(MAX_STARTING).count().await as u32,
+        })
     }
 
     /// An operator's choice goes beyond the node's `--max-instances`.
-    pub(super) async fn move_zone(&self, MoveZoneRequest { zone, node }: MoveZoneRequest) -> Result<MoveZoneResponse, Status> {
+    pub(super) async fn move_zone(
+        &self,
+        MoveZoneRequest { zone, node }: MoveZoneRequest,
+    ) -> Result<MoveZoneResponse, Status> {
         let target = self.member(&node).await?;
         if target.standing != Standing::Open {
-            return Err(Status::failed_precondition(format!("node {node:?} is drained or stopping")));
+            return Err(Status::failed_precondition(format!(
+                "node {node:?} is drained or stopping"
+            )));
         }
         let request = &MoveRequest { zone: zone.clone(), incarnation: target.node.incarnation };
-        let moved = self.call_zone(&zone, |mut node| async move { node.r#move(request.clone()).await }).await?.moved;
+        let moved = self
+            .call_zone(&zone, |mut node| async move { node.r#move(request.clone()).await })
+            .await?
+            .moved;
         self.start(&zone).await?;
         match self.owner_of(&zone).await?.0 {
-            Some(owner) if owner != target.node => {
-                Err(Status::aborted(format!("node {node:?} did not take the zone, which is on {:?}", owner.name)))
-            }
+            Some(owner) if owner != target.node => Err(Status::aborted(format!(
+                "node {node:?} did not take the zone, which is on {:?}",
+                owner.name
+            ))),
             _ => Ok(MoveZoneResponse { moved }),
         }
     }
@@ -93,7 +113,9 @@ impl Router {
     }
 
     async fn start(&self, zone: &str) -> Result<(), Status> {
-        let start = |mut node: NodeClient| async move { node.start(StartRequest { zone: zone.into() }).await };
+        let start = |mut node: NodeClient| async move {
+            node.start(StartRequest { zone: zone.into() }).await
+        };
         self.call_zone(zone, start).await.map(drop)
     }
 }

@@ -15,33 +15,55 @@ use crate::router::Router;
 const MAX_ITEMS: usize = 64;
 
 impl Router {
-    pub(super) async fn grant_items(&self, request: GrantItemsRequest) -> Result<GrantItemsResponse, Status> {
+    pub(super) async fn grant_items(
+        &self,
+        request: GrantItemsRequest,
+    ) -> Result<GrantItemsResponse, Status> {
         let GrantItemsRequest { player, items, request_id: ticket, reason } = request;
         let items = Items { grants: tidy(items)?, costs: Vec::new(), ticket, reason };
         let (inventory, repeated) = self.adjust(player, items).await?;
         Ok(GrantItemsResponse { inventory, repeated })
     }
 
-    pub(super) async fn take_items(&self, request: TakeItemsRequest) -> Result<TakeItemsResponse, Status> {
+    pub(super) async fn take_items(
+        &self,
+        request: TakeItemsRequest,
+    ) -> Result<TakeItemsResponse, Status> {
         let TakeItemsRequest { player, items, request_id: ticket, reason } = request;
         let items = Items { grants: Vec::new(), costs: tidy(items)?, ticket, reason };
         let (inventory, repeated) = self.adjust(player, items).await?;
         Ok(TakeItemsResponse { inventory, repeated })
     }
 
-    pub(super) async fn list_grants(&self, request: ListGrantsRequest) -> Result<ListGrantsResponse, Status> {
+    pub(super) async fn list_grants(
+        &self,
+        request: ListGrantsRequest,
+    ) -> Result<ListGrantsResponse, Status> {
         let page = Page::of("grants", request.page_size, &request.page_token)?;
         self.character(&request.player).await?;
         let mut keyed = Vec::new();
-        for change in history::of::<Stored>(&*self.store, &request.player).await.map_err(unavailable)? {
+        for change in
+            history::of::<Stored>(&*self.store, &request.player).await.map_err(unavailable)?
+        {
             // Keys rise as entries get older.
             let key = |age: usize| format!("{:016x}{age:08x}", !change.revision);
-            keyed.extend(change.entries.into_iter().rev().enumerate().map(|(age, it)| (key(age), it.numbered(0))));
+            keyed.extend(
+                change
+                    .entries
+                    .into_iter()
+                    .rev()
+                    .enumerate()
+                    .map(|(age, it)| (key(age), it.numbered(0))),
+            );
         }
-        let is_wanted = |it: &ItemCount| request.item_id.is_empty() || it.item_id == request.item_id;
+        let is_wanted =
+            |it: &ItemCount| request.item_id.is_empty() || it.item_id == request.item_id;
         keyed.retain(|(_, entry)| entry.grants.iter().chain(&entry.costs).any(is_wanted));
         let next_page_token = page.cut(&mut keyed, |(key, _)| key);
-        Ok(ListGrantsResponse { entries: keyed.into_iter().map(|(_, it)| it).collect(), next_page_token })
+        Ok(ListGrantsResponse {
+            entries: keyed.into_iter().map(|(_, it)| it).collect(),
+            next_page_token,
+        })
     }
 
     /// Returns the inventory afterwards, and whether the ticket had been honoured before.
@@ -52,21 +74,32 @@ impl Router {
         check("the request id", &items.ticket)?;
         check_words("the reason", &items.reason)?;
         let repeated = self.is_honoured(&player, &items).await?;
-        let ordered = if repeated { Ok(()) } else { self.order_player(&player, Order::Items(items.clone())).await };
+        let ordered = if repeated {
+            Ok(())
+        } else {
+            self.order_player(&player, Order::Items(items.clone())).await
+        };
         let is_honoured = repeated || self.is_honoured(&player, &items).await?;
         let inventory = self.get_player(GetPlayerRequest { player }).await?.inventory;
         match ordered {
-            Err(status) if !is_honoured => Err(shortage(&items.costs, &inventory).filter(|_| status.code() == Code::FailedPrecondition).unwrap_or(status)),
+            Err(status) if !is_honoured => Err(shortage(&items.costs, &inventory)
+                .filter(|_| status.code() == Code::FailedPrecondition)
+                .unwrap_or(status)),
             _ => Ok((inventory, repeated)),
         }
     }
 
-    async fn is_honoured(&self, player: &str, Items { grants, costs, ticket, .. }: &Items) -> Result<bool, Status> {
-        let earlier = history::honoured::<Stored>(&*self.store, player, ticket).await.map_err(unavailable)?;
+    async fn is_honoured(
+        &self,
+        player: &str,
+        Items { grants, costs, ticket, .. }: &Items,
+    ) -> Result<bool, Status> {
+        let earlier =
+            history::honoured::<Stored>(&*self.store, player, ticket).await.map_err(unavailable)?;
         match earlier.map(|it| it.numbered(0)) {
-            Some(it) if (&it.grants, &it.costs) != (grants, costs) => {
-                Err(Status::already_exists(format!("the request id {ticket:?} has been used for other items of this player")))
-            }
+            Some(it) if (&it.grants, &it.costs) != (grants, costs) => Err(Status::already_exists(
+                format!("the request id {ticket:?} has been used for other items of this player"),
+            )),
             earlier => Ok(earlier.is_some()),
         }
     }
@@ -82,7 +115,10 @@ fn tidy(items: Vec<ItemCount>) -> Result<Vec<ItemCount>, Status> {
         check("an item's id", &item_id)?;
         let total = totals.get(&item_id).map_or(quantity, |it| it.saturating_add(quantity));
         if quantity == 0 || total > u32::MAX.into() {
-            return Err(Status::invalid_argument(format!("the quantity of {item_id:?} must be 1 to {}", u32::MAX)));
+            return Err(Status::invalid_argument(format!(
+                "the quantity of {item_id:?} must be 1 to {}",
+                u32::MAX
+            )));
         }
         totals.insert(item_id, total);
     }
@@ -92,6 +128,10 @@ fn tidy(items: Vec<ItemCount>) -> Result<Vec<ItemCount>, Status> {
 fn shortage(costs: &[ItemCount], inventory: &[ItemCount]) -> Option<Status> {
     costs.iter().find_map(|ItemCount { item_id, quantity }| {
         let held = inventory.iter().find(|it| it.item_id == *item_id).map_or(0, |it| it.quantity);
-        (held < *quantity).then(|| Status::failed_precondition(format!("the player has {held} of {item_id:?}, not {quantity}")))
+        (held < *quantity).then(|| {
+            Status::failed_precondition(format!(
+                "the player has {held} of {item_id:?}, not {quantity}"
+            ))
+        })
     })
 }

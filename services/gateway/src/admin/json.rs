@@ -16,8 +16,17 @@ const PATH: &str = "/zoned.v1.AdminService/";
 const JSON: &str = "application/json";
 
 /// Passes on gRPC, and whatever is not a call.
-pub(super) async fn serve(State(service): State<Service>, request: axum::extract::Request, next: Next) -> Response {
-    let is_of = |kind: &str| request.headers().get(header::CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(kind.as_bytes()));
+pub(super) async fn serve(
+    State(service): State<Service>,
+    request: axum::extract::Request,
+    next: Next,
+) -> Response {
+    let is_of = |kind: &str| {
+        request
+            .headers()
+            .get(header::CONTENT_TYPE)
+            .is_some_and(|it| it.as_bytes().starts_with(kind.as_bytes()))
+    };
     let name = request.uri().path().strip_prefix(PATH).filter(|_| !is_of("application/grpc"));
     let Some(name) = name.map(str::to_owned) else { return next.run(request).await };
 
@@ -29,26 +38,33 @@ pub(super) async fn serve(State(service): State<Service>, request: axum::extract
         if !is_json {
             return Err(Status::invalid_argument(format!("a call is gRPC, or a POST of {JSON}")));
         }
-        let too_large = |_| Status::out_of_range(format!("a request is at most {MAX_REQUEST_BYTES} bytes"));
+        let too_large =
+            |_| Status::out_of_range(format!("a request is at most {MAX_REQUEST_BYTES} bytes"));
         let body = to_bytes(body, MAX_REQUEST_BYTES).await.map_err(too_large)?;
         service.call_with_json(&name, request.map(|()| &*body)).await
     };
     let (status, body) = match answer.await {
         Ok(body) => (StatusCode::OK, body),
-        Err(it) => (http_status(it.code()), json!({"code": code_name(it.code()), "message": it.message()}).to_string()),
+        Err(it) => (
+            http_status(it.code()),
+            json!({"code": code_name(it.code()), "message": it.message()}).to_string(),
+        ),
     };
     (status, [(header::CONTENT_TYPE, JSON)], body).into_response()
 }
 
 pub(super) fn read<T: DeserializeOwned>(request: Request<&[u8]>) -> Result<Request<T>, Status> {
     let body = if request.get_ref().is_empty() { b"{}" } else { *request.get_ref() };
-    let message = serde_json::from_slice(body).map_err(|error| Status::invalid_argument(error.to_string()))?;
+    let message = serde_json::from_slice(body)
+        .map_err(|error| Status::invalid_argument(error.to_string()))?;
     Ok(request.map(|_| message))
 }
 
 fn http_status(code: Code) -> StatusCode {
     match code {
-        Code::InvalidArgument | Code::FailedPrecondition | Code::OutOfRange => StatusCode::BAD_REQUEST,
+        Code::InvalidArgument | Code::FailedPrecondition | Code::OutOfRange => {
+            StatusCode::BAD_REQUEST
+        }
         Code::Unauthenticated => StatusCode::UNAUTHORIZED,
         Code::NotFound => StatusCode::NOT_FOUND,
         Code::AlreadyExists | Code::Aborted => StatusCode::CONFLICT,

@@ -46,7 +46,8 @@ pub(crate) fn routes(gateway: Arc<Gateway>, token: Require, health: &Health) -> 
             .register_encoded_file_descriptor_set(ADMIN_DESCRIPTORS)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
-    let calls = AdminServiceServer::new(service.clone()).max_decoding_message_size(MAX_REQUEST_BYTES);
+    let calls =
+        AdminServiceServer::new(service.clone()).max_decoding_message_size(MAX_REQUEST_BYTES);
     let built = "the descriptors were made at build time";
     (health.grpc())
         .add_service(InterceptedService::new(calls, guard.clone()))
@@ -61,7 +62,11 @@ impl Service {
         self.token.check(request.metadata()).inspect_err(|status| {
             metrics::get().refuse("admin_token");
             let peer = request.extensions().get().map(Peer::address);
-            tracing::warn!(peer = peer.map(tracing::field::display), "an admin call was refused: {}", status.message());
+            tracing::warn!(
+                peer = peer.map(tracing::field::display),
+                "an admin call was refused: {}",
+                status.message()
+            );
         })
     }
 }

@@ -30,7 +30,10 @@ struct Target {
 }
 
 impl Router {
-    pub(super) async fn list_objects(&self, request: ListObjectsRequest) -> Result<ListObjectsResponse, Status> {
+    pub(super) async fn list_objects(
+        &self,
+        request: ListObjectsRequest,
+    ) -> Result<ListObjectsResponse, Status> {
         let page = Page::of("objects", request.page_size, &request.page_token)?;
         let map = self.world.map_of(&request.zone).map_err(Status::not_found)?;
         let mut placements = Vec::from_iter(self.placements(map));
@@ -39,52 +42,87 @@ impl Router {
         Ok(ListObjectsResponse { objects, next_page_token })
     }
 
-    pub(super) async fn get_object(&self, request: GetObjectRequest) -> Result<GetObjectResponse, Status> {
+    pub(super) async fn get_object(
+        &self,
+        request: GetObjectRequest,
+    ) -> Result<GetObjectResponse, Status> {
         let (map, placement) = self.find(&request.zone, &request.placement)?;
-        let object = self.read_objects(&request.zone, map, &request.player, &[placement]).await?.pop();
+        let object =
+            self.read_objects(&request.zone, map, &request.player, &[placement]).await?.pop();
         Ok(GetObjectResponse { object })
     }
 
-    pub(super) async fn reset_zone(&self, request: ResetZoneRequest) -> Result<ResetZoneResponse, Status> {
+    pub(super) async fn reset_zone(
+        &self,
+        request: ResetZoneRequest,
+    ) -> Result<ResetZoneResponse, Status> {
         let ResetZoneRequest { zone, request_id, mut scopes } = request;
         if let Some(name) = scopes.iter().find(|name| Scope::named(name).is_none()) {
-            return Err(Status::invalid_argument(unknown("scope", name, Scope::NAMED.map(|(name, _)| name))));
+            return Err(Status::invalid_argument(unknown(
+                "scope",
+                name,
+                Scope::NAMED.map(|(name, _)| name),
+            )));
         }
         scopes.extend(scopes.is_empty().then(|| "per_instance".to_owned()));
-        match self.order_in(&zone, "", &request_id, Order::Reset(order_request::Reset { scopes })).await? {
+        match self
+            .order_in(&zone, "", &request_id, Order::Reset(order_request::Reset { scopes }))
+            .await?
+        {
             Some(Outcome::Reset(reset)) => Ok(ResetZoneResponse { reset }),
             _ => Err(misfit()),
         }
     }
 
-    pub(super) async fn apply_verb(&self, request: ApplyVerbRequest) -> Result<ApplyVerbResponse, Status> {
+    pub(super) async fn apply_verb(
+        &self,
+        request: ApplyVerbRequest,
+    ) -> Result<ApplyVerbResponse, Status> {
         let ApplyVerbRequest { zone, placement, player, request_id, verb, payload } = request;
         if payload.len() > MAX_PAYLOAD_BYTES {
-            return Err(Status::invalid_argument(format!("a payload is at most {MAX_PAYLOAD_BYTES} bytes")));
+            return Err(Status::invalid_argument(format!(
+                "a payload is at most {MAX_PAYLOAD_BYTES} bytes"
+            )));
         }
         let target = Target { zone, placement, player, request_id };
-        let Interacted { state, value, revision } = self.change(target, Change::Verb(verb), payload).await?;
+        let Interacted { state, value, revision } =
+            self.change(target, Change::Verb(verb), payload).await?;
         Ok(ApplyVerbResponse { state, value, revision })
     }
 
-    pub(super) async fn set_value(&self, request: SetValueRequest) -> Result<SetValueResponse, Status> {
+    pub(super) async fn set_value(
+        &self,
+        request: SetValueRequest,
+    ) -> Result<SetValueResponse, Status> {
         let SetValueRequest { zone, placement, player, request_id, value } = request;
         let target = Target { zone, placement, player, request_id };
-        let Interacted { state, value, revision } = self.change(target, Change::Value(value), Vec::new()).await?;
+        let Interacted { state, value, revision } =
+            self.change(target, Change::Value(value), Vec::new()).await?;
         Ok(SetValueResponse { state, value, revision })
     }
 
-    pub(super) async fn stamp_clock(&self, request: StampClockRequest) -> Result<StampClockResponse, Status> {
+    pub(super) async fn stamp_clock(
+        &self,
+        request: StampClockRequest,
+    ) -> Result<StampClockResponse, Status> {
         let StampClockRequest { zone, placement, player, request_id, at_ms } = request;
         if at_ms.is_some_and(|it| it > MAX_STAMP_MS) {
-            return Err(Status::invalid_argument("the time is beyond the year 9999; give Unix milliseconds"));
+            return Err(Status::invalid_argument(
+                "the time is beyond the year 9999; give Unix milliseconds",
+            ));
         }
-        let (target, change) = (Target { zone, placement, player, request_id }, at_ms.map_or(Change::StampNow(true), Change::StampMs));
+        let (target, change) = (
+            Target { zone, placement, player, request_id },
+            at_ms.map_or(Change::StampNow(true), Change::StampMs),
+        );
         let Interacted { state, value, revision } = self.change(target, change, Vec::new()).await?;
         Ok(StampClockResponse { state, value, revision })
     }
 
-    pub(super) async fn switch_world_state(&self, request: SwitchWorldStateRequest) -> Result<SwitchWorldStateResponse, Status> {
+    pub(super) async fn switch_world_state(
+        &self,
+        request: SwitchWorldStateRequest,
+    ) -> Result<SwitchWorldStateResponse, Status> {
         let SwitchWorldStateRequest { zone, world_state, request_id } = request;
         self.check_world_state(&world_state)?;
         self.order_in(&zone, "", &request_id, Order::WorldState(world_state)).await?;
@@ -100,30 +138,50 @@ impl Router {
     /// Those that the world's settings let a zone have.
     pub(super) fn placements<'a>(&self, map: &'a Map) -> &'a [Placement] {
         let settings = &self.world.settings.objects;
-        if settings.enabled && (settings.in_instances || !map.template) { &map.objects } else { &[] }
+        if settings.enabled && (settings.in_instances || !map.template) {
+            &map.objects
+        } else {
+            &[]
+        }
     }
 
     fn find(&self, zone: &str, placement: &str) -> Result<(&Map, &Placement), Status> {
         let map = self.world.map_of(zone).map_err(Status::not_found)?;
         let placements = self.placements(map);
-        let missing = || Status::not_found(unknown("object", placement, placements.iter().map(|it| &*it.id)));
+        let missing =
+            || Status::not_found(unknown("object", placement, placements.iter().map(|it| &*it.id)));
         Ok((map, placements.iter().find(|it| *it.id == *placement).ok_or_else(missing)?))
     }
 
-    async fn change(&self, target: Target, change: Change, payload: Vec<u8>) -> Result<Interacted, Status> {
+    async fn change(
+        &self,
+        target: Target,
+        change: Change,
+        payload: Vec<u8>,
+    ) -> Result<Interacted, Status> {
         let Target { zone, placement, player, request_id } = target;
         let scope = self.world.definitions[&self.find(&zone, &placement)?.1.definition].scope;
         if player.is_empty() && matches!(scope, Scope::PerPlayer | Scope::PerParty) {
-            return Err(Status::invalid_argument(format!("{placement:?} is {}, so name a player", scope_name(scope))));
+            return Err(Status::invalid_argument(format!(
+                "{placement:?} is {}, so name a player",
+                scope_name(scope)
+            )));
         }
-        let order = Order::Object(order_request::Object { placement, change: Some(change), payload });
+        let order =
+            Order::Object(order_request::Object { placement, change: Some(change), payload });
         match self.order_in(&zone, &player, &request_id, order).await? {
             Some(Outcome::Interacted(it)) => Ok(it),
             _ => Err(misfit()),
         }
     }
 
-    async fn read_objects(&self, zone: &str, map: &Map, player: &str, placements: &[&Placement]) -> Result<Vec<ObjectSummary>, Status> {
+    async fn read_objects(
+        &self,
+        zone: &str,
+        map: &Map,
+        player: &str,
+        placements: &[&Placement],
+    ) -> Result<Vec<ObjectSummary>, Status> {
         if is_instance(zone) && self.store.route(zone).await.map_err(unavailable)? == Route::Gone {
             return Err(Status::not_found(format!("there is no instance {zone:?}")));
         }
@@ -131,7 +189,8 @@ impl Router {
         let (name, mut party) = (Name::from(player), None);
         if !player.is_empty() {
             self.character(player).await?;
-            party = parties::of(&*self.store, player).await.map_err(unavailable)?.party.map(Name::from);
+            party =
+                parties::of(&*self.store, player).await.map_err(unavailable)?.party.map(Name::from);
         }
         let key = |placement: &&Placement| {
             let owner = match self.world.definitions[&placement.definition].scope {
@@ -141,17 +200,38 @@ impl Router {
                 _ => Owner::Instance(zone.into()),
             };
             let (kind, owner) = owner.stored_as();
-            CellKey { shelf: Shelf { kind: kind.into(), owner: owner.into(), map: map.id.to_string() }, name: placement.id.to_string() }
+            CellKey {
+                shelf: Shelf { kind: kind.into(), owner: owner.into(), map: map.id.to_string() },
+                name: placement.id.to_string(),
+            }
         };
-        let cells = self.store.read(&Vec::from_iter(placements.iter().map(key))).await.map_err(unavailable)?;
+        let cells = self
+            .store
+            .read(&Vec::from_iter(placements.iter().map(key)))
+            .await
+            .map_err(unavailable)?;
         let now_ms = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
-        placements.iter().zip(cells).map(|(placement, cell)| self.describe_object(placement, &cell, now_ms)).collect()
+        placements
+            .iter()
+            .zip(cells)
+            .map(|(placement, cell)| self.describe_object(placement, &cell, now_ms))
+            .collect()
     }
 
-    fn describe_object(&self, placement: &Placement, cell: &Cell, now_ms: u64) -> Result<ObjectSummary, Status> {
+    fn describe_object(
+        &self,
+        placement: &Placement,
+        cell: &Cell,
+        now_ms: u64,
+    ) -> Result<ObjectSummary, Status> {
         let definition = &self.world.definitions[&placement.definition];
-        let unreadable = |fault| Status::data_loss(format!("the record of {:?} {fault}", placement.id));
-        let stored: Record = if cell.revision == 0 { definition.initial_record() } else { decode(&cell.value).map_err(unreadable)? };
+        let unreadable =
+            |fault| Status::data_loss(format!("the record of {:?} {fault}", placement.id));
+        let stored: Record = if cell.revision == 0 {
+            definition.initial_record()
+        } else {
+            decode(&cell.value).map_err(unreadable)?
+        };
         let record = definition.respawned(&stored, now_ms).unwrap_or(stored);
         Ok(ObjectSummary {
             placement: placement.id.to_string(),
@@ -161,7 +241,12 @@ impl Router {
             value: record.value,
             revision: cell.revision,
             present: definition.state_of(&record).is_none_or(|it| it.present),
-            at: point(placement.path.as_ref().map_or(placement.at, |path| path.position(record.stamp_ms, now_ms))),
+            at: point(
+                placement
+                    .path
+                    .as_ref()
+                    .map_or(placement.at, |path| path.position(record.stamp_ms, now_ms)),
+            ),
             stamp_ms: record.stamp_ms,
             respawn_at_ms: record.respawn_at_ms,
             cooldown_until_ms: record.cooldown_until_ms.filter(|it| *it > now_ms),

@@ -18,8 +18,14 @@ pub(super) fn size(asked: u32) -> usize {
 
 impl Page {
     pub(super) fn of(list: &'static str, asked: u32, token: &str) -> Result<Self, Status> {
-        let after = if token.is_empty() { Some("") } else { token.strip_prefix(list).and_then(|it| it.strip_prefix('/')) };
-        let after = after.ok_or_else(|| Status::invalid_argument(format!("the page token is not from a list of {list}")))?;
+        let after = if token.is_empty() {
+            Some("")
+        } else {
+            token.strip_prefix(list).and_then(|it| it.strip_prefix('/'))
+        };
+        let after = after.ok_or_else(|| {
+            Status::invalid_argument(format!("the page token is not from a list of {list}"))
+        })?;
         Ok(Self { list, size: size(asked), after: after.to_owned() })
     }
 
@@ -27,7 +33,8 @@ impl Page {
     pub(super) fn cut<T>(&self, items: &mut Vec<T>, key: impl Fn(&T) -> &str) -> String {
         items.retain(|it| key(it) > &*self.after);
         items.sort_by(|a, b| key(a).cmp(key(b)));
-        let token = (items.len() > self.size).then(|| format!("{}/{}", self.list, key(&items[self.size - 1])));
+        let token = (items.len() > self.size)
+            .then(|| format!("{}/{}", self.list, key(&items[self.size - 1])));
         items.truncate(self.size);
         token.unwrap_or_default()
     }

@@ -14,51 +14,81 @@ use crate::link::NodeClient;
 use crate::router::Router;
 
 impl Router {
-    pub(super) async fn list_nodes(&self, request: ListNodesRequest) -> Result<ListNodesResponse, Status> {
+    pub(super) async fn list_nodes(
+        &self,
+        request: ListNodesRequest,
+    ) -> Result<ListNodesResponse, Status> {
         let page = Page::of("nodes", request.page_size, &request.page_token)?;
-        let Directory { mut nodes, zones } = self.store.directory(None).await.map_err(unavailable)?;
+        let Directory { mut nodes, zones } =
+            self.store.directory(None).await.map_err(unavailable)?;
         let next_page_token = page.cut(&mut nodes, |it| &it.node.name);
         let nodes = join_all(nodes.iter().map(|it| self.describe_node(it, &zones))).await;
         Ok(ListNodesResponse { nodes, next_page_token })
     }
 
-    pub(super) async fn get_node(&self, request: GetNodeRequest) -> Result<GetNodeResponse, Status> {
+    pub(super) async fn get_node(
+        &self,
+        request: GetNodeRequest,
+    ) -> Result<GetNodeResponse, Status> {
         let Directory { nodes, zones } = self.store.directory(None).await.map_err(unavailable)?;
-        Ok(GetNodeResponse { node: Some(self.describe_node(named(&nodes, &request.node)?, &zones).await) })
+        Ok(GetNodeResponse {
+            node: Some(self.describe_node(named(&nodes, &request.node)?, &zones).await),
+        })
     }
 
-    pub(super) async fn list_zones(&self, request: ListZonesRequest) -> Result<ListZonesResponse, Status> {
+    pub(super) async fn list_zones(
+        &self,
+        request: ListZonesRequest,
+    ) -> Result<ListZonesResponse, Status> {
         let page = Page::of("zones", request.page_size, &request.page_token)?;
-        let Directory { mut nodes, mut zones } = self.store.directory(None).await.map_err(unavailable)?;
+        let Directory { mut nodes, mut zones } =
+            self.store.directory(None).await.map_err(unavailable)?;
         if !request.node.is_empty() {
             let only = &named(&nodes, &request.node)?.node;
             zones.retain(|it| it.node == *only);
         }
         let next_page_token = page.cut(&mut zones, |it| &it.zone);
         nodes.retain(|member| zones.iter().any(|it| it.node == member.node));
-        let censuses = nodes.iter().map(async |it| (it.node.incarnation, self.census(&it.node).await));
+        let censuses =
+            nodes.iter().map(async |it| (it.node.incarnation, self.census(&it.node).await));
         let censuses: BTreeMap<_, _> = join_all(censuses).await.into_iter().collect();
         let zones = zones.into_iter().map(|ownership| {
             let live = censuses[&ownership.node.incarnation].as_ref().map(|census| {
                 let not_started = || ZoneSummary { players: Some(0), ..ZoneSummary::default() };
-                census.zones.iter().find(|it| it.zone == ownership.zone).cloned().unwrap_or_else(not_started)
+                census
+                    .zones
+                    .iter()
+                    .find(|it| it.zone == ownership.zone)
+                    .cloned()
+                    .unwrap_or_else(not_started)
             });
             summary(ownership, live)
         });
         Ok(ListZonesResponse { zones: zones.collect(), next_page_token })
     }
 
-    pub(super) async fn get_zone(&self, GetZoneRequest { zone }: GetZoneRequest) -> Result<GetZoneResponse, Status> {
+    pub(super) async fn get_zone(
+        &self,
+        GetZoneRequest { zone }: GetZoneRequest,
+    ) -> Result<GetZoneResponse, Status> {
         let zone = &zone;
-        let inspect = |mut node: NodeClient| async move { node.inspect(InspectRequest { zone: zone.clone() }).await };
+        let inspect = |mut node: NodeClient| async move {
+            node.inspect(InspectRequest { zone: zone.clone() }).await
+        };
         let mut seen = self.call_zone(zone, inspect).await?.zone.unwrap_or_default();
-        if let Some(ownership) = self.store.directory(Some(zone)).await.map_err(unavailable)?.zones.pop() {
+        if let Some(ownership) =
+            self.store.directory(Some(zone)).await.map_err(unavailable)?.zones.pop()
+        {
             seen.summary = Some(summary(ownership, seen.summary));
         }
         Ok(seen)
     }
 
-    async fn describe_node(&self, Member { node, load, standing, .. }: &Member, zones: &[Ownership]) -> NodeSummary {
+    async fn describe_node(
+        &self,
+        Member { node, load, standing, .. }: &Member,
+        zones: &[Ownership],
+    ) -> NodeSummary {
         let census = self.census(node).await;
         let standing = match standing {
             Standing::Open => "open",
@@ -71,7 +101,9 @@ impl Router {
             standing: standing.into(),
             load: *load as u32,
             zones: zones.iter().filter(|it| it.node == *node).count() as u32,
-            players: census.as_ref().map(|it| it.zones.iter().filter_map(|zone| zone.players).sum()),
+            players: census
+                .as_ref()
+                .map(|it| it.zones.iter().filter_map(|zone| zone.players).sum()),
             version: census.map(|it| it.version).unwrap_or_default(),
         }
     }
@@ -82,11 +114,21 @@ impl Router {
 }
 
 pub(super) fn named<'a>(nodes: &'a [Member], name: &str) -> Result<&'a Member, Status> {
-    let missing = || Status::not_found(unknown("node", name, nodes.iter().map(|it| &*it.node.name)));
+    let missing =
+        || Status::not_found(unknown("node", name, nodes.iter().map(|it| &*it.node.name)));
     nodes.iter().find(|it| it.node.name == name).ok_or_else(missing)
 }
 
 /// What the directory says of a zone, and what its node says.
-fn summary(Ownership { zone, node, epoch, is_quarantined }: Ownership, live: Option<ZoneSummary>) -> ZoneSummary {
-    ZoneSummary { zone, node: node.name, epoch, quarantined: is_quarantined, ..live.unwrap_or_default() }
+fn summary(
+    Ownership { zone, node, epoch, is_quarantined }: Ownership,
+    live: Option<ZoneSummary>,
+) -> ZoneSummary {
+    ZoneSummary {
+        zone,
+        node: node.name,
+        epoch,
+        quarantined: is_quarantined,
+        ..live.unwrap_or_default()
+    }
 }

@@ -3,14 +3,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use zoned_credentials::BearerSecret;
-use zoned_gateway::{Admission, Gateway, GatewayConfig};
+use zoned_gateway::{Admission, Dialler, Gateway, GatewayConfig};
 use zoned_node::{Node, NodeConfig};
+use zoned_ports::Health;
 use zoned_store::{EmbeddedStore, random_id};
 
-use crate::App;
 use crate::failure::{Failure, print};
-use crate::secrets::{AdminToken, JwtSecret};
+use crate::secrets::{AdminToken, PlayerTokens};
 use crate::startup::{self, Feed, Keys, Ports};
+use crate::tls::Certificate;
+use crate::{App, limits, operations};
 
 macro_rules! built_in {
     ($($path:literal),*) => {
@@ -47,15 +49,21 @@ pub(crate) struct Args {
     feed: Feed,
 
     #[command(flatten)]
-    jwt_secret: JwtSecret,
+    player_tokens: PlayerTokens,
 
     #[command(flatten)]
     admin_token: AdminToken,
+
+    #[command(flatten)]
+    certificate: Certificate,
+
+    #[command(flatten)]
+    limits: limits::Args,
 }
 
 pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<(), Failure> {
-    let admission = Admission { token_key: args.jwt_secret.key()?, trusts_names: true };
-    let admin_token = args.admin_token.secret()?;
+    let admission = Admission { verifier: args.player_tokens.verifier()?, trusts_names: true };
+    let admin_tokens = args.admin_token.accepted()?;
     let world = match &args.world {
         Some(folder) => startup::load_world(folder, &extensions),
         None => startup::accept_world(
@@ -63,22 +71,23 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
             "the built-in world",
         ),
     }?;
-    let (players, admins) = args.ports.bind().await?;
+    let _telemetry = operations::start_telemetry("dev", None)?;
+    let (players, admins) = args.ports.bind(args.certificate.identity()?.as_ref()).await?;
     let store = Arc::new(EmbeddedStore::open(
         &args.data,
         args.keys.options(&world, args.feed.feed_capacity),
     )?);
 
-    let links = startup::bind("127.0.0.1:0", "the node's port").await?;
+    let links = startup::bind("127.0.0.1:0", "the node's port", None).await?;
     let cluster_secret = Some(BearerSecret::new(&format!("{:x}{:x}", random_id(), random_id()))?);
     let node = Node::start(NodeConfig {
         name: "dev".into(),
-        advertise: links.local_addr()?.to_string(),
+        advertise: links.local_address()?.to_string(),
         lease_ms: LEASE_MS,
         max_instances: MAX_INSTANCES,
         rebalance: None,
         stop_within: STOP_WITHIN,
-        cluster_secret: cluster_secret.clone(),
+        cluster_secrets: Vec::from_iter(cluster_secret.clone()),
         world: world.clone(),
         games,
         store: store.clone(),
@@ -86,20 +95,39 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
     .await?;
 
     let stop = startup::stop_signal()?;
+    if !players.bound_address()?.ip().is_loopback() {
+        tracing::warn!("anyone who can reach --listen may play under any name");
+    }
+    if !admins.bound_address()?.ip().is_loopback() && admin_tokens.is_empty() {
+        tracing::warn!(
+            "anyone who can reach --admin-listen may call it; set {}",
+            AdminToken::VARIABLE
+        );
+    }
     let headline = format!(
         "zoned dev is running world {:?}, with its state in {}",
         world.name,
         args.data.display()
     );
     startup::announce_gateway(&headline, &players, &admins)?;
-    let url = format!("http://{}", startup::local_address(&players)?);
+    let url = players.url("http")?;
     print(format!(
         "Play in a browser: {url}/\nOr in a terminal: zoned play --url {url} --name ann"
     ))?;
-    let page = zoned_page::FILES;
-    let gateway = GatewayConfig { world, store, admission, admin_token, cluster_secret, page };
+    let health = Health::new(Gateway::SERVICES).await;
+    let gateway = GatewayConfig {
+        world,
+        store,
+        admission,
+        limits: args.limits.into(),
+        admin_tokens,
+        dialler: Dialler { cluster_secret, tls: None },
+        page: zoned_page::FILES,
+        health: health.clone(),
+        shows_metrics: true,
+    };
     tokio::select! {
-        served = Gateway::serve(gateway, players, admins) => Ok(served?),
-        served = node.serve(links, stop) => Ok(served?),
+        never = Gateway::serve(gateway, players, admins) => match never {},
+        served = node.serve(links, &health, stop) => Ok(served?),
     }
 }

@@ -1,10 +1,13 @@
 use zoned_content::Extensions;
-use zoned_gateway::{Admission, Gateway, GatewayConfig};
+use zoned_gateway::{Admission, Dialler, Gateway, GatewayConfig};
+use zoned_ports::Health;
 use zoned_store::StoreOptions;
 
 use crate::failure::Failure;
-use crate::secrets::{AdminToken, ClusterSecret, Insecure, JwtSecret};
+use crate::secrets::{AdminToken, ClusterSecret, Insecure, JwtSecret, PlayerTokens};
 use crate::startup::{self, Cluster, Ports};
+use crate::tls::{Certificate, NodeTrust};
+use crate::{limits, operations};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -15,7 +18,7 @@ pub(crate) struct Args {
     ports: Ports,
 
     #[command(flatten)]
-    jwt_secret: JwtSecret,
+    player_tokens: PlayerTokens,
 
     #[command(flatten)]
     admin_token: AdminToken,
@@ -25,18 +28,36 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     insecure: Insecure,
+
+    #[command(flatten)]
+    certificate: Certificate,
+
+    #[command(flatten)]
+    node_trust: NodeTrust,
+
+    #[command(flatten)]
+    limits: limits::Args,
+
+    #[command(flatten)]
+    operations: operations::Args,
 }
 
 pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failure> {
-    let token_key = args.jwt_secret.key()?;
-    let (admin_token, cluster_secret) = (args.admin_token.secret()?, args.cluster_secret.secret()?);
+    let verifier = args.player_tokens.verifier()?;
+    let (admin_tokens, cluster_secret) =
+        (args.admin_token.accepted()?, args.cluster_secret.secret()?);
     let warning = args.insecure.require(&[
-        (JwtSecret::VARIABLE, token_key.is_some()),
-        (AdminToken::VARIABLE, admin_token.is_some()),
+        (JwtSecret::VARIABLE, verifier.is_some()),
+        (AdminToken::VARIABLE, !admin_tokens.is_empty()),
         (ClusterSecret::VARIABLE, cluster_secret.is_some()),
     ])?;
+    let identity = args.certificate.identity()?;
+    let dialler = Dialler { cluster_secret, tls: args.node_trust.config(identity.is_some())? };
     let world = args.cluster.load_world(extensions)?;
-    let (players, admins) = args.ports.bind().await?;
+    let _telemetry = operations::start_telemetry("gateway", None)?;
+    let (players, admins) = args.ports.bind(identity.as_ref()).await?;
+    let health = Health::new(Gateway::SERVICES).await;
+    args.operations.serve(&health, identity.as_ref()).await?;
     let mut stop = std::pin::pin!(startup::stop_signal()?);
     let store = tokio::select! {
         store = args.cluster.open_store(&world, StoreOptions::FEED_CAPACITY) => store?,
@@ -46,7 +67,7 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
     let unsafe_settings = store.warnings().await?;
     warning
         .into_iter()
-        .chain(args.jwt_secret.weakness())
+        .chain(args.player_tokens.weaknesses())
         .chain(unsafe_settings)
         .for_each(|it| tracing::warn!("{it}"));
     startup::announce_gateway(
@@ -54,10 +75,20 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
         &players,
         &admins,
     )?;
-    let admission = Admission { trusts_names: token_key.is_none(), token_key };
-    let config = GatewayConfig { world, store, admission, admin_token, cluster_secret, page: &[] };
+    let config = GatewayConfig {
+        world,
+        store,
+        admission: Admission { trusts_names: verifier.is_none(), verifier },
+        limits: args.limits.into(),
+        admin_tokens,
+        dialler,
+        page: &[],
+        health: health.clone(),
+        shows_metrics: false,
+    };
     tokio::select! {
-        served = Gateway::serve(config, players, admins) => Ok(served?),
-        () = stop => Ok(()),
+        never = Gateway::serve(config, players, admins) => match never {},
+        () = stop => health.set_ready(false).await,
     }
+    Ok(())
 }

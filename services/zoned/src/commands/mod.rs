@@ -10,6 +10,8 @@ pub(crate) mod token;
 
 use crate::failure::Failure;
 
+const PLAY_SCHEMES: [&str; 4] = ["http://", "https://", "ws://", "wss://"];
+
 /// A coordinate for JSON, to the thousandth, without the noise of `f32` or a negative zero.
 fn rounded(coordinate: impl Into<f64>) -> f64 {
     (coordinate.into() * 1000.0).round() / 1000.0 + 0.0
@@ -34,6 +36,6 @@ fn check_url(url: &str, schemes: &[&str]) -> Result<(), Failure> {
 }
 
 /// Whether a flag's `value` came from `variable`, and so gives way to what was chosen on purpose.
-fn is_from_variable(value: Option<&str>, variable: &str) -> bool {
+pub(crate) fn is_from_variable(value: Option<&str>, variable: &str) -> bool {
     value.is_some_and(|value| std::env::var(variable).is_ok_and(|set| set == value))
 }

@@ -2,11 +2,13 @@ use std::time::Duration;
 
 use zoned_node::{Node, NodeConfig};
 use zoned_objects::check_name;
+use zoned_ports::Health;
 
-use crate::App;
 use crate::failure::{Failure, print};
-use crate::secrets::{ClusterSecret, Insecure};
+use crate::secrets::{ClusterSecret, ClusterSecrets, Insecure};
 use crate::startup::{self, Cluster, Feed};
+use crate::tls::Certificate;
+use crate::{App, operations};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -48,20 +50,30 @@ pub(crate) struct Args {
     feed: Feed,
 
     #[command(flatten)]
-    cluster_secret: ClusterSecret,
+    cluster_secret: ClusterSecrets,
 
     #[command(flatten)]
     insecure: Insecure,
+
+    #[command(flatten)]
+    certificate: Certificate,
+
+    #[command(flatten)]
+    operations: operations::Args,
 }
 
 pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<(), Failure> {
     let Args { cluster, listen, name, advertise, lease_ms, feed, cluster_secret, insecure, .. } =
         args;
     check_name(&name).map_err(|fault| Failure::Misuse(format!("--name {fault}")))?;
-    let cluster_secret = cluster_secret.secret()?;
-    let warning = insecure.require(&[(ClusterSecret::VARIABLE, cluster_secret.is_some())])?;
+    let cluster_secrets = cluster_secret.accepted()?;
+    let warning = insecure.require(&[(ClusterSecret::VARIABLE, !cluster_secrets.is_empty())])?;
     let world = cluster.load_world(&extensions)?;
-    let listener = startup::bind(&listen, "--listen").await?;
+    let _telemetry = operations::start_telemetry("node", Some(&name))?;
+    let identity = args.certificate.identity()?;
+    let port = startup::bind(&listen, "--listen", identity.as_ref()).await?;
+    let health = Health::new(Node::SERVICES).await;
+    args.operations.serve(&health, identity.as_ref()).await?;
     // From the moment of its lease it may be given zones, which SIGTERM must hand over.
     let mut stop = std::pin::pin!(startup::stop_signal()?);
     let store = tokio::select! {
@@ -69,8 +81,8 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         () = &mut stop => return Ok(()),
     };
 
-    let is_unadvertised = advertise.is_none() && listener.local_addr()?.ip().is_unspecified();
-    let advertise = advertise.unwrap_or(startup::local_address(&listener)?.to_string());
+    let is_unadvertised = advertise.is_none() && port.bound_address()?.ip().is_unspecified();
+    let advertise = advertise.unwrap_or(port.local_address()?.to_string());
     let headline = format!("zoned node {name:?} is hosting world {:?} at {advertise}", world.name);
     let unsafe_settings = store.warnings().await?;
     let starting = Node::start(NodeConfig {
@@ -80,7 +92,7 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         max_instances: args.max_instances,
         rebalance: (args.rebalance_ms > 0).then(|| Duration::from_millis(args.rebalance_ms)),
         stop_within: Duration::from_millis(args.stop_ms),
-        cluster_secret,
+        cluster_secrets,
         world,
         games,
         store,
@@ -98,5 +110,5 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         .chain(unsafe_settings)
         .for_each(|it| tracing::warn!("{it}"));
     print(headline)?;
-    Ok(node.serve(listener, stop).await?)
+    Ok(node.serve(port, &health, stop).await?)
 }

@@ -22,6 +22,9 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     check_name(&args.name).map_err(|fault| Failure::Misuse(format!("the name {fault}")))?;
     let missing =
         || Failure::Misuse(format!("set {} to the gateway's secret", JwtSecret::VARIABLE));
-    let key = args.jwt_secret.key()?.ok_or_else(missing)?;
-    print(key.sign(&args.name, Duration::from_secs(args.lifetime_s.into()))?)
+    print(
+        args.jwt_secret
+            .sign(&args.name, Duration::from_secs(args.lifetime_s.into()))?
+            .ok_or_else(missing)?,
+    )
 }

@@ -47,18 +47,25 @@ pub(super) fn items(items: &[ItemCount]) -> Value {
 /// Leaves out those of `keys` that have nothing to say.
 pub(super) fn without_empty(mut object: Value, keys: &[&str]) -> Value {
     if let Some(fields) = object.as_object_mut() {
-        fields.retain(|key, value| !keys.contains(&&**key) || !(cell(key, value).is_empty() || *value == false));
+        fields.retain(|key, value| {
+            !keys.contains(&&**key) || !(cell(key, value).is_empty() || *value == false)
+        });
     }
     object
 }
 
 fn table(columns: &[&str], rows: &[Value]) -> String {
-    let header = columns.iter().map(|key| key.strip_suffix("_ms").filter(|_| is_time(key)).unwrap_or(key).to_uppercase());
+    let header = columns
+        .iter()
+        .map(|key| key.strip_suffix("_ms").filter(|_| is_time(key)).unwrap_or(key).to_uppercase());
     let rows = rows.iter().map(|row| columns.iter().map(|key| cell(key, &row[key])).collect());
     let rows: Vec<Vec<_>> = std::iter::once(header.collect()).chain(rows).collect();
-    let widths: Vec<_> = (0..columns.len()).map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)).collect();
+    let widths: Vec<_> = (0..columns.len())
+        .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
+        .collect();
     let line = |row: &Vec<String>| {
-        let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        let cells: Vec<_> =
+            row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
         cells.join("  ").trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
@@ -73,11 +80,15 @@ pub(super) fn cell(key: &str, value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::Bool(it) => if *it { "yes" } else { "no" }.into(),
-        Value::Number(ms) if is_time(key) => ms.as_i64().and_then(utc).unwrap_or_else(|| ms.to_string()),
+        Value::Number(ms) if is_time(key) => {
+            ms.as_i64().and_then(utc).unwrap_or_else(|| ms.to_string())
+        }
         Value::Number(it) => it.to_string(),
         Value::String(it) => it.clone(),
         Value::Array(all) => joined(all.iter().map(|it| cell("", it)).collect()),
-        Value::Object(counts) => joined(counts.iter().map(|(item, count)| format!("{count} {item}")).collect()),
+        Value::Object(counts) => {
+            joined(counts.iter().map(|(item, count)| format!("{count} {item}")).collect())
+        }
     }
 }
 

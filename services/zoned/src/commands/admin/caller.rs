@@ -60,16 +60,35 @@ impl Caller {
         operator: Option<String>,
         is_for_scripts: bool,
     ) -> Result<Self, Failure> {
-        let endpoint = tls.into_iter().try_fold(Endpoint::from_shared(url.to_owned())?, Endpoint::tls_config)?;
-        let endpoint = endpoint.connect_timeout(PATIENCE).timeout(PATIENCE).http2_keep_alive_interval(KEEPALIVE).keep_alive_timeout(KEEPALIVE);
+        let endpoint = tls
+            .into_iter()
+            .try_fold(Endpoint::from_shared(url.to_owned())?, Endpoint::tls_config)?;
+        let endpoint = endpoint
+            .connect_timeout(PATIENCE)
+            .timeout(PATIENCE)
+            .http2_keep_alive_interval(KEEPALIVE)
+            .keep_alive_timeout(KEEPALIVE);
         // A header holds only ASCII.
         let operator = operator.and_then(|it| it.escape_default().to_string().parse().ok());
-        let client = AdminServiceClient::with_interceptor(endpoint.connect_lazy(), Introduce { token: Present(token), operator });
-        Ok(Self { client: client.max_decoding_message_size(usize::MAX), url: url.to_owned(), is_for_scripts })
+        let client = AdminServiceClient::with_interceptor(
+            endpoint.connect_lazy(),
+            Introduce { token: Present(token), operator },
+        );
+        Ok(Self {
+            client: client.max_decoding_message_size(usize::MAX),
+            url: url.to_owned(),
+            is_for_scripts,
+        })
     }
 
-    pub(super) async fn call<T>(&self, call: impl AsyncFnOnce(&mut Client) -> Result<Response<T>, Status>) -> Result<T, Failure> {
-        call(&mut self.client.clone()).await.map(Response::into_inner).map_err(|status| self.failed(&status))
+    pub(super) async fn call<T>(
+        &self,
+        call: impl AsyncFnOnce(&mut Client) -> Result<Response<T>, Status>,
+    ) -> Result<T, Failure> {
+        call(&mut self.client.clone())
+            .await
+            .map(Response::into_inner)
+            .map_err(|status| self.failed(&status))
     }
 
     /// For a change that must not happen twice. If its fate is unknown, the error says how to retry.
@@ -81,9 +100,10 @@ impl Caller {
         let id = request_id.unwrap_or_else(|| format!("{:016x}", zoned_store::random_id()));
         let answer = call(&mut self.client.clone(), id.clone()).await;
         answer.map(Response::into_inner).map_err(|status| match status.code() {
-            Code::Unavailable | Code::Unknown | Code::Cancelled => {
-                Failure::Failed(format!("{}; it may yet happen, so retry with --request-id {id:?}", self.describe(&status)))
-            }
+            Code::Unavailable | Code::Unknown | Code::Cancelled => Failure::Failed(format!(
+                "{}; it may yet happen, so retry with --request-id {id:?}",
+                self.describe(&status)
+            )),
             _ => self.failed(&status),
         })
     }
@@ -95,7 +115,9 @@ impl Caller {
     ) -> Result<Vec<T>, Failure> {
         let (mut items, mut token) = (Vec::new(), String::new());
         loop {
-            let (more, next) = page(&mut self.client.clone(), token).await.map_err(|status| self.failed(&status))?;
+            let (more, next) = page(&mut self.client.clone(), token)
+                .await
+                .map_err(|status| self.failed(&status))?;
             items.extend(more);
             if next.is_empty() {
                 return Ok(items);
@@ -114,9 +136,13 @@ impl Caller {
 
     fn describe(&self, status: &Status) -> String {
         let url = &self.url;
-        match std::iter::successors(std::error::Error::source(status), |error| error.source()).last() {
+        match std::iter::successors(std::error::Error::source(status), |error| error.source())
+            .last()
+        {
             Some(cause) => format!("cannot reach {url}: {cause}"),
-            None if status.code() == Code::Unimplemented => format!("{url} is not a gateway's admin port, or is too old for this call"),
+            None if status.code() == Code::Unimplemented => {
+                format!("{url} is not a gateway's admin port, or is too old for this call")
+            }
             None => status.message().to_owned(),
         }
     }

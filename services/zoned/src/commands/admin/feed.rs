@@ -42,17 +42,32 @@ impl Call {
             Self::History { player, item } => {
                 let entries = caller.list(async |it, page_token| {
                     let (player, item_id) = (player.clone(), item.clone().unwrap_or_default());
-                    let page = it.list_grants(ListGrantsRequest { page_size: PAGE_SIZE, page_token, player, item_id }).await?.into_inner();
+                    let page = it
+                        .list_grants(ListGrantsRequest {
+                            page_size: PAGE_SIZE,
+                            page_token,
+                            player,
+                            item_id,
+                        })
+                        .await?
+                        .into_inner();
                     Ok((page.entries, page.next_page_token))
                 });
-                let columns = ["at_ms", "zone", "placement", "grants", "costs", "request_id", "reason"];
+                let columns =
+                    ["at_ms", "zone", "placement", "grants", "costs", "request_id", "reason"];
                 Ok(Answer::list(&columns, entries.await?.iter().map(entry_json)))
             }
             Self::Feed { after, follow: true, .. } => follow(caller, after).await,
             Self::Feed { after, limit, .. } => {
-                let page = caller.call(async |it| it.read_feed(ReadFeedRequest { after, limit }).await).await?;
-                let Answer { text, json } = Answer::list(&COLUMNS, page.entries.iter().map(entry_json));
-                Ok(Answer { text, json: json!({"entries": json, "cursor": page.cursor, "last_id": page.last_id}) })
+                let page = caller
+                    .call(async |it| it.read_feed(ReadFeedRequest { after, limit }).await)
+                    .await?;
+                let Answer { text, json } =
+                    Answer::list(&COLUMNS, page.entries.iter().map(entry_json));
+                Ok(Answer {
+                    text,
+                    json: json!({"entries": json, "cursor": page.cursor, "last_id": page.last_id}),
+                })
             }
         }
     }
@@ -65,11 +80,20 @@ async fn follow(caller: &Caller, after: Option<u64>) -> Result<Answer, Failure> 
     loop {
         let page = match pages.message().await {
             Ok(Some(page)) => page,
-            Err(status) if status.code() == tonic::Code::OutOfRange => return Err(caller.failed(&status)),
-            _ => return Err(Failure::Failed(format!("the gateway has gone; go on with --after {cursor}"))),
+            Err(status) if status.code() == tonic::Code::OutOfRange => {
+                return Err(caller.failed(&status));
+            }
+            _ => {
+                return Err(Failure::Failed(format!(
+                    "the gateway has gone; go on with --after {cursor}"
+                )));
+            }
         };
         for json in page.entries.iter().map(entry_json) {
-            let cells = COLUMNS.iter().map(|key| (key, cell(key, &json[key]))).filter(|(_, cell)| !cell.is_empty());
+            let cells = COLUMNS
+                .iter()
+                .map(|key| (key, cell(key, &json[key])))
+                .filter(|(_, cell)| !cell.is_empty());
             let text = Vec::from_iter(cells.map(|(key, cell)| format!("{key}: {cell}"))).join("  ");
             caller.show(&Answer { text, json })?;
         }

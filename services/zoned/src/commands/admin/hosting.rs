@@ -11,7 +11,8 @@ use super::players;
 use crate::commands::rounded;
 use crate::failure::Failure;
 
-const NODE_COLUMNS: [&str; 7] = ["node", "standing", "zones", "players", "load", "address", "version"];
+const NODE_COLUMNS: [&str; 7] =
+    ["node", "standing", "zones", "players", "load", "address", "version"];
 
 #[derive(clap::Subcommand)]
 pub(super) enum Call {
@@ -86,43 +87,79 @@ impl Call {
         Ok(match self {
             Self::Nodes => {
                 let nodes = caller.list(async |it, page_token| {
-                    let page = it.list_nodes(ListNodesRequest { page_size: PAGE_SIZE, page_token }).await?.into_inner();
+                    let page = it
+                        .list_nodes(ListNodesRequest { page_size: PAGE_SIZE, page_token })
+                        .await?
+                        .into_inner();
                     Ok((page.nodes, page.next_page_token))
                 });
                 Answer::list(&NODE_COLUMNS, nodes.await?.iter().map(node_json))
             }
             Self::Node { node } => {
-                let found = caller.call(async |it| it.get_node(GetNodeRequest { node: node.clone() }).await).await?;
+                let found = caller
+                    .call(async |it| it.get_node(GetNodeRequest { node: node.clone() }).await)
+                    .await?;
                 let zones = zones(caller, &node).await?;
                 let columns = ["zone", "epoch", "players", "tick_mean_ms", "tick_max_ms"];
-                Answer::one(&NODE_COLUMNS, node_json(&found.node.unwrap_or_default())).with("hosting", Answer::list(&columns, zones.iter().map(timed_zone_json)))
+                Answer::one(&NODE_COLUMNS, node_json(&found.node.unwrap_or_default()))
+                    .with("hosting", Answer::list(&columns, zones.iter().map(timed_zone_json)))
             }
             Self::Drain { node, undo } => {
-                let moved = caller.call(async |it| it.drain_node(DrainNodeRequest { node: node.clone(), undo }).await).await?.moved;
-                let text = if undo { format!("node {node} takes zones again") } else { format!("zones moved off node {node}: {moved}") };
+                let moved = caller
+                    .call(async |it| {
+                        it.drain_node(DrainNodeRequest { node: node.clone(), undo }).await
+                    })
+                    .await?
+                    .moved;
+                let text = if undo {
+                    format!("node {node} takes zones again")
+                } else {
+                    format!("zones moved off node {node}: {moved}")
+                };
                 Answer { text, json: json!({"node": node, "drained": !undo, "moved": moved}) }
             }
             Self::Zones => {
                 let zones = zones(caller, "").await?;
                 let columns = ["zone", "node", "epoch", "players", "quarantined"];
-                let shown = if zones.iter().any(|it| it.quarantined) { &columns[..] } else { &columns[..4] };
+                let shown = if zones.iter().any(|it| it.quarantined) {
+                    &columns[..]
+                } else {
+                    &columns[..4]
+                };
                 Answer::list(shown, zones.iter().map(zone_json))
             }
-            Self::Zone { zone } => describe_zone(caller.call(async |it| it.get_zone(GetZoneRequest { zone }).await).await?),
-            Self::Map { zone } => describe_map(&caller.call(async |it| it.get_map(GetMapRequest { zone }).await).await?),
+            Self::Zone { zone } => describe_zone(
+                caller.call(async |it| it.get_zone(GetZoneRequest { zone }).await).await?,
+            ),
+            Self::Map { zone } => describe_map(
+                &caller.call(async |it| it.get_map(GetMapRequest { zone }).await).await?,
+            ),
             Self::Move { zone, node } => {
                 let request = MoveZoneRequest { zone: zone.clone(), node: node.clone() };
                 let moved = caller.call(async |it| it.move_zone(request).await).await?.moved;
-                let text = format!("{zone} is {} on node {node}", if moved { "now" } else { "already" });
+                let text =
+                    format!("{zone} is {} on node {node}", if moved { "now" } else { "already" });
                 Answer { text, json: json!({"zone": zone, "node": node, "moved": moved}) }
             }
             Self::Instance(InstanceCall::Create { prefix, party, player, key }) => {
-                let holder = party.map(Holder::Party).or(player.map(Holder::Player)).or(key.map(Holder::Key));
-                let zone = caller.call(async |it| it.create_instance(CreateInstanceRequest { prefix, holder }).await).await?.zone;
+                let holder = party
+                    .map(Holder::Party)
+                    .or(player.map(Holder::Player))
+                    .or(key.map(Holder::Key));
+                let zone = caller
+                    .call(async |it| {
+                        it.create_instance(CreateInstanceRequest { prefix, holder }).await
+                    })
+                    .await?
+                    .zone;
                 Answer { json: json!({"zone": zone}), text: zone }
             }
             Self::Instance(InstanceCall::Release { zone }) => {
-                caller.call(async |it| it.release_instance(ReleaseInstanceRequest { zone: zone.clone() }).await).await?;
+                caller
+                    .call(async |it| {
+                        it.release_instance(ReleaseInstanceRequest { zone: zone.clone() }).await
+                    })
+                    .await?;
                 Answer { text: format!("released {zone}"), json: json!({"released": zone}) }
             }
         })
@@ -131,7 +168,10 @@ impl Call {
 
 async fn zones(caller: &Caller, node: &str) -> Result<Vec<ZoneSummary>, Failure> {
     let zones = caller.list(async |it, page_token| {
-        let page = it.list_zones(ListZonesRequest { page_size: PAGE_SIZE, page_token, node: node.into() }).await?.into_inner();
+        let page = it
+            .list_zones(ListZonesRequest { page_size: PAGE_SIZE, page_token, node: node.into() })
+            .await?
+            .into_inner();
         Ok((page.zones, page.next_page_token))
     });
     zones.await
@@ -161,12 +201,17 @@ fn timed_zone_json(zone: &ZoneSummary) -> Value {
     json
 }
 
-fn describe_zone(GetZoneResponse { summary, world_state, players, pawns }: GetZoneResponse) -> Answer {
+fn describe_zone(
+    GetZoneResponse { summary, world_state, players, pawns }: GetZoneResponse,
+) -> Answer {
     let mut json = timed_zone_json(&summary.unwrap_or_default());
     json["world_state"] = json!(world_state);
     let pawns = pawns.iter().map(|it| json!({"kind": it.kind, "at": point(it.at)}));
     Answer::one(&["zone", "node", "epoch", "world_state", "tick_mean_ms", "tick_max_ms"], json)
-        .with("players", Answer::list(&["player", "at", "connected"], players.iter().map(players::summary_json)))
+        .with(
+            "players",
+            Answer::list(&["player", "at", "connected"], players.iter().map(players::summary_json)),
+        )
         .with("pawns", Answer::list(&["kind", "at"], pawns))
 }
 
@@ -179,5 +224,6 @@ fn describe_map(map: &GetMapResponse) -> Answer {
         .chain(map.portals.iter().map(|(id, it)| shape("portal", Some(id), it)))
         .chain(map.objects.iter().map(|(id, it)| shape("object", Some(id), it)));
     let json = json!({"map": map.map, "min": point(map.min), "max": point(map.max), "spawn": point(map.spawn)});
-    Answer::one(&["map", "min", "max", "spawn"], json).with("shapes", Answer::list(&["kind", "id", "radius", "points"], shapes))
+    Answer::one(&["map", "min", "max", "spawn"], json)
+        .with("shapes", Answer::list(&["kind", "id", "radius", "points"], shapes))
 }

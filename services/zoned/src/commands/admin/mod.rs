@@ -50,11 +50,17 @@ enum Call {
     Feed(feed::Call),
 }
 
-pub(crate) async fn run(Args { call, url, token, operator, json, trust }: Args) -> Result<(), Failure> {
+pub(crate) async fn run(
+    Args { call, url, token, operator, json, trust }: Args,
+) -> Result<(), Failure> {
     check_url(&url, &["http://", "https://"])?;
     // A shell that plays may well have a player's token in ZONED_TOKEN.
     let admin_token = std::env::var(AdminToken::VARIABLE).ok().filter(|it| !it.is_empty());
-    let token = if is_from_variable(token.as_deref(), "ZONED_TOKEN") { admin_token.or(token) } else { token.or(admin_token) };
+    let token = if is_from_variable(token.as_deref(), "ZONED_TOKEN") {
+        admin_token.or(token)
+    } else {
+        token.or(admin_token)
+    };
     let token = secrets::bearer("the admin token", token.as_deref())?;
     let operator = operator.or_else(|| std::env::var("USER").ok());
     let caller = Caller::new(&url, trust.for_grpc(&url)?, token, operator, json)?;

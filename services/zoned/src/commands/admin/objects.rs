@@ -105,42 +105,94 @@ impl Call {
         Ok(match self {
             Self::Objects { zone, whose: Whose { player } } => {
                 let objects = caller.list(async |it, page_token| {
-                    let request = ListObjectsRequest { page_size: PAGE_SIZE, page_token, zone: zone.clone(), player: player.clone() };
-                    it.list_objects(request).await.map(|page| page.into_inner()).map(|it| (it.objects, it.next_page_token))
+                    let request = ListObjectsRequest {
+                        page_size: PAGE_SIZE,
+                        page_token,
+                        zone: zone.clone(),
+                        player: player.clone(),
+                    };
+                    it.list_objects(request)
+                        .await
+                        .map(|page| page.into_inner())
+                        .map(|it| (it.objects, it.next_page_token))
                 });
                 Answer::list(&COLUMNS, objects.await?.iter().map(object_json))
             }
             Self::Object(Target { zone, placement, whose: Whose { player } }) => {
-                let found = caller.call(async |it| it.get_object(GetObjectRequest { zone, placement, player }).await).await?;
+                let found = caller
+                    .call(async |it| {
+                        it.get_object(GetObjectRequest { zone, placement, player }).await
+                    })
+                    .await?;
                 let json = object_json(&found.object.unwrap_or_default());
                 let columns = COLUMNS.into_iter().chain(TIMES).filter(|it| json.get(it).is_some());
                 Answer::one(&Vec::from_iter(columns), json)
             }
             Self::Reset { zone, scope: scopes, id } => {
-                let request = |request_id| ResetZoneRequest { zone: zone.clone(), request_id, scopes };
-                let count = caller.call_once(id, async |it, id| it.reset_zone(request(id)).await).await?.reset;
-                Answer { text: format!("objects reset in {zone}: {count}"), json: json!({"reset": count}) }
+                let request =
+                    |request_id| ResetZoneRequest { zone: zone.clone(), request_id, scopes };
+                let count = caller
+                    .call_once(id, async |it, id| it.reset_zone(request(id)).await)
+                    .await?
+                    .reset;
+                Answer {
+                    text: format!("objects reset in {zone}: {count}"),
+                    json: json!({"reset": count}),
+                }
             }
-            Self::Use { target: Target { zone, placement, whose: Whose { player } }, verb, payload, id } => {
-                let (verb, payload) = (verb.unwrap_or_default(), payload.unwrap_or_default().into());
-                let request = |request_id| ApplyVerbRequest { zone, placement, player, request_id, verb, payload };
-                let it = caller.call_once(id, async |it, id| it.apply_verb(request(id)).await).await?;
+            Self::Use {
+                target: Target { zone, placement, whose: Whose { player } },
+                verb,
+                payload,
+                id,
+            } => {
+                let (verb, payload) =
+                    (verb.unwrap_or_default(), payload.unwrap_or_default().into());
+                let request = |request_id| ApplyVerbRequest {
+                    zone,
+                    placement,
+                    player,
+                    request_id,
+                    verb,
+                    payload,
+                };
+                let it =
+                    caller.call_once(id, async |it, id| it.apply_verb(request(id)).await).await?;
                 changed(&it.state, it.value, it.revision)
             }
-            Self::Set { target: Target { zone, placement, whose: Whose { player } }, value, id } => {
-                let request = |request_id| SetValueRequest { zone, placement, player, request_id, value };
-                let it = caller.call_once(id, async |it, id| it.set_value(request(id)).await).await?;
+            Self::Set {
+                target: Target { zone, placement, whose: Whose { player } },
+                value,
+                id,
+            } => {
+                let request =
+                    |request_id| SetValueRequest { zone, placement, player, request_id, value };
+                let it =
+                    caller.call_once(id, async |it, id| it.set_value(request(id)).await).await?;
                 changed(&it.state, it.value, it.revision)
             }
-            Self::Stamp { target: Target { zone, placement, whose: Whose { player } }, time: at_ms, id } => {
-                let request = |request_id| StampClockRequest { zone, placement, player, request_id, at_ms };
-                let it = caller.call_once(id, async |it, id| it.stamp_clock(request(id)).await).await?;
+            Self::Stamp {
+                target: Target { zone, placement, whose: Whose { player } },
+                time: at_ms,
+                id,
+            } => {
+                let request =
+                    |request_id| StampClockRequest { zone, placement, player, request_id, at_ms };
+                let it =
+                    caller.call_once(id, async |it, id| it.stamp_clock(request(id)).await).await?;
                 changed(&it.state, it.value, it.revision)
             }
             Self::Switch { zone, world_state, id } => {
-                let answer = Answer { text: format!("{zone} is in {world_state}"), json: json!({"zone": zone, "world_state": world_state}) };
-                let request = |request_id| SwitchWorldStateRequest { zone, world_state, request_id };
-                caller.call_once(id, async |it, id| it.switch_world_state(request(id)).await).await.map(|_| answer)?
+                let answer = Answer {
+                    text: format!("{zone} is in {world_state}"),
+                    json: json!({"zone": zone, "world_state": world_state}),
+                };
+                let request =
+                    |request_id| SwitchWorldStateRequest { zone, world_state, request_id };
+                caller
+                    .call_once(id, async |it, id| it.switch_world_state(request(id)).await)
+                    .await
+                    .map(|_| answer)?
             }
         })
     }
@@ -164,5 +216,8 @@ fn object_json(it: &ObjectSummary) -> Value {
 }
 
 fn changed(state: &str, value: i32, revision: u64) -> Answer {
-    Answer::one(&["state", "value", "revision"], json!({"state": state, "value": value, "revision": revision}))
+    Answer::one(
+        &["state", "value", "revision"],
+        json!({"state": state, "value": value, "revision": revision}),
+    )
 }

@@ -94,27 +94,59 @@ impl Call {
     pub(super) async fn make(self, caller: &Caller) -> Result<Answer, Failure> {
         Ok(match self {
             Self::Players { zone } => list(caller, zone.unwrap_or_default()).await?,
-            Self::Player { name } => describe(&caller.call(async |it| it.get_player(GetPlayerRequest { player: name }).await).await?),
+            Self::Player { name } => describe(
+                &caller
+                    .call(async |it| it.get_player(GetPlayerRequest { player: name }).await)
+                    .await?,
+            ),
             Self::Party(PartyCall::Set { party, players }) => {
                 let request = SetPartyRequest { party: party.clone(), members: players };
                 let members = caller.call(async |it| it.set_party(request).await).await?.members;
-                let list = if members.is_empty() { "nobody".to_owned() } else { members.join(", ") };
-                Answer { text: format!("party {party}: {list}"), json: json!({"party": party, "members": members}) }
+                let list =
+                    if members.is_empty() { "nobody".to_owned() } else { members.join(", ") };
+                Answer {
+                    text: format!("party {party}: {list}"),
+                    json: json!({"party": party, "members": members}),
+                }
             }
             Self::Grant(Items { player, items, reason, id }) => {
-                let request = |request_id| GrantItemsRequest { player: player.clone(), items, request_id, reason };
-                let it = caller.call_once(id, async |it, id| it.grant_items(request(id)).await).await?;
+                let request = |request_id| GrantItemsRequest {
+                    player: player.clone(),
+                    items,
+                    request_id,
+                    reason,
+                };
+                let it =
+                    caller.call_once(id, async |it, id| it.grant_items(request(id)).await).await?;
                 adjusted(&player, &it.inventory, it.repeated)
             }
             Self::Take(Items { player, items, reason, id }) => {
-                let request = |request_id| TakeItemsRequest { player: player.clone(), items, request_id, reason };
-                let it = caller.call_once(id, async |it, id| it.take_items(request(id)).await).await?;
+                let request = |request_id| TakeItemsRequest {
+                    player: player.clone(),
+                    items,
+                    request_id,
+                    reason,
+                };
+                let it =
+                    caller.call_once(id, async |it, id| it.take_items(request(id)).await).await?;
                 adjusted(&player, &it.inventory, it.repeated)
             }
             Self::Shift { player, world_states } => {
-                let list = if world_states.is_empty() { "the zone's world state".to_owned() } else { world_states.join(", ") };
-                let answer = Answer { text: format!("{player} is in {list}"), json: json!({"player": player, "world_states": world_states}) };
-                caller.call(async |it| it.shift_player(ShiftPlayerRequest { player, world_states }).await).await.map(|_| answer)?
+                let list = if world_states.is_empty() {
+                    "the zone's world state".to_owned()
+                } else {
+                    world_states.join(", ")
+                };
+                let answer = Answer {
+                    text: format!("{player} is in {list}"),
+                    json: json!({"player": player, "world_states": world_states}),
+                };
+                caller
+                    .call(async |it| {
+                        it.shift_player(ShiftPlayerRequest { player, world_states }).await
+                    })
+                    .await
+                    .map(|_| answer)?
             }
             Self::Teleport { player, zone, at } => {
                 let at = match at[..] {
@@ -127,15 +159,35 @@ impl Call {
                 Answer { text: format!("sent {player} to {zone}"), json: json!({"zone": zone}) }
             }
             Self::Kick { player, message } => {
-                let request = KickPlayerRequest { player: player.clone(), message: message.unwrap_or_default() };
+                let request = KickPlayerRequest {
+                    player: player.clone(),
+                    message: message.unwrap_or_default(),
+                };
                 let kicked = caller.call(async |it| it.kick_player(request).await).await?.kicked;
-                let text = if kicked { format!("kicked {player}") } else { format!("{player} is not playing") };
+                let text = if kicked {
+                    format!("kicked {player}")
+                } else {
+                    format!("{player} is not playing")
+                };
                 Answer { text, json: json!({"kicked": kicked}) }
             }
-            Self::Erase { player, yes: false } => return Err(Failure::Misuse(format!("erasing {player:?} cannot be undone; give --yes"))),
+            Self::Erase { player, yes: false } => {
+                return Err(Failure::Misuse(format!(
+                    "erasing {player:?} cannot be undone; give --yes"
+                )));
+            }
             Self::Erase { player, .. } => {
-                let erased = caller.call(async |it| it.erase_player(ErasePlayerRequest { player: player.clone() }).await).await?.erased;
-                let text = if erased { format!("erased {player}") } else { format!("{player} has no character") };
+                let erased = caller
+                    .call(async |it| {
+                        it.erase_player(ErasePlayerRequest { player: player.clone() }).await
+                    })
+                    .await?
+                    .erased;
+                let text = if erased {
+                    format!("erased {player}")
+                } else {
+                    format!("{player} has no character")
+                };
                 Answer { text, json: json!({"erased": erased}) }
             }
         })
@@ -149,13 +201,25 @@ pub(super) fn summary_json(it: &PlayerSummary) -> Value {
 /// A script must not take part of the list for the whole.
 async fn list(caller: &Caller, zone: String) -> Result<Answer, Failure> {
     let players = caller.list(async |it, page_token| {
-        let page = it.list_players(ListPlayersRequest { page_size: PAGE_SIZE, page_token, zone: zone.clone() }).await?.into_inner();
+        let page = it
+            .list_players(ListPlayersRequest {
+                page_size: PAGE_SIZE,
+                page_token,
+                zone: zone.clone(),
+            })
+            .await?
+            .into_inner();
         match page.unreachable.first() {
-            Some(node) => Err(Status::unavailable(format!("node {node:?} does not answer; name a zone to list the players of another"))),
+            Some(node) => Err(Status::unavailable(format!(
+                "node {node:?} does not answer; name a zone to list the players of another"
+            ))),
             None => Ok((page.players, page.next_page_token)),
         }
     });
-    Ok(Answer::list(&["player", "zone", "at", "connected"], players.await?.iter().map(summary_json)))
+    Ok(Answer::list(
+        &["player", "zone", "at", "connected"],
+        players.await?.iter().map(summary_json),
+    ))
 }
 
 fn describe(it: &GetPlayerResponse) -> Answer {
@@ -166,13 +230,21 @@ fn describe(it: &GetPlayerResponse) -> Answer {
 }
 
 fn adjusted(player: &str, inventory: &[ItemCount], repeated: bool) -> Answer {
-    let list = if inventory.is_empty() { "nothing".to_owned() } else { cell("", &items(inventory)) };
-    let text = format!("{}{player} has {list}", if repeated { "done before, and not again: " } else { "" });
+    let list =
+        if inventory.is_empty() { "nothing".to_owned() } else { cell("", &items(inventory)) };
+    let text = format!(
+        "{}{player} has {list}",
+        if repeated { "done before, and not again: " } else { "" }
+    );
     Answer { text, json: json!({"inventory": items(inventory), "repeated": repeated}) }
 }
 
 fn item_count(text: &str) -> Result<ItemCount, &'static str> {
     let (item_id, count) = text.rsplit_once('=').unwrap_or((text, "1"));
-    let quantity = count.parse().ok().filter(|it| *it > 0).ok_or("expected a count of 1 or more, as in gold=10")?;
+    let quantity = count
+        .parse()
+        .ok()
+        .filter(|it| *it > 0)
+        .ok_or("expected a count of 1 or more, as in gold=10")?;
     Ok(ItemCount { item_id: item_id.into(), quantity })
 }

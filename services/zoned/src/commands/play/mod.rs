@@ -6,13 +6,14 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use zoned_client::{Client, Credential, Error, Vec3};
 
 use self::command::Command;
-use super::{check_url, is_from_variable, rounded};
+use super::{PLAY_SCHEMES, check_url, is_from_variable, rounded};
 use crate::failure::{Failure, print};
+use crate::tls::Trust;
 
 #[derive(clap::Args)]
 #[command(after_help = format!("Commands: {}", command::USAGE))]
 pub(crate) struct Args {
-    /// A gateway: http://ADDRESS for gRPC, or ws://ADDRESS for WebSocket
+    /// A gateway: http://ADDRESS for gRPC, or ws://ADDRESS for WebSocket. With TLS, https:// or wss://
     #[arg(long, env = "ZONED_URL", default_value = "http://127.0.0.1:7700")]
     url: String,
 
@@ -23,16 +24,19 @@ pub(crate) struct Args {
     /// A player token
     #[arg(long, env = "ZONED_TOKEN", hide_env_values = true, value_name = "JWT")]
     token: Option<String>,
+
+    #[command(flatten)]
+    trust: Trust,
 }
 
-pub(crate) async fn run(Args { url, name, token }: Args) -> Result<(), Failure> {
-    check_url(&url, &["http://", "ws://"])?;
+pub(crate) async fn run(Args { url, name, token, trust }: Args) -> Result<(), Failure> {
+    check_url(&url, &PLAY_SCHEMES)?;
     let is_named_on_purpose = name.is_some() && !is_from_variable(name.as_deref(), "ZONED_NAME");
     let token = token
         .filter(|token| !(is_named_on_purpose && is_from_variable(Some(token), "ZONED_TOKEN")));
     let credential =
         token.map_or_else(|| Credential::Name(name.unwrap_or_default()), Credential::Token);
-    let client = Client::connect(&url, credential).await?;
+    let client = Client::connect_with(&url, credential, trust.for_players(&url)?).await?;
 
     let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
     while let Some(line) = lines.next_segment().await? {
