@@ -13,7 +13,12 @@ pub(super) async fn a_commit_writes_everything_once(store: &dyn Store) {
     assert_eq!(store.load(&[chest().shelf]).await, Ok(vec![(chest(), written.clone())]));
     assert_eq!(
         store.character("ann").await,
-        Ok(Some(StoredCharacter { fence: ann.fence, state: Vec::new(), zone: "town".into(), character: written }))
+        Ok(Some(StoredCharacter {
+            fence: ann.fence,
+            state: Vec::new(),
+            zone: "town".into(),
+            character: written
+        }))
     );
     assert_eq!(feed(store, 0, 9).await, (vec![(1, AWKWARD.into())], 1));
 }

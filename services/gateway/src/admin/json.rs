@@ -21,12 +21,9 @@ pub(super) async fn serve(
     request: axum::extract::Request,
     next: Next,
 ) -> Response {
-    let is_of = |kind: &str| {
-        request
-            .headers()
-            .get(header::CONTENT_TYPE)
-            .is_some_and(|it| it.as_bytes().starts_with(kind.as_bytes()))
-    };
+    let kind = request.headers().get(header::CONTENT_TYPE).cloned();
+    let is_of =
+        |wanted: &str| kind.as_ref().is_some_and(|it| it.as_bytes().starts_with(wanted.as_bytes()));
     let name = request.uri().path().strip_prefix(PATH).filter(|_| !is_of("application/grpc"));
     let Some(name) = name.map(str::to_owned) else { return next.run(request).await };
 
