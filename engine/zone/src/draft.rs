@@ -13,8 +13,7 @@ use crate::records::Slot;
 use crate::transaction::{Step, Transaction};
 use crate::travel::Journey;
 use crate::{
-    Avatar, Destination, Done, Entity, Fact, FeedEntry, Grant, Key, ObjectId, RecordKey, Scene,
-    Value,
+Adjustment, Avatar, Destination, Done, Entity, Fact, FeedEntry, Grant, Key, ObjectId, RecordKey, Scene, Value,
 };
 
 /// What conflicts have taught one request about values that the zone keeps no copy of.
@@ -137,6 +136,13 @@ impl<'a> Draft<'a> {
         Ok(done)
     }
 
+    /// Gives and takes the actor's items for an operator.
+    pub(crate) fn adjust(&mut self, adjustment: &Adjustment) -> Result<Done, Refusal> {
+        let player = self.actor.ok_or(Refusal::PlayerRequired)?.name.clone();
+        self.feed.push(adjustment.entry(self.scene.now_ms, self.scene.name.clone(), player));
+        self.enact(&adjustment.effects())
+    }
+
     /// Returns the records of `scopes` that the zone holds to their initial state.
     pub(crate) fn reset(&mut self, scopes: &[Scope]) -> Done {
         let scene = self.scene;
@@ -230,7 +236,7 @@ impl<'a> Draft<'a> {
                 transition,
                 grants: grants.clone(),
                 costs: costs.clone(),
-                event_ids: event_ids.clone(),
+                event_ids: event_ids.clone(), ticket: None,
             });
         }
     }

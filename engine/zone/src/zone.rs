@@ -9,8 +9,7 @@ use crate::snapshot::Extent;
 use crate::task::{Asker, Request, Task};
 use crate::triggers::Triggers;
 use crate::{
-    Action, Checkpoint, Game, Input, Intent, Levels, Message, Outputs, ReplicationStats, Scene,
-    SessionId, Start, Topic, gates, recording,
+Action, Checkpoint, Game, Input, Intent, Levels, Message, Outputs, ReplicationStats, Scene, SessionId, Start, StepPhase, Topic, gates, recording,
 };
 
 /// A running town or instance.
@@ -67,29 +66,46 @@ impl Zone {
         inputs: impl IntoIterator<Item = Input>,
         out: &mut Outputs,
     ) {
+        self.step_marking(now_ms, inputs, out, &mut |_| ());
+    }
+
+    /// Like [`Zone::step`], and calls `ended` after each phase.
+    pub fn step_marking(
+        &mut self,
+        now_ms: u64,
+        inputs: impl IntoIterator<Item = Input>,
+        out: &mut Outputs,
+        ended: &mut dyn FnMut(StepPhase),
+    ) {
         self.scene.tick += 1;
         self.scene.now_ms = self.scene.now_ms.max(now_ms);
         self.scene.replication.replicator.begin(self.scene.tick);
         for input in inputs {
             self.take(input, out);
         }
+        ended(StepPhase::Inputs);
 
         let Self { scene, game, requests, navigation, movement, triggers, .. } = self;
         scene.realise();
         scene.swap_parties();
         scene.records.respawn(scene.now_ms);
         requests.run(scene, game.as_mut(), out);
+        ended(StepPhase::Requests);
         if !self.is_frozen {
             scene.run_spawners(game.as_mut());
             scene.run_timers(game.as_mut());
             game.tick(scene);
             navigation.run(scene, game.as_mut());
+            ended(StepPhase::Game);
             movement.run(scene, game.as_mut());
+            ended(StepPhase::Movement);
             triggers.run(scene);
+            ended(StepPhase::Triggers);
         }
         for too_slow in scene.replicate(out) {
             self.leave(too_slow);
         }
+        ended(StepPhase::Replication);
 
         let Self { scene, game, requests, checkpoints, .. } = self;
         out.messages.append(&mut scene.after_frames);
@@ -127,6 +143,11 @@ impl Zone {
     /// [`Snapshot::read`](crate::Snapshot::read).
     pub fn snapshot(&mut self) -> Vec<u8> {
         self.scene.capture(self.game.as_ref(), Extent::Whole)
+    }
+
+    /// The scene between two steps, for an operator to look at.
+    pub fn view(&self) -> &Scene {
+        &self.scene
     }
 
     /// How many players are here.
@@ -179,14 +200,7 @@ impl Zone {
             Input::Request { session, number, zone, action } => {
                 self.request(session, number, zone, action)
             }
-            Input::AdminReset(call, scopes) => {
-                scene.requests.push(Request::new(
-                    Asker::Admin(call),
-                    None,
-                    Task::Reset(scopes),
-                    scene.now_ms,
-                ));
-            }
+            Input::Admin(call, order) => scene.take_order(call, order),
             Input::Settled(id, settlement) => {
                 if let Some((session, why)) =
                     requests.settle(id, settlement, scene, game.as_mut(), out)
