@@ -13,13 +13,17 @@
 //! ```
 
 mod area;
+mod atlas;
 mod catalog;
 mod condition;
 mod contact;
 mod effects;
 mod extensions;
+mod files;
 mod folder;
 mod geometry;
+mod import;
+mod load;
 mod map;
 mod problem;
 mod reader;
@@ -33,14 +37,14 @@ pub use catalog::BUILT_IN_RULES;
 pub use condition::parse_condition;
 pub use contact::ContactSettings;
 pub use extensions::{Extensions, ObjectSource, SourceError};
-pub use folder::check;
+pub use folder::{check, check_files};
 pub use geometry::MAX_HEIGHT;
 pub use map::{Link, MAX_ANCESTORS, Map, Placement, Portal};
 pub use problem::{Problem, Severity};
 pub use settings::{ObjectSettings, ReportSettings, Settings};
 pub use suggestion::unknown;
 pub use vocabulary::Vocabulary;
-pub use world::{Report, World, check_files};
+pub use world::{Report, World};
 
 #[cfg(test)]
 mod tests;

@@ -315,7 +315,7 @@ fn a_folder_reports_the_files_that_it_cannot_use() {
     assert_eq!(
         found,
         [
-            "cave.jsn: warning: not read: a zone file's name ends in .json",
+            "cave.jsn: warning: not read: a map's name ends in .json, .tmx, .tmj, .ldtk, .world",
             "latin.json:2:11: error: the file is not UTF-8; save it as UTF-8",
             "wide.json:1:1: error: the file is UTF-16; save it as UTF-8",
         ]

@@ -6,7 +6,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
 
 use crate::App;
-use crate::commands::{admin, check, dev, gateway, node, play, token};
+use crate::commands::{admin, check, dev, gateway, init, node, play, token};
 use crate::failure::Failure;
 
 /// A zone cluster for online games.
@@ -29,7 +29,9 @@ enum Command {
     Gateway(gateway::Args),
     /// Run a node, which hosts zones
     Node(node::Args),
-    /// Report every problem in a world or one zone file
+    /// Write a starter world
+    Init(init::Args),
+    /// Report every problem in a world or one map, and draw its zones
     Check(check::Args),
     /// Play from a script: one command a line in, one JSON line out
     Play(play::Args),
@@ -82,6 +84,7 @@ fn execute(Cli { command, log }: Cli, app: App) -> Result<(), Failure> {
             Command::Dev(args) => dev::run(args, app).await,
             Command::Gateway(args) => gateway::run(args, &app.extensions).await,
             Command::Node(args) => node::run(args, app).await,
+            Command::Init(args) => init::run(&args),
             Command::Check(args) => check::run(&args, &app.extensions),
             Command::Play(args) => play::run(args).await,
             Command::Token(args) => token::run(&args),

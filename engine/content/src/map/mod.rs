@@ -1,15 +1,20 @@
 //! A zone file.
 
+mod floor;
 mod link;
 mod placement;
 mod portal;
 mod wall;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use glam::{Vec3, Vec3Swizzles};
 use zoned_contact::tolerances::SKIN;
 use zoned_contact::{Obstacle, Rect, Shape, Stance};
 use zoned_objects::Name;
 
+pub(crate) use self::floor::Floor;
 pub use self::link::Link;
 use self::placement::Placements;
 pub use self::placement::{MAX_ANCESTORS, Placement};
@@ -17,7 +22,7 @@ pub use self::portal::Portal;
 use crate::catalog::Catalog;
 use crate::geometry::{point, rect};
 use crate::reader::{Document, Ids, Table, Value};
-use crate::{ObjectSource, Settings};
+use crate::{ObjectSource, Settings, Vocabulary};
 
 /// A zone as authored.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,12 +56,21 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) source: Option<&'a dyn ObjectSource>,
 }
 
+impl Surroundings<'_> {
+    pub(crate) fn settings_or_defaults(&self) -> Cow<'_, Settings> {
+        let defaults = || Cow::Owned(Settings::read(None, Vocabulary::read(None).into()));
+        self.settings.map_or_else(defaults, Cow::Borrowed)
+    }
+}
+
 /// What zone files say of each other, to be checked once all are read.
 #[derive(Default)]
 pub(crate) struct References<'a> {
     pub(crate) zone_ids: Ids,
     /// The files whose zone has no id to go by.
     pub(crate) nameless: Vec<&'a Document>,
+    /// The imported zones that mark no spawn.
+    pub(crate) spawnless: BTreeMap<Name, Value<'a>>,
     /// Each portal's `to`, with its arrival point if it has one.
     pub(crate) portals: Vec<(Value<'a>, Option<(Value<'a>, Vec3)>)>,
 }
@@ -99,7 +113,8 @@ impl Map {
         }
         let template = table.read("template", Value::boolean).unwrap_or(false);
         let bounds = table.require("bounds", rect);
-        let spawn = table.require("spawn", point);
+        let is_spawnless = document.is_restated() && !table.has("spawn");
+        let spawn = if is_spawnless { Some(Vec3::ZERO) } else { table.require("spawn", point) };
         let world_state = table.read("world_state", Value::world_state).map_or(0, |(_, it)| it);
         let walls = table.each("walls", |it| wall::read(it, bounds));
 
@@ -109,9 +124,10 @@ impl Map {
         let portals = table.each_apart("portals", |it| {
             Portal::read(it, &mut portal_ids, &placements, bounds, references)
         });
+        let (portals, portal_places): (Vec<_>, Vec<_>) = portals.into_iter().unzip();
 
         let (objects, name) = (placements.into_list(), id.clone().unwrap_or_default());
-        let map = Self {
+        let mut map = Self {
             id: name,
             template,
             bounds: bounds?,
@@ -122,8 +138,19 @@ impl Map {
             links,
             portals,
         };
-        if let Some(obstruction) = map.obstruction(map.spawn, world.settings) {
+        let settings = world.settings_or_defaults();
+        let floor = Floor::new(&map, &settings);
+        if is_spawnless {
+            let at = floor.middle().unwrap_or(map.bounds.min);
+            map.spawn = Vec3::new(at.x, 0.0, at.y);
+            references.spawnless.insert(map.id.clone(), table.whole().apart());
+        } else if let Some(obstruction) = map.obstruction(map.spawn, world.settings) {
             table.read::<()>("spawn", |it| it.error(format!("\"spawn\" {obstruction}")));
+        }
+        for (portal, place) in map.portals.iter().zip(portal_places) {
+            if floor.buries(&portal.footprint) {
+                place.warn("lies inside walls, where no player can reach it");
+            }
         }
         id.map(|_| map)
     }

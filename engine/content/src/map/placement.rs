@@ -35,6 +35,8 @@ pub struct Placement {
     pub parent: Option<Name>,
     /// The way that it moves once its clock is stamped.
     pub path: Option<Path>,
+    /// Anything, for game code. An imported object has the properties that its editor shows.
+    pub properties: serde_json::Map<String, serde_json::Value>,
 }
 
 /// A map's placements, for checking what refers to them.
@@ -164,10 +166,23 @@ fn placement<'a>(
         table.read("path", |it| path(it, footprint.as_ref().map_or(Vec3::NAN, |(at, _)| *at)));
     let presence = presence(&table, footprint.as_ref().map_or(0.0, |(at, _)| at.y));
     let (tags, parent) = (table.each("tags", Value::tag), table.read("parent", Value::name));
+    let properties = table.read("properties", Value::entries).unwrap_or_default();
+    let properties =
+        properties.iter().filter_map(|(key, it)| Some(((*key).into(), it.json()?))).collect();
     let (at, footprint) = footprint?;
     warn_if_outside(table.whole(), footprint.bounds(), bounds);
     Some((
-        Placement { id: id?, definition: definition?, at, footprint, presence, tags, parent, path },
+        Placement {
+            id: id?,
+            definition: definition?,
+            at,
+            footprint,
+            presence,
+            tags,
+            parent,
+            path,
+            properties,
+        },
         table.whole().clone(),
     ))
 }

@@ -31,7 +31,7 @@ impl Portal {
         placements: &Placements<'_>,
         bounds: Option<Rect>,
         references: &mut References<'a>,
-    ) -> Option<Self> {
+    ) -> Option<(Self, Value<'a>)> {
         let mut table = value.table()?;
         let id = table.identify("portal", ids);
         let to = table.require("to", |it| Some((it.clone(), it.name()?)));
@@ -49,6 +49,6 @@ impl Portal {
         references.portals.push((destination, arrival));
         let (_, footprint) = footprint?;
         warn_if_outside(table.whole(), footprint.bounds(), bounds);
-        Some(Self { id: id?, footprint, presence, to, arrive, conditions })
+        Some((Self { id: id?, footprint, presence, to, arrive, conditions }, table.whole().clone()))
     }
 }

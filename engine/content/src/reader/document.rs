@@ -1,38 +1,31 @@
 use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use zoned_objects::Name;
 
-use super::Value;
+use super::source::Source;
 use super::syntax::{self, Node};
+use super::{Draft, Value};
 use crate::{Problem, Severity, Vocabulary};
 
-/// One parsed file and the problems found in it so far.
+/// One parsed file, or a zone file that was made from an editor's.
 pub(crate) struct Document {
-    file: String,
-    text: String,
-    line_offsets: Vec<usize>,
+    source: Rc<Source>,
+    /// A second file that some values come from. Its offsets follow those of the first.
+    appendix: Option<Rc<Source>>,
     root: Option<Node>,
-    problems: RefCell<Vec<Problem>>,
+    is_restated: bool,
+    adopted: RefCell<Vec<Problem>>,
     /// The names that it may use, if its world is known.
     pub(super) vocabulary: OnceCell<Arc<Vocabulary>>,
 }
 
 impl Document {
-    /// Parses `bytes` as TOML if `file` is named so, and otherwise as JSON.
+    /// Parses `bytes` in the syntax that the name `file` or their start shows.
     pub(crate) fn parse(file: &str, bytes: &[u8]) -> Self {
         let utf8 = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let text = String::from_utf8_lossy(utf8).into_owned();
-        let line_ends = text.match_indices('\n').map(|(offset, _)| offset + 1);
-        let mut document = Self {
-            file: file.to_owned(),
-            line_offsets: std::iter::once(0).chain(line_ends).collect(),
-            text,
-            root: None,
-            problems: RefCell::default(),
-            vocabulary: OnceCell::new(),
-        };
-
+        let source = Source::new(file, String::from_utf8_lossy(utf8).into_owned());
         let unreadable = |offset, message: &str| {
             Err(syntax::SyntaxError { offset, message: format!("{message}; save it as UTF-8") })
         };
@@ -41,20 +34,42 @@ impl Document {
                 unreadable(0, "the file is UTF-16")
             }
             (_, Err(error)) => unreadable(error.valid_up_to(), "the file is not UTF-8"),
-            (_, Ok(text)) if file.ends_with(".toml") => {
-                syntax::parse_toml(text).map_err(|it| it.quoting(text))
-            }
-            (_, Ok(text)) => syntax::parse_json(text).map_err(|it| it.quoting(text)),
+            (_, Ok(text)) => syntax::parse(file, text),
         };
-        match parsed {
-            Ok(root) => document.root = Some(root),
-            Err(error) => document.report(Severity::Error, error.offset, None, error.message),
-        }
-        document
+        let root = parsed.map_err(|it| source.report(Severity::Error, it.offset, None, it.message));
+        Self::new(Rc::new(source), root.ok())
+    }
+
+    fn new(source: Rc<Source>, root: Option<Node>) -> Self {
+        let (adopted, vocabulary) = Default::default();
+        Self { source, appendix: None, root, is_restated: false, adopted, vocabulary }
+    }
+
+    /// A document that holds `draft` with the keys of the table `additions`, and whose problems go
+    /// to the files that those come from.
+    pub(crate) fn restated(&self, draft: Option<Draft>, additions: Option<&Value<'_>>) -> Self {
+        let root = draft.map(|mut draft| {
+            for (key, value) in additions.and_then(Value::entries).unwrap_or_default() {
+                let offset = self.appendix_start() + value.offset();
+                match value.json().unwrap_or_default() {
+                    serde_json::Value::Array(items) if items.iter().all(|it| it.is_object()) => {
+                        items.into_iter().for_each(|item| draft.push(key, item, offset));
+                    }
+                    other => draft.set(key, other, offset),
+                }
+            }
+            draft.into_node()
+        });
+        let appendix = additions.map(|it| it.document.source.clone());
+        Self { appendix, is_restated: true, ..Self::new(self.source.clone(), root) }
+    }
+
+    pub(crate) fn is_restated(&self) -> bool {
+        self.is_restated
     }
 
     pub(crate) fn file(&self) -> &str {
-        &self.file
+        &self.source.file
     }
 
     /// From now on, only these layers, tags and world states may be named.
@@ -69,31 +84,37 @@ impl Document {
 
     /// The problems from the top of the file down.
     pub(crate) fn take_problems(&self) -> Vec<Problem> {
-        let mut problems = self.problems.take();
-        problems.sort_by_key(|problem| (problem.file != self.file, problem.position));
-        problems
+        [self.source.take_problems(), self.adopted.take()].concat()
     }
 
     /// Takes over the problems of a document that stands in for a part of this one.
     pub(crate) fn adopt_problems(&self, other: &Self) {
-        self.problems.borrow_mut().extend(other.take_problems());
+        self.adopted.borrow_mut().extend(other.take_problems());
     }
 
-    pub(super) fn line(&self, offset: usize) -> usize {
-        self.line_offsets.partition_point(|&start| start <= offset)
-    }
-
-    pub(super) fn report(
+    pub(crate) fn report(
         &self,
         severity: Severity,
         offset: usize,
         id: Option<Name>,
         message: String,
     ) {
-        let line = self.line(offset);
-        let before = &self.text[self.line_offsets[line - 1]..self.text.floor_char_boundary(offset)];
-        let position = Some((line, before.chars().count() + 1));
-        let problem = Problem { position, id, ..Problem::with_file(severity, &self.file, message) };
-        self.problems.borrow_mut().push(problem);
+        let (source, offset) = self.locate(offset);
+        source.report(severity, offset, id, message);
+    }
+
+    /// The file and line of `offset`.
+    pub(super) fn place(&self, offset: usize) -> String {
+        let (source, offset) = self.locate(offset);
+        format!("{}:{}", source.file, source.line(offset))
+    }
+
+    fn locate(&self, offset: usize) -> (&Source, usize) {
+        let in_appendix = self.appendix.as_deref().zip(offset.checked_sub(self.appendix_start()));
+        in_appendix.unwrap_or((&self.source, offset))
+    }
+
+    fn appendix_start(&self) -> usize {
+        self.source.text.len() + 1
     }
 }

@@ -1,8 +1,11 @@
-//! One tree, with positions, for both syntaxes.
+//! One tree, with positions, for every syntax.
 
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use toml::de::{DeTable, DeValue};
+
+/// Each value takes about 100 bytes while a file is parsed.
+const MAX_VALUES: usize = 8_000_000;
 
 pub(super) struct Node {
     /// Bytes from the start of the text.
@@ -33,7 +36,7 @@ pub(super) struct SyntaxError {
 
 impl SyntaxError {
     /// Adds what stands at the error. A curly quote or a no-break space is hard to see otherwise.
-    pub(super) fn quoting(mut self, text: &str) -> Self {
+    fn quoting(mut self, text: &str) -> Self {
         let rest = text.get(self.offset..).and_then(|rest| rest.lines().next()).unwrap_or_default();
         let shown: String = rest.chars().take(16).collect();
         if let Some(odd) = shown.chars().find(|it| !it.is_ascii() && !it.is_alphanumeric()) {
@@ -46,8 +49,26 @@ impl SyntaxError {
     }
 }
 
+/// Tiled's files are told apart by their start, since any of their names can hold either syntax.
+pub(super) fn parse(file: &str, text: &str) -> Result<Node, SyntaxError> {
+    let is_xml = text.trim_start().starts_with('<') && !file.ends_with(".json");
+    // Counting what comes before each value is quick, and never finds too few.
+    let marks: &[u8] = if is_xml { b"<=" } else { b",[{=" };
+    if text.len() > MAX_VALUES && text.bytes().filter(|it| marks.contains(it)).count() > MAX_VALUES
+    {
+        let message = format!("the file holds more than {MAX_VALUES} values");
+        return Err(SyntaxError { offset: 0, message });
+    }
+    let parsed = match file.ends_with(".toml") {
+        true => parse_toml(text),
+        false if is_xml => super::tmx::parse(text),
+        false => parse_json(text),
+    };
+    parsed.map_err(|error| error.quoting(text))
+}
+
 /// Comments and trailing commas are accepted: they are common and cannot change a meaning.
-pub(super) fn parse_json(text: &str) -> Result<Node, SyntaxError> {
+fn parse_json(text: &str) -> Result<Node, SyntaxError> {
     let options = ParseOptions {
         allow_comments: true,
         allow_trailing_commas: true,
@@ -70,7 +91,7 @@ pub(super) fn parse_json(text: &str) -> Result<Node, SyntaxError> {
     }
 }
 
-pub(super) fn parse_toml(text: &str) -> Result<Node, SyntaxError> {
+fn parse_toml(text: &str) -> Result<Node, SyntaxError> {
     match DeTable::parse(text) {
         Ok(table) => Ok(from_toml(0, DeValue::Table(table.into_inner()))),
         Err(error) => Err(SyntaxError {

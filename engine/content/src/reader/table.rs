@@ -57,11 +57,7 @@ impl<'a> Table<'a> {
             let value = Value { node: value.node, ..self.whole.clone() };
             return value.error(format!("duplicate id, first used at {first}"));
         }
-        let document = value.document;
-        ids.0.insert(
-            id.clone(),
-            format!("{}:{}", document.file(), document.line(value.node.offset)),
-        );
+        ids.0.insert(id.clone(), value.document.place(value.node.offset));
         Some(id)
     }
 

@@ -4,6 +4,7 @@ pub(crate) mod admin;
 pub(crate) mod check;
 pub(crate) mod dev;
 pub(crate) mod gateway;
+pub(crate) mod init;
 pub(crate) mod node;
 pub(crate) mod play;
 pub(crate) mod token;

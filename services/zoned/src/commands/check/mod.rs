@@ -1,21 +1,33 @@
-use std::path::PathBuf;
+mod drawing;
+
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
 use serde_json::{Value, json};
-use zoned_content::{Extensions, Map, Problem, Report, Severity, union_area};
+use zoned_content::{Extensions, Map, Problem, Report, Severity, union_area, unknown};
 
+use self::drawing::Drawing;
 use super::rounded;
 use crate::failure::{Failure, print};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A world's folder, or one zone file
+    /// A world's folder, or one map: a zone file, or a Tiled or LDtk file
     #[arg(env = "ZONED_WORLD")]
     world: PathBuf,
 
     /// Print the zones and problems as one JSON object
     #[arg(long, env = "ZONED_JSON", value_parser = BoolishValueParser::new())]
     json: bool,
+
+    /// Draw each zone into this folder, or one zone into a file whose name ends in .svg
+    #[arg(long, env = "ZONED_SVG", value_name = "PATH")]
+    svg: Option<PathBuf>,
+
+    /// The one zone to draw
+    #[arg(long, env = "ZONED_ZONE", requires = "svg")]
+    zone: Option<String>,
 }
 
 pub(crate) fn run(args: &Args, extensions: &Extensions) -> Result<(), Failure> {
@@ -28,7 +40,34 @@ pub(crate) fn run(args: &Args, extensions: &Extensions) -> Result<(), Failure> {
         report.problems.iter().try_for_each(print)?;
         print(summary(&report))?;
     }
+    // A picture helps most when something is wrong, so whatever could be read is drawn.
+    if let Some(path) = args.svg.as_ref().filter(|_| !report.maps.is_empty()) {
+        draw(&report.maps, args.zone.as_deref(), path)?;
+    }
     report.is_ok().then_some(()).ok_or(Failure::Reported)
+}
+
+fn draw(maps: &[Map], zone: Option<&str>, path: &Path) -> Result<(), Failure> {
+    let chosen: Vec<_> = maps.iter().filter(|it| zone.is_none_or(|zone| *it.id == *zone)).collect();
+    let is_file = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("svg"));
+    if let Some(zone) = zone.filter(|_| chosen.is_empty()) {
+        return Err(Failure::Misuse(unknown("zone", zone, maps.iter().map(|it| &*it.id))));
+    } else if is_file && chosen.len() > 1 {
+        let count = chosen.len();
+        return Err(Failure::Misuse(format!(
+            "there are {count} zones: choose a --zone, or give --svg a folder"
+        )));
+    }
+    for map in chosen {
+        let name = map.id.replace('%', "%25").replace('/', "%2F").replace('\\', "%5C");
+        let file = if is_file { path.to_owned() } else { path.join(format!("{name}.svg")) };
+        fs::create_dir_all(file.with_file_name(""))
+            .and_then(|()| fs::write(&file, Drawing::of(map).to_string()))
+            .map_err(|error| {
+                Failure::Failed(format!("cannot write {}: {error}", file.display()))
+            })?;
+    }
+    Ok(())
 }
 
 fn summary(report: &Report) -> String {
@@ -48,7 +87,11 @@ fn map_json(map: &Map) -> Value {
     let ground = |point: glam::Vec2| point.to_array().map(rounded);
     let objects = map.objects.iter().map(|it| {
         let bounds = it.footprint.bounds();
-        json!({"id": it.id, "definition": it.definition, "min": ground(bounds.min), "max": ground(bounds.max)})
+        let mut object = json!({"id": it.id, "definition": it.definition, "min": ground(bounds.min), "max": ground(bounds.max)});
+        if !it.properties.is_empty() {
+            object["properties"] = json!(it.properties);
+        }
+        object
     });
     let portals = map.portals.iter().map(|it| {
         let bounds = it.footprint.bounds();
@@ -57,6 +100,8 @@ fn map_json(map: &Map) -> Value {
     json!({
         "id": map.id,
         "template": map.template,
+        "bounds": {"min": ground(map.bounds.min), "max": ground(map.bounds.max)},
+        "spawn": map.spawn.to_array().map(rounded),
         "objects": objects.collect::<Value>(),
         "portals": portals.collect::<Value>(),
         "wall_area": rounded(union_area(map.walls.iter().flat_map(|wall| &wall.shapes))),

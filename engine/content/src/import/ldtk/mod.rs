@@ -1,0 +1,106 @@
+//! LDtk's projects, in which each level is a zone.
+
+mod layers;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use glam::DVec2;
+
+use super::figure::Extent;
+use super::sketch::{Site, Sketch};
+use crate::files::Files;
+use crate::reader::{Document, Value};
+
+/// What a project's levels share.
+struct Project<'a> {
+    /// The pixels in a unit.
+    tile_size: f64,
+    /// The definitions of layers, entities and tilesets, which draw their uids from one counter.
+    definitions: BTreeMap<u32, Value<'a>>,
+}
+
+pub(super) fn sketches(files: &Files<'_>, document: &Rc<Document>) -> Option<Vec<Sketch>> {
+    let root = document.root()?;
+    let project = Project::read(&root)?;
+    // A project has its levels either in worlds or by themselves.
+    let worlds =
+        Some(root.items("worlds")).filter(|it| !it.is_empty()).unwrap_or(vec![root.clone()]);
+
+    let (mut sketches, mut names) = (Vec::new(), BTreeSet::new());
+    for (index, world) in worlds.iter().enumerate() {
+        for level in world.items("levels") {
+            let Some(mut sketch) = project.level(files, document, &level) else { continue };
+            if !names.insert(sketch.name.clone()) && index > 0 {
+                sketch.name = format!("{}.{}", world.label("identifier"), sketch.name);
+            }
+            // The levels of a linear layout have an order, but no place.
+            sketch.site = matches!(world.label("worldLayout"), "Free" | "GridVania").then(|| {
+                let depth = level.get("worldDepth").and_then(|it| it.decimal()).unwrap_or(0.0);
+                let plane = format!("{} {index} {depth}", document.file());
+                Site { plane, origin: level.pair(["worldX", "worldY"], 0.0) }
+            });
+            sketches.push(sketch);
+        }
+    }
+    Some(sketches)
+}
+
+impl<'a> Project<'a> {
+    fn read(root: &Value<'a>) -> Option<Self> {
+        let version = root.need("jsonVersion")?;
+        if let Some(old) = version.text().filter(|it| it.starts_with("0.")) {
+            return version.error(format!(
+                "LDtk {old} gave entities no ids to store them under; save the project with 1.0 or later"
+            ));
+        }
+        let defs = root.need("defs")?;
+        let listed = ["layers", "entities", "tilesets"].into_iter().flat_map(|key| defs.items(key));
+        let definitions = listed.filter_map(|it| Some((it.need("uid")?.natural()?, it))).collect();
+
+        // A project's default is often left as it was while every layer is given another size.
+        let default = root.size(["defaultGridSize"; 2])?.x;
+        let layers = defs.items("layers");
+        let tiled = layers.iter().filter(|it| it.label("__type") != "Entities");
+        let sizes: Vec<_> = tiled.filter_map(|it| Some(it.size(["gridSize"; 2])?.x)).collect();
+        let other = sizes.first().copied().filter(|_| !sizes.contains(&default));
+        Some(Self { tile_size: other.unwrap_or(default), definitions })
+    }
+
+    /// The definition whose uid `instance` has under `key`.
+    fn definition(&self, instance: &Value<'_>, key: &str) -> Option<&Value<'a>> {
+        self.definitions.get(&instance.get(key)?.natural()?)
+    }
+
+    fn level(
+        &self,
+        files: &Files<'_>,
+        project: &Rc<Document>,
+        listed: &Value<'_>,
+    ) -> Option<Sketch> {
+        let name = listed.need("identifier")?.text()?.trim().to_owned();
+        let external =
+            listed.get("externalRelPath").filter(|_| listed.get("layerInstances").is_none());
+        let document = match &external {
+            Some(path) => files.follow("level file", path)?,
+            None => project.clone(),
+        };
+        let level = if external.is_some() { document.root()? } else { listed.clone() };
+        let Some(layers) = level.get("layerInstances") else {
+            let file = document.file();
+            return listed.error(format!("level {name:?} has no \"layerInstances\" in {file:?}"));
+        };
+        let things = layers.list()?.iter().filter_map(|it| self.layer(it)).flatten().collect();
+        Some(Sketch {
+            document: document.clone(),
+            offset: level.offset(),
+            name,
+            iid: Some(listed.label("iid").to_owned()),
+            bounds: Extent::new(DVec2::ZERO, level.size(["pxWid", "pxHei"])? / self.tile_size),
+            tile_size: Some(DVec2::splat(self.tile_size)),
+            site: None,
+            things,
+            index: Default::default(),
+        })
+    }
+}

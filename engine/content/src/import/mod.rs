@@ -1,0 +1,140 @@
+//! Turns Tiled's and LDtk's maps into zones.
+//!
+//! An editor's importer draws a [`Sketch`] of what a map shows. The world's [`Mapping`] then gives each
+//! thing in it a role, and the result is written as a zone file and read like any other, with its
+//! problems reported at their places in the editor's file.
+
+mod casting;
+mod figure;
+mod keys;
+mod ldtk;
+mod mapping;
+mod neighbours;
+mod property;
+mod sketch;
+mod tiled;
+mod walls;
+mod zone;
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use self::keys::Sketchbook;
+pub(crate) use self::mapping::Mapping;
+pub(crate) use self::neighbours::{Plot, join};
+use self::sketch::{Site, Sketch};
+use crate::catalog::Catalog;
+use crate::files::{Files, extension};
+use crate::reader::Document;
+
+/// What the name of a file with zones ends in.
+pub(crate) const MAP_EXTENSIONS: [&str; 5] = ["json", "tmx", "tmj", "ldtk", "world"];
+
+pub(crate) const PROJECT_EXTENSION: &str = "tiled-project";
+
+/// What a file holds. Both editors can save under `.json`, so its name does not always tell.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Format {
+    Zone,
+    TiledMap,
+    TiledWorld,
+    TiledProject,
+    Ldtk,
+    /// A tileset, a template or a level, which is read when a map names it.
+    Part,
+}
+
+impl Format {
+    pub(crate) fn of(document: &Document) -> Self {
+        let root = document.root();
+        let has = |key| root.as_ref().is_some_and(|it| it.get(key).is_some());
+        let kind = root.as_ref().and_then(|it| it.get("type")?.as_text());
+        match (&*extension(Path::new(document.file())), kind) {
+            (_, Some("tileset" | "template")) => Self::Part,
+            ("tmx" | "tmj", _) | (_, Some("map")) => Self::TiledMap,
+            ("world", _) | (_, Some("world")) => Self::TiledWorld,
+            (PROJECT_EXTENSION, _) => Self::TiledProject,
+            _ if has("layerInstances") => Self::Part,
+            ("ldtk", _) => Self::Ldtk,
+            _ if has("jsonVersion") => Self::Ldtk,
+            _ if has("tilewidth") && has("layers") => Self::TiledMap,
+            _ => Self::Zone,
+        }
+    }
+}
+
+/// A world's zones, each as a zone file.
+#[derive(Default)]
+pub(crate) struct Zones {
+    pub(crate) documents: Vec<Rc<Document>>,
+    pub(crate) plots: Vec<Plot>,
+}
+
+/// The zones in the files that were `found`. Without a `catalog`, every class counts as a definition.
+pub(crate) fn zones(
+    files: &Files<'_>,
+    found: &[Rc<Document>],
+    mapping: &Mapping<'_>,
+    catalog: Option<&Catalog>,
+) -> Zones {
+    let mut documents: Vec<_> = of_format(found, Format::Zone).cloned().collect();
+    let (sketches, broken) = sketches(files, found);
+    let book = Sketchbook::new(mapping, &sketches);
+    let casts: Vec<_> =
+        sketches.iter().map(|it| (it, casting::cast(it, mapping, catalog))).collect();
+    documents
+        .extend(casts.iter().map(|(sketch, parts)| Rc::new(zone::write(&book, sketch, parts))));
+    casts.iter().for_each(|(sketch, parts)| casting::report_left_out(sketch, parts, catalog));
+    if broken.is_empty() {
+        mapping.report_unused(&sketches);
+    }
+    // Each stands in for its zone, so that what leads there is not blamed too.
+    documents.extend(broken.iter().map(|it| Rc::new(it.restated(None, None))));
+
+    let plot = |it: &Sketch| {
+        Some(Plot {
+            zone: book.zone_id(&it.name).into(),
+            site: it.site.clone()?,
+            tile_size: it.tile_size?,
+        })
+    };
+    let plots =
+        sketches.iter().filter(|_| !mapping.keeps_neighbours_apart).filter_map(plot).collect();
+    Zones { documents, plots }
+}
+
+/// What the editors' files show, and the files that could not be read.
+fn sketches(files: &Files<'_>, found: &[Rc<Document>]) -> (Vec<Sketch>, Vec<Rc<Document>>) {
+    let mut importer = tiled::Importer::new(files);
+    for project in of_format(found, Format::TiledProject).filter_map(|it| it.root()) {
+        importer.read_project(&project);
+    }
+    let alone = of_format(found, Format::TiledMap).map(|it| (it.clone(), None));
+    let in_worlds =
+        of_format(found, Format::TiledWorld).flat_map(|it| tiled::world::maps(files, it));
+    let mut maps = BTreeMap::<_, (_, Option<Site>)>::new();
+    maps.extend(alone.chain(in_worlds).map(|(map, site)| (map.file().to_owned(), (map, site))));
+
+    let (mut sketches, mut broken) = (Vec::new(), Vec::new());
+    for (map, site) in maps.into_values() {
+        match importer.sketch(&map) {
+            Some(sketch) => sketches.push(Sketch { site, ..sketch }),
+            None => broken.push(map),
+        }
+    }
+    for project in of_format(found, Format::Ldtk) {
+        match ldtk::sketches(files, project) {
+            Some(levels) => sketches.extend(levels),
+            None => broken.push(project.clone()),
+        }
+    }
+    (sketches, broken)
+}
+
+fn of_format(found: &[Rc<Document>], format: Format) -> impl Iterator<Item = &Rc<Document>> {
+    found.iter().filter(move |it| Format::of(it) == format)
+}

@@ -1,0 +1,149 @@
+//! Tiled's maps, with their tilesets and templates, in XML or JSON.
+
+mod cells;
+mod grid;
+mod layers;
+mod object;
+mod properties;
+mod tileset;
+pub(super) mod world;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use glam::DVec2;
+
+use self::grid::{Grid, Orientation};
+use self::layers::Canvas;
+use self::object::Object;
+use self::properties::Types;
+use self::tileset::{Tileset, Tilesets};
+use super::figure::Extent;
+use super::sketch::{Sketch, Thing};
+use crate::files::Files;
+use crate::reader::{Document, Value};
+
+/// How large a map may grow as its tiles are unpacked and its templates filled in.
+const MAX_UNPACKED_BYTES: usize = 256 << 20;
+
+/// How many tilesets and templates may include each other in a row.
+const MAX_INCLUDE_DEPTH: usize = 8;
+
+/// What each file has come to, by its path. A broken one has been reported.
+type Cache<T> = RefCell<BTreeMap<String, Option<Rc<T>>>>;
+
+/// Reads maps, and each tileset and template that they share once.
+pub(super) struct Importer<'a> {
+    files: &'a Files<'a>,
+    types: Types,
+    tilesets: Cache<Tileset>,
+    templates: Cache<Object>,
+    /// The files that are being read, outermost first.
+    including: RefCell<Vec<String>>,
+    unpacked_bytes: Cell<usize>,
+}
+
+impl<'a> Importer<'a> {
+    pub(super) fn new(files: &'a Files<'a>) -> Self {
+        Self {
+            files,
+            types: Types::default(),
+            tilesets: Cache::default(),
+            templates: Cache::default(),
+            including: RefCell::default(),
+            unpacked_bytes: Cell::default(),
+        }
+    }
+
+    pub(super) fn sketch(&self, document: &Rc<Document>) -> Option<Sketch> {
+        self.unpacked_bytes.set(0);
+        let map = document.root()?;
+        if !matches!(map.label("type"), "map" | "") {
+            return map.error("not a Tiled map");
+        }
+        let grid = Grid::of_map(&map)?;
+        let tilesets = Tilesets::read(self, &map.items("tilesets"));
+        let mut canvas = Canvas { importer: self, grid, tilesets, things: Vec::new() };
+        canvas.draw_layers(&map, None, DVec2::ZERO)?;
+
+        let bounds = match extent_of(&canvas.things) {
+            Some(drawn) if map.flag("infinite") => drawn,
+            _ => Extent::new(DVec2::ZERO, map.size(["width", "height"])?),
+        };
+        Some(Sketch {
+            document: document.clone(),
+            offset: map.offset(),
+            name: Path::new(document.file()).file_stem()?.to_string_lossy().trim().to_owned(),
+            iid: None,
+            bounds,
+            tile_size: (grid.orientation == Orientation::Orthogonal).then_some(grid.tile_size),
+            site: None,
+            things: canvas.things,
+            index: Default::default(),
+        })
+    }
+
+    /// What `read` makes of the `kind` of file that `path` names.
+    fn include<T>(
+        &self,
+        kind: &str,
+        path: &Value<'_>,
+        cache: &Cache<T>,
+        read: impl FnOnce(&Value<'_>) -> Option<Rc<T>>,
+    ) -> Option<Rc<T>> {
+        let document = self.files.follow(kind, path)?;
+        let file = document.file().to_owned();
+        if let Some(known) = cache.borrow().get(&file) {
+            return known.clone();
+        }
+        let root = document.root()?;
+        if self.including.borrow().contains(&file) {
+            return path.error(format!("the {kind} {file:?} includes itself"));
+        } else if self.including.borrow().len() == MAX_INCLUDE_DEPTH {
+            return path
+                .error(format!("files include each other more than {MAX_INCLUDE_DEPTH} deep"));
+        } else if root.label("type") != kind
+            && (root.get("type").is_some() || root.get("tilewidth").is_none())
+        {
+            return path.error(format!("{file:?} is not a Tiled {kind}"));
+        }
+        self.including.borrow_mut().push(file.clone());
+        let made = read(&root);
+        self.including.borrow_mut().pop();
+        cache.borrow_mut().insert(file, made.clone());
+        made
+    }
+
+    /// Counts `bytes` against the map's limit, and reports at `place` if they are the ones to pass it.
+    fn spend(&self, bytes: usize, place: &Value<'_>) -> Option<()> {
+        let before = self.unpacked_bytes.replace(self.unpacked_bytes.get().saturating_add(bytes));
+        match [before, self.unpacked_bytes.get()].map(|it| it <= MAX_UNPACKED_BYTES) {
+            [_, true] => Some(()),
+            [true, _] => place.error(format!(
+                "the map's tiles and objects unpack to more than {} MiB",
+                MAX_UNPACKED_BYTES >> 20
+            )),
+            _ => None,
+        }
+    }
+}
+
+/// Tiled 1.9 saves as `class` what every other version saves as `type`.
+fn class_of<'a>(object_or_tile: &Value<'a>) -> &'a str {
+    let class = object_or_tile.label("class");
+    if class.is_empty() { object_or_tile.label("type") } else { class }
+}
+
+/// The whole cells that hold all of `things`, if there are any.
+fn extent_of(things: &[Thing]) -> Option<Extent> {
+    let drawn = things.iter().flat_map(|thing| {
+        let extent = thing.extent();
+        thing.places().iter().map(move |place| extent.moved(*place))
+    });
+    let Extent { min, max } = drawn.reduce(Extent::union)?;
+    // Rounding must not add a cell.
+    let min = (min + 1e-6).floor();
+    Some(Extent { min, max: (max - 1e-6).ceil().max(min + 1.0) })
+}

@@ -1,0 +1,105 @@
+//! Custom properties, and the types that a `.tiled-project` declares for them.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value as Json;
+
+use super::Importer;
+use crate::import::property::{Properties, Property, overlay, weight};
+use crate::reader::Value;
+
+/// How deeply classes within classes still get their members' defaults.
+const CLASS_DEPTH: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Types {
+    /// Maps leave out the members that have their class's default.
+    classes: BTreeMap<String, Properties>,
+    enums: BTreeMap<String, Enum>,
+}
+
+struct Enum {
+    names: Vec<String>,
+    is_flags: bool,
+}
+
+impl Importer<'_> {
+    pub(in crate::import) fn read_project(&mut self, project: &Value<'_>) {
+        let types = project.items("propertyTypes");
+        for it in types.iter().filter(|it| it.label("type") == "enum") {
+            let names = it.items("values").iter().filter_map(Value::text).map(Into::into).collect();
+            let read = Enum { names, is_flags: it.flag("valuesAsFlags") };
+            self.types.enums.insert(it.label("name").to_owned(), read);
+        }
+        // A member's class may be declared later, so each round sees one level further.
+        let classes = types.iter().filter(|it| it.label("type") == "class");
+        for class in std::iter::repeat_n(classes, CLASS_DEPTH).flatten() {
+            let members = self.named(&class.items("members"));
+            self.types.classes.insert(class.label("name").to_owned(), members);
+        }
+    }
+
+    pub(super) fn defaults_of(&self, class: &str) -> Properties {
+        self.types.classes.get(class).cloned().unwrap_or_default()
+    }
+
+    /// The properties that `owner` itself has.
+    pub(super) fn properties(&self, owner: &Value<'_>) -> Properties {
+        owner.get("properties").map(|it| self.members(&it)).unwrap_or_default()
+    }
+
+    /// A list of typed properties, or the plain table that JSON has for a class's members.
+    fn members(&self, value: &Value<'_>) -> Properties {
+        if value.is_list() {
+            return self.named(&value.list().unwrap_or_default());
+        }
+        let entries = value.entries().unwrap_or_default();
+        entries
+            .iter()
+            .filter_map(|(name, it)| Some(((*name).to_owned(), it.json()?.into())))
+            .collect()
+    }
+
+    fn named(&self, listed: &[Value<'_>]) -> Properties {
+        listed
+            .iter()
+            .filter_map(|it| Some((it.label("name").to_owned(), self.property(it)?)))
+            .collect()
+    }
+
+    fn property(&self, property: &Value<'_>) -> Option<Property> {
+        let Some(value) = property.get("value").filter(|it| it.as_text() != Some("")) else {
+            return Some(Property::UNSET);
+        };
+        // Maps spell this key one way and projects the other.
+        let custom = ["propertytype", "propertyType"].map(|key| property.label(key)).concat();
+        Some(match (property.label("type"), self.types.enums.get(&custom)) {
+            ("int", Some(choices)) => Json::from(choices.name(value.natural()?)).into(),
+            ("int" | "float", _) => Json::from(value.decimal()?).into(),
+            ("bool", _) => Json::from(property.flag("value")).into(),
+            ("object", _) => match value.natural()? {
+                0 => Property::UNSET,
+                id => Property::Object { id: id.to_string(), level: None },
+            },
+            ("class", _) => {
+                self.spend(self.types.classes.get(&custom).map_or(0, weight), property)?;
+                Property::Table(overlay(self.defaults_of(&custom), self.members(&value)))
+            }
+            ("list", _) => {
+                Property::List(value.list()?.iter().filter_map(|it| self.property(it)).collect())
+            }
+            _ => value.json()?.into(),
+        })
+    }
+}
+
+impl Enum {
+    /// What the editor shows for a value that is saved as a number.
+    fn name(&self, number: u32) -> String {
+        if !self.is_flags {
+            return self.names.get(number as usize).cloned().unwrap_or_else(|| number.to_string());
+        }
+        let set = self.names.iter().zip(0..u32::BITS).filter(|(_, bit)| number >> bit & 1 == 1);
+        set.map(|(name, _)| &**name).collect::<Vec<_>>().join(",")
+    }
+}

@@ -1,0 +1,197 @@
+//! A zone from above, as SVG. X runs to the right and Z down, as in the editors.
+
+use std::fmt::{self, Display, Formatter};
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use zoned_contact::{Presence, Rect, Shape};
+use zoned_content::Map;
+
+use crate::commands::rounded;
+
+/// The longer side of the picture, in pixels.
+const SIZE: f32 = 1200.0;
+
+/// Room for the title and the rulers, in pixels.
+const MARGIN: f32 = 48.0;
+
+const STYLE: &str = "\
+text { font: 11px sans-serif; text-anchor: middle; fill: #222 }
+.title { font-size: 16px; text-anchor: start }
+.floor { fill: #fbfaf5; stroke: #333; stroke-width: 2 }
+.grid { stroke: #dcd9ce }
+.wall { fill: #4b5160 } .filtered { fill: #9fa6b8 }
+.object { fill: #f2b34c; fill-opacity: 0.8; stroke: #9a6200 }
+.portal { fill: #9b6bdf; fill-opacity: 0.6; stroke: #6a2fc4; stroke-width: 3 }
+.spawn { fill: #2e9e57; stroke: #fff; stroke-width: 2 }
+.spawner { fill: #d9463e; fill-opacity: 0.25; stroke: #d9463e }
+.link { fill: none; stroke: #1878d1; stroke-width: 1.5; stroke-dasharray: 5 3 }
+.path { fill: none; stroke: #9a6200; stroke-dasharray: 2 3 }
+.halo { stroke: #fff; stroke-width: 3; stroke-linejoin: round }";
+
+pub(super) struct Drawing<'a> {
+    map: &'a Map,
+    /// Pixels in a unit.
+    scale: f32,
+}
+
+impl<'a> Drawing<'a> {
+    pub(super) fn of(map: &'a Map) -> Self {
+        Self { map, scale: SIZE / (map.bounds.max - map.bounds.min).max_element() }
+    }
+
+    fn pixel(&self, point: Vec2) -> [f64; 2] {
+        ((point - self.map.bounds.min) * self.scale + MARGIN).to_array().map(rounded)
+    }
+
+    /// Path data through `points`.
+    fn through(&self, points: impl IntoIterator<Item = Vec2>) -> String {
+        let points = points.into_iter().map(|it| self.pixel(it)).map(|[x, y]| format!("{x} {y}"));
+        format!("M{}", points.collect::<Vec<_>>().join(" "))
+    }
+
+    /// Path data that always winds the same way, so that one path can hold overlapping shapes.
+    fn outline(&self, shape: &Shape) -> String {
+        let corners = |it: Rect| [it.min, it.min.with_x(it.max.x), it.max, it.max.with_x(it.min.x)];
+        match *shape {
+            Shape::Box(rect) => self.through(corners(rect)) + "Z",
+            Shape::RotatedBox { centre, half, axis } => {
+                self.through(
+                    corners(Rect::around(Vec2::ZERO, half)).map(|it| centre + axis.rotate(it)),
+                ) + "Z"
+            }
+            Shape::Triangle(corners) => self.through(corners) + "Z",
+            Shape::Circle { centre, radius } => {
+                let (start, r) =
+                    (self.through([centre - Vec2::X * radius]), rounded(radius * self.scale));
+                format!("{start}a{r} {r} 0 0 1 {0} 0a{r} {r} 0 0 1 -{0} 0Z", 2.0 * r)
+            }
+        }
+    }
+
+    /// `shape`, or a dot if it is too small to see, with `hint` for the pointer.
+    fn mark(&self, f: &mut Formatter<'_>, class: &str, shape: Shape, hint: &str) -> fmt::Result {
+        let (Rect { min, max }, radius) = (shape.bounds(), 5.0 / self.scale);
+        let dot = Shape::Circle { centre: min.midpoint(max), radius };
+        let outline = self.outline(if min.distance(max) < radius { &dot } else { &shape });
+        writeln!(
+            f,
+            r#"<path class="{class}" d="{outline}"><title>{}</title></path>"#,
+            escaped(hint)
+        )
+    }
+
+    fn line(&self, f: &mut Formatter<'_>, class: &str, points: &[Vec3]) -> fmt::Result {
+        writeln!(
+            f,
+            r#"<path class="{class}" d="{}"/>"#,
+            self.through(points.iter().map(|it| it.xz()))
+        )
+    }
+
+    /// The halo is a copy underneath, since not every viewer knows `paint-order`.
+    fn label(&self, f: &mut Formatter<'_>, at: Vec2, text: &str) -> fmt::Result {
+        let ([x, y], text) = (self.pixel(at), escaped(text));
+        let place = format!(r#"x="{x}" y="{y}" dy="4""#);
+        writeln!(f, r#"<text class="halo" {place}>{text}</text><text {place}>{text}</text>"#)
+    }
+
+    /// Numbered lines a round number of units apart.
+    fn grid(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Rect { min, max } = self.map.bounds;
+        let steps = (0..5).flat_map(|power| [1.0, 2.0, 5.0].map(|it| it * 10_f32.powi(power)));
+        let step = steps.into_iter().find(|it| it * self.scale >= 36.0).unwrap_or(f32::MAX);
+        for axis in [0, 1] {
+            for index in (min[axis] / step).ceil() as i32..=(max[axis] / step).floor() as i32 {
+                let (mut from, mut to) = (min, max);
+                (from[axis], to[axis]) = (index as f32 * step, index as f32 * step);
+                writeln!(f, r#"<path class="grid" d="{}"/>"#, self.through([from, to]))?;
+                let outward = Vec2::AXES[1 - axis] * [10.0, 20.0][axis] / self.scale;
+                self.label(f, from - outward, &from[axis].to_string())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn walls(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (class, stops_all) in [("filtered", false), ("wall", true)] {
+            let walls = self
+                .map
+                .walls
+                .iter()
+                .filter(|it| (it.presence == Presence::default()) == stops_all);
+            let outlines: String =
+                walls.flat_map(|it| &it.shapes).map(|it| self.outline(it)).collect();
+            writeln!(f, r#"<path class="{class}" d="{outlines}"/>"#)?;
+        }
+        Ok(())
+    }
+
+    fn marks(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Map { objects, portals, links, spawn, .. } = self.map;
+        for it in portals {
+            self.mark(f, "portal", it.footprint, &format!("portal {} to {}", it.id, it.to))?;
+        }
+        for it in objects {
+            self.mark(f, "object", it.footprint, &format!("{} {}", it.definition, it.id))?;
+            it.path.iter().try_for_each(|path| self.line(f, "path", &path.points))?;
+        }
+        for link in links {
+            let at = |id| objects.iter().find(|it| it.id == id).map(|it| it.at);
+            if let Some(ends) = link.from.clone().and_then(at).zip(at(link.target.clone())) {
+                self.line(f, "link", &<[_; 2]>::from(ends))?;
+            }
+        }
+        self.mark(
+            f,
+            "spawn",
+            Shape::Circle { centre: spawn.xz(), radius: 7.0 / self.scale },
+            "spawn",
+        )
+    }
+
+    fn labels(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let below = |Rect { min, max }| min.midpoint(max).with_y(max.y + 10.0 / self.scale);
+        for it in &self.map.objects {
+            self.label(f, below(it.footprint.bounds()), &it.definition)?;
+        }
+        // The portals along an edge share one label.
+        let is_row = |a: &zoned_content::Portal, b: &zoned_content::Portal| {
+            a.to == b.to && a.footprint.separation_of(&b.footprint).distance < 0.01
+        };
+        for row in self.map.portals.chunk_by(is_row) {
+            let (Rect { min, max }, text) =
+                (row[row.len() / 2].footprint.bounds(), format!("→ {}", row[0].to));
+            let half_width = Vec2::new(3.5 * text.chars().count() as f32, 10.0) / self.scale;
+            let at = min
+                .midpoint(max)
+                .max(self.map.bounds.min + half_width)
+                .min(self.map.bounds.max - half_width);
+            self.label(f, at, &text)?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Drawing<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let [width, height] =
+            self.pixel(self.map.bounds.max).map(|it| (it + f64::from(MARGIN)).ceil());
+        writeln!(
+            f,
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">"#
+        )?;
+        writeln!(f, "<style>\n{STYLE}\n</style>")?;
+        writeln!(f, r#"<rect width="100%" height="100%" fill="white"/>"#)?;
+        writeln!(f, r#"<text class="title" x="{MARGIN}" y="20">{}</text>"#, escaped(&self.map.id))?;
+        writeln!(f, r#"<path class="floor" d="{}"/>"#, self.outline(&Shape::Box(self.map.bounds)))?;
+        self.grid(f)?;
+        self.walls(f)?;
+        self.marks(f)?;
+        self.labels(f)?;
+        writeln!(f, "</svg>")
+    }
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
