@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
+use crate::import::MAP_EXTENSIONS;
 use crate::reader::{Document, Value};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -47,6 +48,19 @@ impl<'a> Files<'a> {
             .map_or_else(|fault| reference.error(format!("the {kind} {path:?} {fault}")), Some)
     }
 
+    /// The files in the folder of `path` that are named like maps.
+    pub(crate) fn maps_beside(&self, path: &Path) -> Vec<PathBuf> {
+        let folder = tidy(&path.with_file_name(""));
+        let mut paths = match &self.memory {
+            Some(memory) => {
+                memory.keys().filter(|it| it.parent() == Some(&folder)).cloned().collect()
+            }
+            None => entries(&folder).unwrap_or_default(),
+        };
+        paths.retain(|it| MAP_EXTENSIONS.contains(&&*extension(it)));
+        paths
+    }
+
     /// Every file that was asked for, whether or not it could be read.
     pub(crate) fn paths(&self) -> Vec<PathBuf> {
         self.opened.borrow().keys().cloned().collect()
@@ -74,6 +88,19 @@ pub(crate) fn tidy(path: &Path) -> PathBuf {
         }
     }
     tidy
+}
+
+/// A folder's entries in order, without the hidden ones that editors and Kubernetes leave there.
+pub(crate) fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(Path::new(".").join(folder))? {
+        let name = entry?.file_name();
+        if !name.as_encoded_bytes().starts_with(b".") {
+            paths.push(folder.join(name));
+        }
+    }
+    paths.sort();
+    Ok(paths)
 }
 
 /// A path's extension in lower case.

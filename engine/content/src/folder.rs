@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::{fs, io};
 
-use crate::files::{Files, extension, referred_path};
+use crate::files::{Files, entries, extension, referred_path};
 use crate::import::{Format, MAP_EXTENSIONS, PROJECT_EXTENSION};
 use crate::load::{CATALOG_FILE, SETTINGS_FILE, load_lone_map, load_world};
 use crate::reader::{Document, Value};
@@ -183,19 +182,6 @@ impl Finder<'_> {
     pub(crate) fn note(&mut self, severity: Severity, path: &Path, message: impl Into<String>) {
         self.problems.push(Problem::with_file(severity, &path.display().to_string(), message));
     }
-}
-
-/// A folder's entries in order, without the hidden ones that editors and Kubernetes leave there.
-fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for entry in fs::read_dir(Path::new(".").join(folder))? {
-        let name = entry?.file_name();
-        if !name.as_encoded_bytes().starts_with(b".") {
-            paths.push(folder.join(name));
-        }
-    }
-    paths.sort();
-    Ok(paths)
 }
 
 fn is_from_editor(path: &Path) -> bool {

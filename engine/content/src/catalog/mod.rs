@@ -28,7 +28,9 @@ impl Catalog {
         extensions: &Extensions,
     ) -> Option<Self> {
         let mut ids = Ids::default();
-        let listed = document.root()?.table()?.require("definitions", Value::list)?;
+        let file = document.root()?.table()?;
+        file.allow_schema();
+        let listed = file.require("definitions", Value::list)?;
         let read: Vec<_> =
             listed.iter().filter_map(|it| definition(it, &mut ids, settings, extensions)).collect();
         warn_of_misspelt_costs(&read);

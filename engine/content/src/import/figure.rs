@@ -132,6 +132,21 @@ impl Figure {
         }
     }
 
+    /// The points of an endless walk around a polygon, or along a line and back.
+    pub(super) fn round_trip(&self) -> Option<Vec<DVec2>> {
+        match self {
+            Self::Polygon(points) => Some(points.clone()),
+            Self::Line(points) => Some(match &points[..] {
+                [first, .., last] if first == last => points[..points.len() - 1].to_vec(),
+                [_, between @ .., _] => {
+                    points.iter().chain(between.iter().rev()).copied().collect()
+                }
+                _ => points.clone(),
+            }),
+            _ => None,
+        }
+    }
+
     /// Whether it is a box or an ellipse without width or without length.
     pub(super) fn is_flat(&self) -> bool {
         matches!(self, Self::Box(it) | Self::Ellipse(it) if sides(it).min_element() < MIN_SIZE)

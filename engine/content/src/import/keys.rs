@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use glam::DVec2;
 use serde_json::{Map, Value as Json, json};
 
 use super::MAP_EXTENSIONS;
@@ -134,10 +135,8 @@ impl<'a> Sketchbook<'a> {
     /// Filled keys as a zone file has them: a reference becomes an id or points, as its key needs.
     pub(super) fn resolve(&self, home: &'a Sketch, keys: &Properties) -> Result<Keys, Fault> {
         let resolve = |key: &str, value: &Property| match (key, value) {
-            ("route" | "points", _) => {
-                let points = value.items().iter().map(|it| self.points(home, it));
-                Ok(points.collect::<Result<Vec<_>, _>>()?.concat().into())
-            }
+            ("route", _) => self.route(home, value).map(Json::from),
+            ("points", _) => self.points(home, value).map(Json::from),
             ("id" | "parent", _) => Ok(Json::from(&*self.follow_within(home, value)?.id)),
             ("properties", _) => Ok(plain(value)),
             (_, Property::Table(table)) => self.resolve(home, table).map(Json::Object),
@@ -173,7 +172,9 @@ impl<'a> Sketchbook<'a> {
         };
         let destination = zone.as_deref().map_or(Some(home), |it| self.by_zone.get(it).copied());
         let arrive = match (arrive, destination) {
-            (Some(point @ (Property::Point(_) | Property::List(_))), _) => Some(plain(&point)),
+            (Some(point @ (Property::Point(_) | Property::Trail(..) | Property::List(_))), _) => {
+                Some(plain(&point))
+            }
             (Some(object), Some(destination)) => {
                 let (sketch, thing) = self.follow(destination, &object)?;
                 zone.get_or_insert_with(|| self.zone_id(&sketch.name).to_owned());
@@ -196,19 +197,39 @@ impl<'a> Sketchbook<'a> {
         Ok(keys)
     }
 
-    /// A point as it is, the corners of a polyline or polygon, or the centre of any other object.
+    /// Points as they are, the corners of a polyline or polygon, or the centre of any other object.
     fn points(&self, home: &'a Sketch, value: &Property) -> Result<Vec<Json>, Fault> {
-        if matches!(value, Property::Point(_) | Property::List(_)) {
-            return Ok(vec![plain(value)]);
+        if let Property::Trail(points, _) = value {
+            return Ok(points.items().iter().map(plain).collect());
         }
-        let thing = self.follow_within(home, value)?;
-        Ok(match &thing.figures[..] {
-            [Figure::Line(points) | Figure::Polygon(points)] => {
-                points.iter().map(|it| json!(it.to_array())).collect()
+        let mut points = Vec::new();
+        for item in value.items() {
+            if matches!(item, Property::Point(_) | Property::List(_)) {
+                points.push(plain(item));
+                continue;
             }
-            _ => vec![json!(thing.extent().centre().to_array())],
-        })
+            let thing = self.follow_within(home, item)?;
+            match &thing.figures[..] {
+                [Figure::Line(corners) | Figure::Polygon(corners)] => points.extend(pairs(corners)),
+                _ => points.push(json!(thing.extent().centre().to_array())),
+            }
+        }
+        Ok(points)
     }
+
+    /// Like [`Self::points`], but a line is walked back as well.
+    fn route(&self, home: &'a Sketch, value: &Property) -> Result<Vec<Json>, Fault> {
+        let drawn = match value {
+            Property::Trail(_, line) => line.round_trip(),
+            Property::Point(_) | Property::List(_) => None,
+            _ => self.follow_within(home, value)?.figures.first().and_then(Figure::round_trip),
+        };
+        drawn.map_or_else(|| self.points(home, value), |it| Ok(pairs(&it)))
+    }
+}
+
+fn pairs(points: &[DVec2]) -> Vec<Json> {
+    points.iter().map(|it| json!(it.to_array())).collect()
 }
 
 /// A property as JSON, with an object's id for a reference and `[x, z]` for a point.
@@ -217,6 +238,7 @@ fn plain(property: &Property) -> Json {
         Property::Plain(json) => json.clone(),
         Property::Object { id, .. } => json!(id),
         Property::Point(point) => json!(point.to_array()),
+        Property::Trail(points, _) => plain(points),
         Property::List(items) => items.iter().map(plain).collect(),
         Property::Table(table) => table.iter().map(|(key, it)| (key, plain(it))).collect(),
     }

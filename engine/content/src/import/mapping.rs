@@ -42,6 +42,7 @@ pub(super) struct Rule<'a> {
     layers: Vec<&'a str>,
     names: Vec<&'a str>,
     tags: Vec<&'a str>,
+    referrers: Vec<&'a str>,
     required: Vec<&'a str>,
     values: Properties,
     place: Value<'a>,
@@ -100,6 +101,7 @@ impl<'a> Mapping<'a> {
                 Some(format!(": {}", unknown(kind, absent, known)))
             };
             let hint = hint("class", &rule.classes, &classes)
+                .or_else(|| hint("class", &rule.referrers, &classes))
                 .or_else(|| hint("layer", &rule.layers, &layers));
             rule.place.warn(format!("the rule applies to nothing{}", hint.unwrap_or_default()));
         }
@@ -125,8 +127,8 @@ impl<'a> Rule<'a> {
                 table.read(key, |it| if it.is_list() { it.list() } else { Some(vec![it.clone()]) });
             items.iter().flatten().filter_map(|it| Some(it.text()?.trim())).collect::<Vec<_>>()
         };
-        let [classes, layers, names, tags, required, colliders] =
-            ["class", "layer", "name", "tag", "has", "colliders"].map(texts);
+        let [classes, layers, names, tags, referrers, required, colliders] =
+            ["class", "layer", "name", "tag", "target_of", "has", "colliders"].map(texts);
         let [values, keys] =
             ["where", "set"].map(|key| table.read(key, properties).unwrap_or_default());
         let links = table.each("links", properties);
@@ -156,6 +158,7 @@ impl<'a> Rule<'a> {
             layers,
             names,
             tags,
+            referrers,
             required,
             values,
             place,
@@ -176,8 +179,9 @@ impl<'a> Rule<'a> {
         };
         any(&self.classes, &|it| same(it, &thing.class))
             && any(&self.layers, &|it| thing.layer.is_called(it))
-            && any(&self.names, &|it| same(it, &thing.name))
+            && any(&self.names, &|it| same(it, &thing.name) || !thing.is_tile() && it == thing.id)
             && any(&self.tags, &|it| thing.tags.iter().any(|tag| same(it, tag)))
+            && any(&self.referrers, &|it| thing.referrers.iter().any(|class| same(it, class)))
             && self.required.iter().all(|it| thing.property(it).is_some_and(Property::is_set))
             && self.values.iter().all(has_value)
     }

@@ -12,6 +12,7 @@ mod mapping;
 mod neighbours;
 mod property;
 mod sketch;
+mod spawner;
 mod tiled;
 mod walls;
 mod zone;
@@ -132,6 +133,7 @@ fn sketches(files: &Files<'_>, found: &[Rc<Document>]) -> (Vec<Sketch>, Vec<Rc<D
             None => broken.push(project.clone()),
         }
     }
+    sketches.iter_mut().for_each(Sketch::note_referrers);
     (sketches, broken)
 }
 

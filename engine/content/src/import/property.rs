@@ -3,6 +3,8 @@ use std::collections::BTreeMap;
 use glam::DVec2;
 use serde_json::Value as Json;
 
+use super::figure::Figure;
+
 pub(super) type Properties = BTreeMap<String, Property>;
 
 /// A Tiled property or an LDtk field.
@@ -16,6 +18,8 @@ pub(super) enum Property {
         level: Option<String>,
     },
     Point(DVec2),
+    /// One or more points, with the line or loop that LDtk draws from their entity through them.
+    Trail(Box<Self>, Figure),
     List(Vec<Self>),
     Table(Properties),
 }
@@ -49,6 +53,16 @@ impl Property {
         if let Self::List(items) = self { items } else { std::slice::from_ref(self) }
     }
 
+    /// The ids of the objects that it refers to.
+    pub(super) fn references(&self) -> Vec<&str> {
+        match self {
+            Self::Object { id, .. } => vec![id],
+            Self::List(items) => items.iter().flat_map(Self::references).collect(),
+            Self::Table(table) => table.values().flat_map(Self::references).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// About how many bytes it takes.
     pub(super) fn weight(&self) -> usize {
         size_of::<Self>()
@@ -57,6 +71,7 @@ impl Property {
                 Self::List(items) => items.iter().map(Self::weight).sum(),
                 Self::Table(table) => weight(table),
                 Self::Object { id, .. } => id.len(),
+                Self::Trail(points, _) => points.weight(),
                 Self::Point(_) => 0,
             }
     }

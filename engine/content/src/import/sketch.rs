@@ -1,7 +1,7 @@
 //! What an editor's map shows, before anything in it has a meaning. Lengths are in world units.
 
 use std::cell::{Cell, OnceCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::rc::Rc;
 
@@ -66,6 +66,9 @@ pub(super) struct Thing {
     pub(super) colliders: Vec<(String, Figure)>,
     /// How far the figures are moved for each cell. An object has none.
     pub(super) cells: Vec<DVec2>,
+    /// The classes of the things in its map that have a reference to it.
+    pub(super) referrers: BTreeSet<String>,
+    /// Whether a rule has made use of such a reference.
     pub(super) is_referred_to: Cell<bool>,
 }
 
@@ -81,6 +84,18 @@ impl Sketch {
             index
         });
         index.get(id_or_name).map(|index| &self.things[*index])
+    }
+
+    pub(super) fn note_referrers(&mut self) {
+        let mut classes = BTreeMap::<_, BTreeSet<_>>::new();
+        for thing in &self.things {
+            for id in thing.properties.values().flat_map(Property::references) {
+                classes.entry(id.to_owned()).or_default().insert(thing.class.clone());
+            }
+        }
+        for thing in self.things.iter_mut().filter(|it| !it.is_tile()) {
+            thing.referrers = classes.remove(&thing.id).unwrap_or_default();
+        }
     }
 
     pub(super) fn warn(&self, offset: usize, message: impl Display) {

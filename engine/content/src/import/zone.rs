@@ -6,11 +6,11 @@ use glam::DVec2;
 use serde_json::{Value as Json, json};
 
 use super::casting::{Part, conventional_role};
-use super::figure::Figure;
 use super::keys::{Fault, Keys, Sketchbook, fill};
 use super::mapping::Role;
 use super::property::{Properties, Property};
 use super::sketch::{Sketch, Thing, same};
+use super::spawner;
 use super::walls::{Walls, with};
 use crate::reader::{Document, Draft};
 
@@ -19,7 +19,8 @@ const MAX_ENTRIES: usize = 100_000;
 
 /// The keys that a property of the same name gives, unless a rule sets them.
 const PORTAL_KEYS: [&str; 2] = ["to", "arrive"];
-const SPAWNER_KEYS: [&str; 6] = ["kind", "count", "radius", "respawn_ms", "behaviour", "route"];
+const SPAWNER_KEYS: [&str; 7] =
+    ["kind", "count", "radius", "speed", "respawn_ms", "behaviour", "route"];
 
 struct Writer<'a> {
     book: &'a Sketchbook<'a>,
@@ -101,8 +102,11 @@ impl<'a> Writer<'a> {
                 Ok(())
             }
             Some(Role::Spawner) => {
-                let keys = self.book.resolve(self.sketch, &keys(&SPAWNER_KEYS))?;
-                self.place("spawners", thing, &keys, |offset| spawner(thing, offset, &keys));
+                let mut keys = self.book.resolve(self.sketch, &keys(&SPAWNER_KEYS))?;
+                if !keys.contains_key("kind") {
+                    keys.insert("kind".to_owned(), spawner::kind(thing)?.into());
+                }
+                self.place("spawners", thing, &keys, |offset| spawner::shape(thing, offset, &keys));
                 Ok(())
             }
             Some(Role::Spawn | Role::Ignore) | None => Ok(()),
@@ -204,21 +208,4 @@ fn footprint(thing: &Thing, offset: DVec2) -> Json {
     let exact =
         if let [figure] = &thing.figures[..] { figure.moved(offset).footprint() } else { None };
     exact.unwrap_or_else(|| thing.extent().moved(offset).footprint())
-}
-
-/// A spawner that is drawn as a line patrols it, and one that is given a route patrols that.
-fn spawner(thing: &Thing, offset: DVec2, keys: &Keys) -> Json {
-    let extent = thing.extent().moved(offset);
-    let mut spawner = match &thing.figures[..] {
-        [Figure::Line(points) | Figure::Polygon(points)] => {
-            let route: Vec<_> = points.iter().map(DVec2::to_array).collect();
-            json!({"at": route[0], "route": route})
-        }
-        [Figure::Point(_)] => json!({"at": extent.centre().to_array()}),
-        _ => json!({"at": extent.centre().to_array(), "radius": extent.size().min_element() / 2.0}),
-    };
-    if keys.contains_key("route") || spawner.get("route").is_some() {
-        spawner["behaviour"] = json!("patrol");
-    }
-    spawner
 }

@@ -121,6 +121,7 @@ impl Map {
         let id = table.as_mut().and_then(|table| table.identify("zone", &mut references.zone_ids));
         references.nameless.extend(id.is_none().then_some(document));
         let table = table?;
+        table.allow_schema();
         if id.as_ref().is_some_and(|id| id.contains(':')) {
             table.read::<()>("id", |it| {
                 it.error("a zone's id cannot contain \":\", which marks instances")

@@ -41,13 +41,18 @@ impl<'a> Value<'a> {
         self.get(key).and_then(|it| it.text()).unwrap_or_default().trim()
     }
 
-    /// Whether the value under `key` is true, as JSON or XML writes that.
+    /// Whether there is a value under `key` that is true.
     pub(crate) fn flag(&self, key: &str) -> bool {
-        self.get(key).is_some_and(|it| match &it.node.data {
+        self.get(key).is_some_and(|it| it.is_true())
+    }
+
+    /// As JSON or XML writes that.
+    pub(crate) fn is_true(&self) -> bool {
+        match &self.node.data {
             Data::Text(text) => matches!(text.trim(), "1" | "true"),
             Data::Number(number) => *number != 0.0,
-            _ => it.boolean().unwrap_or(false),
-        })
+            _ => self.boolean().unwrap_or(false),
+        }
     }
 
     /// The text here, without complaint if it is something else.

@@ -119,6 +119,11 @@ impl<'a> Table<'a> {
         self.each(key, |item| read(&item.apart()))
     }
 
+    /// Accepts the key that tells a text editor which JSON Schema a file follows.
+    pub(crate) fn allow_schema(&self) {
+        self.read("$schema", Value::text);
+    }
+
     /// Accepts `keys` unread, where an earlier error leaves their meaning open.
     pub(crate) fn excuse(&self, keys: &[&'static str]) {
         self.asked.borrow_mut().extend(keys);

@@ -65,11 +65,12 @@ impl Sheet<'_> {
     fn entity(&self, entity: &Value<'_>) -> Option<Thing> {
         let size = entity.pair(["width", "height"], 0.0) / self.project.tile_size;
         let pivot = self.origin + vector(&entity.need("px")?)? / self.project.tile_size;
-        let frame = Extent::new(pivot - vector(&entity.need("__pivot")?)? * size, size).frame();
+        let extent = Extent::new(pivot - vector(&entity.need("__pivot")?)? * size, size);
         let definition = self.project.definition(entity, "defUid");
         let is_round = definition.is_some_and(|it| it.label("renderMode") == "Ellipse");
         let field = |field: &Value<'_>| {
             let value = field.get("__value").and_then(|it| self.field(&it));
+            let value = value.map(|it| self.with_trail(field, it, extent.centre()));
             (field.label("__identifier").to_owned(), value.unwrap_or(Property::UNSET))
         };
         Some(Thing {
@@ -79,7 +80,7 @@ impl Sheet<'_> {
             class: entity.label("__identifier").to_owned(),
             tags: entity.items("__tags").iter().filter_map(Value::text).map(Into::into).collect(),
             properties: entity.items("fieldInstances").iter().map(field).collect(),
-            figures: vec![if is_round { Figure::Ellipse(frame) } else { Figure::Box(frame) }],
+            figures: vec![if is_round { Figure::Ellipse } else { Figure::Box }(extent.frame())],
             ..Thing::default()
         })
     }
@@ -95,6 +96,27 @@ impl Sheet<'_> {
         } else {
             value.json()?.into()
         })
+    }
+
+    /// `value`, with the path from `start` that the editor shows for `field`, if it shows one.
+    fn with_trail(&self, field: &Value<'_>, value: Property, start: DVec2) -> Property {
+        let mut points = vec![start];
+        points.extend(value.items().iter().filter_map(|it| match it {
+            Property::Point(point) => Some(*point),
+            _ => None,
+        }));
+        let figure = match self
+            .project
+            .definition(field, "defUid")
+            .map(|it| it.label("editorDisplayMode"))
+        {
+            _ if points.len() == 1 => return value,
+            Some("PointPathLoop") => Figure::Polygon(points),
+            Some("PointPath") => Figure::Line(points),
+            Some("PointStar") if points.len() == 2 => Figure::Line(points),
+            _ => return value,
+        };
+        Property::Trail(Box::new(value), figure)
     }
 
     /// A value's name is its class, and its group's name its tag.

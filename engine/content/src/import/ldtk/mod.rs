@@ -16,13 +16,15 @@ use crate::reader::{Document, Value};
 struct Project<'a> {
     /// The pixels in a unit.
     tile_size: f64,
-    /// The definitions of layers, entities and tilesets, which draw their uids from one counter.
+    /// The definitions of layers, entities, fields and tilesets, whose uids come from one counter.
     definitions: BTreeMap<u32, Value<'a>>,
+    /// The level files that have been read. Reading one many times would get around its size limit.
+    level_files: BTreeSet<String>,
 }
 
 pub(super) fn sketches(files: &Files<'_>, document: &Rc<Document>) -> Option<Vec<Sketch>> {
     let root = document.root()?;
-    let project = Project::read(&root)?;
+    let mut project = Project::read(&root)?;
     // A project has its levels either in worlds or by themselves.
     let worlds =
         Some(root.items("worlds")).filter(|it| !it.is_empty()).unwrap_or(vec![root.clone()]);
@@ -56,7 +58,9 @@ impl<'a> Project<'a> {
         }
         let defs = root.need("defs")?;
         let listed = ["layers", "entities", "tilesets"].into_iter().flat_map(|key| defs.items(key));
-        let definitions = listed.filter_map(|it| Some((it.need("uid")?.natural()?, it))).collect();
+        let fields = defs.items("entities").into_iter().flat_map(|it| it.items("fieldDefs"));
+        let definitions =
+            listed.chain(fields).filter_map(|it| Some((it.need("uid")?.natural()?, it))).collect();
 
         // A project's default is often left as it was while every layer is given another size.
         let default = root.size(["defaultGridSize"; 2])?.x;
@@ -64,7 +68,11 @@ impl<'a> Project<'a> {
         let tiled = layers.iter().filter(|it| it.label("__type") != "Entities");
         let sizes: Vec<_> = tiled.filter_map(|it| Some(it.size(["gridSize"; 2])?.x)).collect();
         let other = sizes.first().copied().filter(|_| !sizes.contains(&default));
-        Some(Self { tile_size: other.unwrap_or(default), definitions })
+        Some(Self {
+            tile_size: other.unwrap_or(default),
+            definitions,
+            level_files: BTreeSet::new(),
+        })
     }
 
     /// The definition whose uid `instance` has under `key`.
@@ -73,7 +81,7 @@ impl<'a> Project<'a> {
     }
 
     fn level(
-        &self,
+        &mut self,
         files: &Files<'_>,
         project: &Rc<Document>,
         listed: &Value<'_>,
@@ -85,6 +93,10 @@ impl<'a> Project<'a> {
             Some(path) => files.follow("level file", path)?,
             None => project.clone(),
         };
+        if external.is_some() && !self.level_files.insert(document.file().to_owned()) {
+            return listed
+                .error(format!("level {name:?} shares {:?} with another", document.file()));
+        }
         let level = if external.is_some() { document.root()? } else { listed.clone() };
         let Some(layers) = level.get("layerInstances") else {
             let file = document.file();

@@ -2,7 +2,7 @@ use serde_json::{Value as Json, json};
 
 use super::*;
 
-fn project(levels: Json) -> Json {
+pub(super) fn project(levels: Json) -> Json {
     json!({"jsonVersion": "1.5.3", "defaultGridSize": 16, "worldLayout": "Free", "levels": levels, "defs": {
         "layers": [{"uid": 1, "__type": "IntGrid", "gridSize": 16,
             "intGridValues": [{"value": 1, "identifier": "rock"}, {"value": 2, "identifier": "water", "groupUid": 1}],
@@ -12,7 +12,7 @@ fn project(levels: Json) -> Json {
 }
 
 /// A level of 4 by 4 tiles, with a player in its first.
-fn level(name: &str, [x, y]: [i32; 2], mut layers: Vec<Json>) -> Json {
+pub(super) fn level(name: &str, [x, y]: [i32; 2], mut layers: Vec<Json>) -> Json {
     layers.push(entities(json!([entity("Player", &format!("{name}-start"), [0, 0], json!({}))])));
     json!({"identifier": name, "iid": format!("{name}-iid"), "worldX": x, "worldY": y,
         "pxWid": 64, "pxHei": 64, "layerInstances": layers})
@@ -23,11 +23,11 @@ fn int_grid(name: &str, cells: &str) -> Json {
     json!({"__identifier": name, "__type": "IntGrid", "layerDefUid": 1, "__gridSize": 16, "__cWid": 4, "__cHei": 4, "intGridCsv": csv})
 }
 
-fn entities(list: Json) -> Json {
+pub(super) fn entities(list: Json) -> Json {
     json!({"__identifier": "Entities", "__type": "Entities", "__gridSize": 16, "entityInstances": list})
 }
 
-fn entity(name: &str, iid: &str, px: [i32; 2], fields: Json) -> Json {
+pub(super) fn entity(name: &str, iid: &str, px: [i32; 2], fields: Json) -> Json {
     let fields = fields
         .as_object()
         .unwrap()
@@ -144,4 +144,14 @@ fn a_project_from_before_entities_had_ids_is_refused() {
     let mut project = project(json!([]));
     project["jsonVersion"] = json!("0.9.3");
     assert!(problems(&check("", &project)).concat().contains("save the project with 1.0 or later"));
+}
+
+#[test]
+fn a_level_file_serves_one_level() {
+    let listed = |name| json!({"identifier": name, "externalRelPath": "one.ldtkl"});
+    let [project, level] =
+        [project(json!([listed("map"), listed("copy")])), level("map", [0, 0], vec![])]
+            .map(|it| it.to_string());
+    let report = world("", &[("game.ldtk", &project), ("one.ldtkl", &level)]);
+    assert_one_problem(&report, r#"level "copy" shares "one.ldtkl" with another"#);
 }

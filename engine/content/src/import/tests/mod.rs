@@ -1,6 +1,7 @@
 mod ldtk;
 mod limits;
 mod rules;
+mod spawners;
 mod tiled;
 
 use glam::Vec2;

@@ -162,3 +162,22 @@ fn a_map_without_a_spawn_gets_one_clear_of_its_walls() {
         r#"warning: zone "map" has no spawn, so players start at [4.5, 0.5]"#,
     );
 }
+
+#[test]
+fn a_rule_can_pick_what_another_class_refers_to_or_one_object_by_its_id() {
+    let rules = "import.rules = [
+        { class = 'door', target_of = 'lever', set = { definition = 'door.red' } },
+        { name = '4', set = { definition = 'chest' } }]";
+    let body = [
+        object(1, "lever", "opens=#2"),
+        object(2, "door", "twin=#3"),
+        object(3, "door", ""),
+        object(4, "door", ""),
+    ];
+    let definitions: Vec<_> = import(rules, &body.concat())
+        .objects
+        .into_iter()
+        .map(|it| it.definition.to_string())
+        .collect();
+    assert_eq!(definitions, ["lever", "door.red", "door", "chest"]);
+}

@@ -355,3 +355,46 @@ fn the_maps_of_a_tiled_world_are_joined_where_they_touch() {
         .collect();
     assert_eq!(ways, [("south:8", "down", [0.5, 0.0, 0.5]), ("south:9", "down", [1.5, 0.0, 0.5])]);
 }
+
+#[test]
+fn a_pattern_places_the_maps_whose_names_fit_it() {
+    let check = |regexp: &str| {
+        let layout =
+            json!({"patterns": [{"regexp": regexp, "multiplierX": 160, "multiplierY": 160}]})
+                .to_string();
+        let map = tmx("");
+        world(
+            "",
+            &[
+                ("map.tmx", &map),
+                ("w/x-1y2.tmx", &map),
+                ("w/x0y2.tmx", &map),
+                ("w/all.world", &layout),
+            ],
+        )
+    };
+    let maps = sound(check(r"x(-?\d+)y(\d+)"));
+    let ways: Vec<_> =
+        maps.iter().map(|it| it.portals.first().map(|it| (&*it.id, &*it.to))).collect();
+    assert_eq!(ways, [None, Some(("east:0", "x0y2")), Some(("west:0", "x-1y2"))]);
+    assert_one_problem(&check(r"z(\d+)y(\d+)"), "no map beside it fits");
+    assert!(problems(&check("x(")).concat().contains("the pattern cannot be read"));
+}
+
+#[test]
+fn a_classs_members_have_their_declared_types_in_json_too() {
+    let project = json!({"propertyTypes": [
+        {"type": "enum", "name": "Metal", "values": ["tin", "gold"]},
+        {"type": "class", "name": "Lock", "members": [
+            {"name": "metal", "type": "int", "propertyType": "Metal", "value": 0},
+            {"name": "twin", "type": "object", "value": 0}]}]});
+    let lock = json!({"name": "lock", "type": "class", "propertytype": "Lock", "value": {"metal": 1, "twin": 2}});
+    let map = json!({"type": "map", "orientation": "orthogonal", "width": 4, "height": 4, "tilewidth": 16, "tileheight": 16,
+        "layers": [{"type": "objectgroup", "objects": [
+            {"id": 1, "type": "chest", "properties": [lock]}, {"id": 2, "type": "spawn", "x": 32, "y": 32}]}]});
+    let maps = sound(world(
+        "",
+        &[("map.tmj", &map.to_string()), ("game.tiled-project", &project.to_string())],
+    ));
+    assert_eq!(maps[0].objects[0].properties["lock"], json!({"metal": "gold", "twin": "2"}));
+}

@@ -33,12 +33,13 @@ impl Grid {
             "orthogonal" => return Some(Self::orthogonal(tile_size)),
             "isometric" => Self::isometric(tile_size),
             "oblique" => Self::oblique(tile_size, map.pair(["skewx", "skewy"], 0.0)),
-            _ => {
+            "hexagonal" | "staggered" => {
                 return orientation.error(format!(
                     "{name} maps cannot be imported: \
-                     only orthogonal, isometric and oblique tiles are squares on the ground"
+                     every other row or column is offset, so a tile cannot be one unit square"
                 ));
             }
+            _ => return orientation.error(format!("unknown orientation {name:?}")),
         };
         if grid.cells.determinant() == 0.0 {
             return orientation.error("the skew leaves the tiles no area");

@@ -15,7 +15,15 @@ const CLASS_DEPTH: usize = 4;
 pub(super) struct Types {
     /// Maps leave out the members that have their class's default.
     classes: BTreeMap<String, Properties>,
+    /// By class and member. JSON saves a member's value without its type.
+    members: BTreeMap<(String, String), Type>,
     enums: BTreeMap<String, Enum>,
+}
+
+/// One of Tiled's own types, and the project's name for it if it is an enum or a class.
+struct Type {
+    base: String,
+    custom: String,
 }
 
 struct Enum {
@@ -25,6 +33,9 @@ struct Enum {
 
 impl Importer<'_> {
     pub(in crate::import) fn read_project(&mut self, project: &Value<'_>) {
+        if let Some(file) = project.get("objectTypesFile").filter(|it| it.as_text() != Some("")) {
+            file.warn("the defaults in an object types file are not read: save the project with Tiled 1.9 or later");
+        }
         let types = project.items("propertyTypes");
         for it in types.iter().filter(|it| it.label("type") == "enum") {
             let names = it.items("values").iter().filter_map(Value::text).map(Into::into).collect();
@@ -33,6 +44,12 @@ impl Importer<'_> {
         }
         // A member's class may be declared later, so each round sees one level further.
         let classes = types.iter().filter(|it| it.label("type") == "class");
+        for class in classes.clone() {
+            for member in class.items("members") {
+                let names = (class.label("name").to_owned(), member.label("name").to_owned());
+                self.types.members.insert(names, Type::of(&member));
+            }
+        }
         for class in std::iter::repeat_n(classes, CLASS_DEPTH).flatten() {
             let members = self.named(&class.items("members"));
             self.types.classes.insert(class.label("name").to_owned(), members);
@@ -45,19 +62,22 @@ impl Importer<'_> {
 
     /// The properties that `owner` itself has.
     pub(super) fn properties(&self, owner: &Value<'_>) -> Properties {
-        owner.get("properties").map(|it| self.members(&it)).unwrap_or_default()
+        owner.get("properties").map(|it| self.members(&it, "")).unwrap_or_default()
     }
 
-    /// A list of typed properties, or the plain table that JSON has for a class's members.
-    fn members(&self, value: &Value<'_>) -> Properties {
+    /// A list of typed properties, or the plain table that JSON has for the members of `class`.
+    fn members(&self, value: &Value<'_>, class: &str) -> Properties {
         if value.is_list() {
             return self.named(&value.list().unwrap_or_default());
         }
-        let entries = value.entries().unwrap_or_default();
-        entries
-            .iter()
-            .filter_map(|(name, it)| Some(((*name).to_owned(), it.json()?.into())))
-            .collect()
+        let member = |(name, value): (&str, Value<'_>)| {
+            let property = match self.types.members.get(&(class.to_owned(), name.to_owned())) {
+                Some(declared) => self.typed(&value, declared)?,
+                None => value.json()?.into(),
+            };
+            Some((name.to_owned(), property))
+        };
+        value.entries().unwrap_or_default().into_iter().filter_map(member).collect()
     }
 
     fn named(&self, listed: &[Value<'_>]) -> Properties {
@@ -68,28 +88,38 @@ impl Importer<'_> {
     }
 
     fn property(&self, property: &Value<'_>) -> Option<Property> {
-        let Some(value) = property.get("value").filter(|it| it.as_text() != Some("")) else {
-            return Some(Property::UNSET);
-        };
-        // Maps spell this key one way and projects the other.
-        let custom = ["propertytype", "propertyType"].map(|key| property.label(key)).concat();
-        Some(match (property.label("type"), self.types.enums.get(&custom)) {
+        property
+            .get("value")
+            .map_or(Some(Property::UNSET), |it| self.typed(&it, &Type::of(property)))
+    }
+
+    fn typed(&self, value: &Value<'_>, Type { base, custom }: &Type) -> Option<Property> {
+        Some(match (&**base, self.types.enums.get(custom)) {
+            _ if value.as_text() == Some("") => Property::UNSET,
             ("int", Some(choices)) => Json::from(choices.name(value.natural()?)).into(),
             ("int" | "float", _) => Json::from(value.decimal()?).into(),
-            ("bool", _) => Json::from(property.flag("value")).into(),
+            ("bool", _) => Json::from(value.is_true()).into(),
             ("object", _) => match value.natural()? {
                 0 => Property::UNSET,
                 id => Property::Object { id: id.to_string(), level: None },
             },
             ("class", _) => {
-                self.spend(self.types.classes.get(&custom).map_or(0, weight), property)?;
-                Property::Table(overlay(self.defaults_of(&custom), self.members(&value)))
+                self.spend(self.types.classes.get(custom).map_or(0, weight), value)?;
+                Property::Table(overlay(self.defaults_of(custom), self.members(value, custom)))
             }
             ("list", _) => {
                 Property::List(value.list()?.iter().filter_map(|it| self.property(it)).collect())
             }
             _ => value.json()?.into(),
         })
+    }
+}
+
+impl Type {
+    fn of(property: &Value<'_>) -> Self {
+        // Maps spell this key one way and projects the other.
+        let custom = ["propertytype", "propertyType"].map(|key| property.label(key)).concat();
+        Self { base: property.label("type").to_owned(), custom }
     }
 }
 

@@ -1,10 +1,11 @@
 //! A zone from above, as SVG. X runs to the right and Z down, as in the editors.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use zoned_contact::{Presence, Rect, Shape};
-use zoned_content::Map;
+use zoned_content::{Map, Portal, Routine};
 
 use crate::commands::rounded;
 
@@ -26,6 +27,7 @@ text { font: 11px sans-serif; text-anchor: middle; fill: #222 }
 .spawner { fill: #d9463e; fill-opacity: 0.25; stroke: #d9463e }
 .link { fill: none; stroke: #1878d1; stroke-width: 1.5; stroke-dasharray: 5 3 }
 .path { fill: none; stroke: #9a6200; stroke-dasharray: 2 3 }
+.route { fill: none; stroke: #d9463e; stroke-width: 1.5; stroke-dasharray: 2 3 }
 .halo { stroke: #fff; stroke-width: 3; stroke-linejoin: round }";
 
 pub(super) struct Drawing<'a> {
@@ -127,7 +129,7 @@ impl<'a> Drawing<'a> {
     }
 
     fn marks(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Map { objects, portals, links, spawn, .. } = self.map;
+        let Map { objects, portals, links, spawners, spawn, .. } = self.map;
         for it in portals {
             self.mark(f, "portal", it.footprint, &format!("portal {} to {}", it.id, it.to))?;
         }
@@ -135,9 +137,21 @@ impl<'a> Drawing<'a> {
             self.mark(f, "object", it.footprint, &format!("{} {}", it.definition, it.id))?;
             it.path.iter().try_for_each(|path| self.line(f, "path", &path.points))?;
         }
+        for it in spawners {
+            let area = Shape::Circle { centre: it.at.xz(), radius: it.radius };
+            self.mark(f, "spawner", area, &format!("spawner {}", it.id))?;
+            if let Routine::Patrol(route) = &it.routine {
+                writeln!(
+                    f,
+                    r#"<path class="route" d="{}Z"/>"#,
+                    self.through(route.iter().copied())
+                )?;
+            }
+        }
+        let places: BTreeMap<_, _> = objects.iter().map(|it| (&it.id, it.at)).collect();
         for link in links {
-            let at = |id| objects.iter().find(|it| it.id == id).map(|it| it.at);
-            if let Some(ends) = link.from.clone().and_then(at).zip(at(link.target.clone())) {
+            let at = |id| places.get(id).copied();
+            if let Some(ends) = link.from.as_ref().and_then(at).zip(at(&link.target)) {
                 self.line(f, "link", &<[_; 2]>::from(ends))?;
             }
         }
@@ -154,8 +168,15 @@ impl<'a> Drawing<'a> {
         for it in &self.map.objects {
             self.label(f, below(it.footprint.bounds()), &it.definition)?;
         }
+        for it in &self.map.spawners {
+            self.label(
+                f,
+                below(Rect::around(it.at.xz(), Vec2::ZERO)),
+                &format!("{} × {}", it.count, it.kind),
+            )?;
+        }
         // The portals along an edge share one label.
-        let is_row = |a: &zoned_content::Portal, b: &zoned_content::Portal| {
+        let is_row = |a: &Portal, b: &Portal| {
             a.to == b.to && a.footprint.separation_of(&b.footprint).distance < 0.01
         };
         for row in self.map.portals.chunk_by(is_row) {
