@@ -47,4 +47,6 @@ pub use vocabulary::Vocabulary;
 pub use world::{Report, World};
 
 #[cfg(test)]
+mod schema_tests;
+#[cfg(test)]
 mod tests;

@@ -31,6 +31,8 @@ enum Command {
     Node(node::Args),
     /// Write a starter world
     Init(init::Args),
+    /// Write the JSON Schemas that give a text editor completion in a world's files
+    Schemas(init::SchemasArgs),
     /// Report every problem in a world or one map, and draw its zones
     Check(check::Args),
     /// Play from a script: one command a line in, one JSON line out
@@ -85,6 +87,7 @@ fn execute(Cli { command, log }: Cli, app: App) -> Result<(), Failure> {
             Command::Gateway(args) => gateway::run(args, &app.extensions).await,
             Command::Node(args) => node::run(args, app).await,
             Command::Init(args) => init::run(&args),
+            Command::Schemas(args) => init::write_schemas(&args),
             Command::Check(args) => check::run(&args, &app.extensions),
             Command::Play(args) => play::run(args).await,
             Command::Token(args) => token::run(&args),

@@ -25,6 +25,7 @@
 //! ```
 
 mod app;
+mod built_in;
 mod cli;
 mod commands;
 mod failure;

@@ -9,7 +9,7 @@ use super::{
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Shape {
-    /// `zoned dev` with its built-in world, and players by name.
+    /// `zoned dev`, and players by name.
     Dev,
     /// A gateway, a node and Redis, with all three secrets, and players by token.
     Cluster,
@@ -46,7 +46,7 @@ impl Deployment {
         let (mut host, cluster) = match shape {
             Shape::Dev => {
                 let mut dev = zoned(&["dev"]);
-                dev.args(ports).arg("--data").arg(data.path());
+                dev.env("ZONED_WORLD", smoke_world()).args(ports).arg("--data").arg(data.path());
                 (dev, None)
             }
             Shape::Cluster => {

@@ -62,6 +62,20 @@ impl Player {
         [0, 2].map(|axis| (answer["at"][axis].as_f64().unwrap() * 100.0).round() / 100.0)
     }
 
+    /// Walks to each point in turn, and must get there.
+    pub(crate) async fn follow(&mut self, points: &[[f64; 2]]) {
+        for &[x, z] in points {
+            assert_eq!(self.walk(x, z).await, [x, z]);
+        }
+    }
+
+    /// Walks onto a portal, and returns the zone that it leads to.
+    pub(crate) async fn travel(&mut self, x: f64, z: f64) -> String {
+        let from = self.ask("look").await["zone"].take();
+        self.walk(x, z).await;
+        self.look_until(|it| it["zone"] != from).await["zone"].as_str().unwrap().to_owned()
+    }
+
     pub(crate) async fn inventory(&mut self) -> Value {
         self.ask("look").await["inventory"].take()
     }

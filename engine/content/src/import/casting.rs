@@ -19,7 +19,14 @@ pub(super) struct Part<'a> {
     pub(super) rule: Option<&'a Rule<'a>>,
 }
 
-/// Without a `catalog`, every class counts as a definition.
+impl Part<'_> {
+    /// Whether it is an object with no definition, which only a lone map lists.
+    pub(super) fn is_nameless(&self) -> bool {
+        self.role == Some(Role::Object) && self.rule.is_none() && self.thing.class.is_empty()
+    }
+}
+
+/// Without a `catalog`, every object that is no wall is placed.
 pub(super) fn cast<'a>(
     sketch: &'a Sketch,
     mapping: &'a Mapping<'a>,
@@ -44,8 +51,10 @@ fn usual_role(thing: &Thing, catalog: Option<&Catalog>) -> Option<Role> {
         Some(Role::Object)
     } else if !thing.colliders.is_empty() {
         Some(Role::Wall)
+    } else if thing.is_tile() {
+        Some(Role::Ignore)
     } else {
-        thing.is_tile().then_some(Role::Ignore)
+        catalog.is_none().then_some(Role::Object)
     }
 }
 
@@ -65,7 +74,7 @@ pub(super) fn conventional_role(thing: &Thing) -> Option<Role> {
 pub(super) fn report_left_out(sketch: &Sketch, parts: &[Part<'_>], catalog: Option<&Catalog>) {
     let unused = parts.iter().filter(|it| !it.thing.is_referred_to.get());
     let mut reasons = BTreeMap::<_, Vec<_>>::new();
-    for Part { thing, .. } in unused.clone().filter(|it| it.role.is_none()) {
+    for Part { thing, .. } in unused.clone().filter(|it| it.role.is_none() || it.is_nameless()) {
         let layer = if thing.class.is_empty() { &*thing.layer.name } else { "" };
         reasons.entry((&*thing.class, layer)).or_default().push(*thing);
     }
@@ -76,6 +85,9 @@ pub(super) fn report_left_out(sketch: &Sketch, parts: &[Part<'_>], catalog: Opti
         let ids =
             named.join(", ") + &if more == 0 { String::new() } else { format!(" and {more} more") };
         let message = match (class, nearest(class, &definitions)) {
+            ("", _) if catalog.is_none() => format!(
+                "objects without a class on layer {layer:?} need a rule to be in a world: {ids}"
+            ),
             ("", _) => format!("objects without a class on layer {layer:?} are left out: {ids}"),
             (_, None) => {
                 format!("class {class:?} has no definition and no rule, and is left out: {ids}")

@@ -126,10 +126,10 @@ impl<'a> Writer<'a> {
 
     fn add_object(
         &mut self,
-        Part { thing, rule, .. }: Part<'a>,
+        part @ Part { thing, rule, .. }: Part<'a>,
         mut set: Properties,
     ) -> Result<(), Fault> {
-        if !set.contains_key("definition") && thing.class.is_empty() {
+        if !set.contains_key("definition") && thing.class.is_empty() && !part.is_nameless() {
             return Err("has no class, so its rule must set a \"definition\"".to_owned());
         }
         set.entry("definition".to_owned()).or_insert_with(|| json!(thing.class).into());
@@ -137,7 +137,7 @@ impl<'a> Writer<'a> {
             .or_insert_with(|| Property::Table(thing.properties.clone()));
         let keys = self.book.resolve(self.sketch, &set)?;
         self.place("objects", thing, &keys, |offset| footprint(thing, offset));
-        if !keys.contains_key("size") && !keys.contains_key("radius") {
+        if !keys.contains_key("size") && !keys.contains_key("radius") && !part.is_nameless() {
             self.warn_if_boxed(thing);
         }
         rule.iter().flat_map(|it| &it.links).try_for_each(|link| self.add_links(thing, link))

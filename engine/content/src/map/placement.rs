@@ -21,7 +21,7 @@ pub const MAX_ANCESTORS: usize = 16;
 pub struct Placement {
     /// Unique in the map. Records are stored under it.
     pub id: Name,
-    /// The id of its definition.
+    /// The id of its definition. In a lone map it is empty for an object without a class.
     pub definition: Name,
     /// Its centre.
     pub at: Vec3,
@@ -155,11 +155,14 @@ fn placement<'a>(
 ) -> Option<(Placement, Value<'a>)> {
     let mut table = value.table()?;
     let id = table.identify("object", ids);
-    let definition = table.require("definition", |value| match (value.name()?, catalog) {
-        (name, Some(known)) if !known.ids.contains(&name) => {
-            value.error(unknown("definition", &name, known.ids.names()))
+    let definition = table.require("definition", |value| match catalog {
+        None if value.document().is_restated() && value.as_text() == Some("") => {
+            Some(Name::default())
         }
-        (name, _) => Some(name),
+        Some(known) if !known.ids.contains(&value.name()?) => {
+            value.error(unknown("definition", value.text()?, known.ids.names()))
+        }
+        _ => value.name(),
     });
     let footprint = footprint(&table);
     let path =

@@ -151,6 +151,8 @@ impl Drop for Table<'_> {
     fn drop(&mut self) {
         let error = |offset, message| self.whole.report(Severity::Error, offset, message);
         let asked = self.asked.borrow();
+        #[cfg(test)]
+        crate::schema_tests::note_asked(self.whole.key, &asked);
         let mut missing = self.missing.take();
         for Field { key, key_offset, .. } in self.unasked() {
             error(*key_offset, unknown("key", key, asked.iter().copied()));

@@ -7,25 +7,17 @@ use zoned_node::{Node, NodeConfig};
 use zoned_store::{EmbeddedStore, random_id};
 
 use crate::App;
+use crate::built_in::DEMO_WORLD;
 use crate::failure::{Failure, print};
 use crate::secrets::{AdminToken, JwtSecret};
 use crate::startup::{self, Feed, Keys, Ports};
-
-macro_rules! built_in {
-    ($($path:literal),*) => {
-        [$(($path, include_str!(concat!("../../worlds/smoke/", $path)))),*]
-    };
-}
-
-const BUILT_IN_WORLD: [(&str, &str); 4] =
-    built_in!("world.toml", "world_object_catalog.json", "zones/town.json", "zones/crypt.json");
 
 /// With one node there is nobody to fail over to, so only the renewals matter: they set the clock.
 const LEASE_MS: u64 = 6000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The world's folder [default: a small built-in world]
+    /// The world's folder [default: the built-in demo world]
     #[arg(env = "ZONED_WORLD")]
     world: Option<PathBuf>,
 
@@ -55,7 +47,7 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
     let world = match &args.world {
         Some(folder) => startup::load_world(folder, &extensions),
         None => startup::accept_world(
-            zoned_content::check_files(BUILT_IN_WORLD, &extensions),
+            zoned_content::check_files(DEMO_WORLD, &extensions),
             "the built-in world",
         ),
     }?;

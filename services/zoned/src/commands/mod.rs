@@ -9,6 +9,9 @@ pub(crate) mod node;
 pub(crate) mod play;
 pub(crate) mod token;
 
+use std::fs;
+use std::path::Path;
+
 use crate::failure::Failure;
 
 /// A coordinate for JSON, to the thousandth, without the noise of `f32` or a negative zero.
@@ -37,4 +40,11 @@ fn check_url(url: &str, schemes: &[&str]) -> Result<(), Failure> {
 /// Whether a flag's `value` came from `variable`, and so gives way to what was chosen on purpose.
 fn is_from_variable(value: Option<&str>, variable: &str) -> bool {
     value.is_some_and(|value| std::env::var(variable).is_ok_and(|set| set == value))
+}
+
+/// Writes a file, and any folders that it needs.
+fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
+    fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| fs::write(path, text))
+        .map_err(|error| Failure::Failed(format!("cannot write {}: {error}", path.display())))
 }

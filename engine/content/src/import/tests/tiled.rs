@@ -398,3 +398,15 @@ fn a_classs_members_have_their_declared_types_in_json_too() {
     ));
     assert_eq!(maps[0].objects[0].properties["lock"], json!({"metal": "gold", "twin": "2"}));
 }
+
+#[test]
+fn a_lone_map_lists_every_object_and_numbers_those_without_ids() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("old.tmx");
+    std::fs::write(&file, tmx(r#"<objectgroup name="props"><object type="Urn" width="8" height="8"/><object x="16" width="8" height="8"/></objectgroup>"#)).unwrap();
+    let report = crate::check(&file, &Default::default());
+    assert_one_problem(&report, r#"on layer "props" need a rule to be in a world: 101"#);
+    let listed: Vec<_> =
+        report.maps[0].objects.iter().map(|it| (&*it.id, &*it.definition)).collect();
+    assert_eq!(listed, [("100", "Urn"), ("101", ""), ("99", "spawn")]);
+}

@@ -68,6 +68,8 @@ impl<'a> Importer<'a> {
         let mut canvas = Canvas { importer: self, grid, tilesets, things: Vec::new() };
         canvas.draw_layers(&map, None, DVec2::ZERO)?;
 
+        number_objects(&mut canvas.things, &map);
+
         let bounds = match extent_of(&canvas.things) {
             Some(drawn) if map.flag("infinite") => drawn,
             _ => Extent::new(DVec2::ZERO, map.size(["width", "height"])?),
@@ -134,6 +136,16 @@ impl<'a> Importer<'a> {
 fn class_of<'a>(object_or_tile: &Value<'a>) -> &'a str {
     let class = object_or_tile.label("class");
     if class.is_empty() { object_or_tile.label("type") } else { class }
+}
+
+/// Early versions of Tiled saved no ids. Later ones number such objects in order as they load them.
+fn number_objects(things: &mut [Thing], map: &Value<'_>) {
+    let taken = things.iter().filter(|it| !it.is_tile()).filter_map(|it| it.id.parse::<u64>().ok());
+    let next = map.get("nextobjectid").and_then(|it| it.natural()).map_or(1, u64::from);
+    let next = taken.map(|it| it + 1).fold(next, u64::max);
+    for (thing, id) in things.iter_mut().filter(|it| it.id.is_empty()).zip(next..) {
+        thing.id = id.to_string();
+    }
 }
 
 /// The whole cells that hold all of `things`, if there are any.

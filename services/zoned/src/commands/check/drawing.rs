@@ -1,6 +1,6 @@
 //! A zone from above, as SVG. X runs to the right and Z down, as in the editors.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
@@ -15,13 +15,20 @@ const SIZE: f32 = 1200.0;
 /// Room for the title and the rulers, in pixels.
 const MARGIN: f32 = 48.0;
 
+/// About the room that a letter of a label takes, in pixels.
+const LETTER: Vec2 = Vec2::new(7.0, 12.0);
+
+/// Definitions take these in turn.
+const COLOURS: [&str; 7] =
+    ["#f2b34c", "#6cc4e8", "#f08fb0", "#a6cf5d", "#c9a27e", "#5fcfb8", "#e6dc5a"];
+
 const STYLE: &str = "\
 text { font: 11px sans-serif; text-anchor: middle; fill: #222 }
 .title { font-size: 16px; text-anchor: start }
 .floor { fill: #fbfaf5; stroke: #333; stroke-width: 2 }
 .grid { stroke: #dcd9ce }
 .wall { fill: #4b5160 } .filtered { fill: #9fa6b8 }
-.object { fill: #f2b34c; fill-opacity: 0.8; stroke: #9a6200 }
+.object { fill-opacity: 0.6; stroke: #5c5340 }
 .portal { fill: #9b6bdf; fill-opacity: 0.6; stroke: #6a2fc4; stroke-width: 3 }
 .spawn { fill: #2e9e57; stroke: #fff; stroke-width: 2 }
 .spawner { fill: #d9463e; fill-opacity: 0.25; stroke: #d9463e }
@@ -130,12 +137,16 @@ impl<'a> Drawing<'a> {
 
     fn marks(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Map { objects, portals, links, spawners, spawn, .. } = self.map;
-        for it in portals {
-            self.mark(f, "portal", it.footprint, &format!("portal {} to {}", it.id, it.to))?;
-        }
+        let mut colours = BTreeMap::new();
         for it in objects {
+            let next = COLOURS[colours.len() % COLOURS.len()];
+            write!(f, r#"<g fill="{}">"#, colours.entry(&it.definition).or_insert(next))?;
             self.mark(f, "object", it.footprint, &format!("{} {}", it.definition, it.id))?;
             it.path.iter().try_for_each(|path| self.line(f, "path", &path.points))?;
+            write!(f, "</g>")?;
+        }
+        for it in portals {
+            self.mark(f, "portal", it.footprint, &format!("portal {} to {}", it.id, it.to))?;
         }
         for it in spawners {
             let area = Shape::Circle { centre: it.at.xz(), radius: it.radius };
@@ -163,31 +174,34 @@ impl<'a> Drawing<'a> {
         )
     }
 
+    /// A label that would cover an earlier one is left out. Its mark still has a hint.
     fn labels(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Map { objects, portals, spawners, bounds, .. } = self.map;
         let below = |Rect { min, max }| min.midpoint(max).with_y(max.y + 10.0 / self.scale);
-        for it in &self.map.objects {
-            self.label(f, below(it.footprint.bounds()), &it.definition)?;
-        }
-        for it in &self.map.spawners {
-            self.label(
-                f,
-                below(Rect::around(it.at.xz(), Vec2::ZERO)),
-                &format!("{} × {}", it.count, it.kind),
-            )?;
-        }
         // The portals along an edge share one label.
         let is_row = |a: &Portal, b: &Portal| {
             a.to == b.to && a.footprint.separation_of(&b.footprint).distance < 0.01
         };
-        for row in self.map.portals.chunk_by(is_row) {
-            let (Rect { min, max }, text) =
-                (row[row.len() / 2].footprint.bounds(), format!("→ {}", row[0].to));
-            let half_width = Vec2::new(3.5 * text.chars().count() as f32, 10.0) / self.scale;
-            let at = min
-                .midpoint(max)
-                .max(self.map.bounds.min + half_width)
-                .min(self.map.bounds.max - half_width);
-            self.label(f, at, &text)?;
+        let portals = portals.chunk_by(is_row).map(|row| {
+            let Rect { min, max } = row[row.len() / 2].footprint.bounds();
+            (min.midpoint(max), format!("→ {}", row[0].to))
+        });
+        let spawners = spawners.iter().map(|it| {
+            (below(Rect::around(it.at.xz(), Vec2::ZERO)), format!("{} × {}", it.count, it.kind))
+        });
+        let objects =
+            objects.iter().map(|it| (below(it.footprint.bounds()), it.definition.to_string()));
+
+        let mut taken = BTreeSet::new();
+        for (at, text) in portals.chain(spawners).chain(objects).filter(|(_, it)| !it.is_empty()) {
+            let half = LETTER * Vec2::new(text.chars().count() as f32, 1.0) / 2.0 / self.scale;
+            let at = at.max(bounds.min + half).min(bounds.max - half.with_y(-2.0 * half.y));
+            let [min, max] = [at - half, at + half].map(|it| (it * self.scale / 4.0).as_ivec2());
+            let cells = (min.x..max.x).flat_map(|x| (min.y..max.y).map(move |y| (x, y)));
+            if cells.clone().all(|it| !taken.contains(&it)) {
+                taken.extend(cells);
+                self.label(f, at, &text)?;
+            }
         }
         Ok(())
     }

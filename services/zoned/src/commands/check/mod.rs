@@ -1,14 +1,13 @@
 mod drawing;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
 use serde_json::{Value, json};
-use zoned_content::{Extensions, Map, Problem, Report, Severity, union_area, unknown};
+use zoned_content::{Extensions, Map, Problem, Report, Routine, Severity, union_area, unknown};
 
 use self::drawing::Drawing;
-use super::rounded;
+use super::{rounded, write_file};
 use crate::failure::{Failure, print};
 
 #[derive(clap::Args)]
@@ -61,11 +60,7 @@ fn draw(maps: &[Map], zone: Option<&str>, path: &Path) -> Result<(), Failure> {
     for map in chosen {
         let name = map.id.replace('%', "%25").replace('/', "%2F").replace('\\', "%5C");
         let file = if is_file { path.to_owned() } else { path.join(format!("{name}.svg")) };
-        fs::create_dir_all(file.with_file_name(""))
-            .and_then(|()| fs::write(&file, Drawing::of(map).to_string()))
-            .map_err(|error| {
-                Failure::Failed(format!("cannot write {}: {error}", file.display()))
-            })?;
+        write_file(&file, &Drawing::of(map).to_string())?;
     }
     Ok(())
 }
@@ -97,6 +92,13 @@ fn map_json(map: &Map) -> Value {
         let bounds = it.footprint.bounds();
         json!({"id": it.id, "to": it.to, "min": ground(bounds.min), "max": ground(bounds.max)})
     });
+    let spawners = map.spawners.iter().map(|it| {
+        let mut spawner = json!({"id": it.id, "kind": it.kind, "count": it.count, "at": it.at.to_array().map(rounded)});
+        if let Routine::Patrol(route) = &it.routine {
+            spawner["route"] = route.iter().map(|it| json!(ground(*it))).collect();
+        }
+        spawner
+    });
     json!({
         "id": map.id,
         "template": map.template,
@@ -104,6 +106,7 @@ fn map_json(map: &Map) -> Value {
         "spawn": map.spawn.to_array().map(rounded),
         "objects": objects.collect::<Value>(),
         "portals": portals.collect::<Value>(),
+        "spawners": spawners.collect::<Value>(),
         "wall_area": rounded(union_area(map.walls.iter().flat_map(|wall| &wall.shapes))),
     })
 }
