@@ -110,7 +110,7 @@ async fn ldtks_top_down_sample_can_be_played_to_its_end() {
 
     // The first key lies behind a door that only a button opens.
     assert_eq!(ann.player.walk(2.0, 10.5).await, [8.4, 10.5]);
-    assert_eq!(ann.use_at([7.5, 10.5]).await, "cannot_afford");
+    assert_eq!(ann.use_at([7.5, 10.5]).await, "condition_failed");
     ann.player.follow(&[[19.0, 10.5]]).await;
     assert_eq!(ann.player.walk(19.0, 4.0).await, [19.0, 8.4]);
     assert_eq!(ann.use_at([19.0, 7.5]).await, "not_interactable");

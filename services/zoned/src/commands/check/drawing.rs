@@ -196,8 +196,9 @@ impl<'a> Drawing<'a> {
         for (at, text) in portals.chain(spawners).chain(objects).filter(|(_, it)| !it.is_empty()) {
             let half = LETTER * Vec2::new(text.chars().count() as f32, 1.0) / 2.0 / self.scale;
             let at = at.max(bounds.min + half).min(bounds.max - half.with_y(-2.0 * half.y));
-            let [min, max] = [at - half, at + half].map(|it| (it * self.scale / 4.0).as_ivec2());
-            let cells = (min.x..max.x).flat_map(|x| (min.y..max.y).map(move |y| (x, y)));
+            let [min, max] = [at - half, at + half]
+                .map(|it| (it * self.scale / 4.0).to_array().map(|it| it as i32));
+            let cells = (min[0]..max[0]).flat_map(|x| (min[1]..max[1]).map(move |y| (x, y)));
             if cells.clone().all(|it| !taken.contains(&it)) {
                 taken.extend(cells);
                 self.label(f, at, &text)?;
