@@ -28,8 +28,8 @@ impl Atlas<'_> {
     }
 
     /// `[instances.templates]`, with each prefix's template if that is sound.
-    pub(crate) fn read_templates(&self, file: &Table<'_>) -> BTreeMap<Name, Option<&Map>> {
-        let entries = file.read("instances", |it| it.table()?.read("templates", Value::entries));
+    pub(crate) fn read_templates(&self, instances: &Table<'_>) -> BTreeMap<Name, Option<&Map>> {
+        let entries = instances.read("templates", Value::entries);
         let template = |prefix: &str, value: &Value<'_>| match self.find(value)? {
             _ if check_name(prefix).is_err()
                 || prefix.contains(':')

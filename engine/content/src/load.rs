@@ -10,6 +10,7 @@ use crate::folder::Finder;
 use crate::import::{self, Mapping, Zones};
 use crate::map::{References, Surroundings};
 use crate::reader::{Document, Value};
+use crate::settings::Section;
 use crate::{Extensions, Map, Report, Settings, Severity, Vocabulary, World};
 
 pub(crate) const SETTINGS_FILE: &str = "world.toml";
@@ -55,7 +56,8 @@ fn read_world(
     // What an unreadable `world.toml` declares is not known, so no name is blamed then.
     let hold = |it: &Rc<Document>| file.iter().for_each(|_| it.hold_to(&vocabulary));
     settings_file.iter().chain(&catalog_file).for_each(hold);
-    let settings = Settings::read(file.as_ref(), vocabulary.clone());
+    let instances = Section::of(file.as_ref(), "instances");
+    let settings = Settings::read(file.as_ref(), &instances, vocabulary.clone());
     let read_catalog = |document| Catalog::read(document, &settings, extensions);
     let catalog = catalog_file.as_deref().map_or_else(|| Some(Catalog::default()), read_catalog);
 
@@ -70,7 +72,8 @@ fn read_world(
     *maps = read_maps(zones, surroundings, &mut references);
 
     let atlas = Atlas { maps, references };
-    let instance_templates = file.as_ref().map(|it| atlas.read_templates(it)).unwrap_or_default();
+    let instance_templates =
+        instances.0.as_ref().map(|it| atlas.read_templates(it)).unwrap_or_default();
     atlas.check_portals(&instance_templates, &settings);
     let start = start?;
     if zones.documents.is_empty() {

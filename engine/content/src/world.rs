@@ -31,9 +31,8 @@ impl World {
     pub fn map_of(&self, name: &str) -> Result<&Map, String> {
         if let Some((prefix, id)) = name.split_once(':') {
             check_name(id).map_err(|fault| format!("the id of the instance {name:?} {fault}"))?;
-            let templates = self.maps.values().filter(|map| map.template).map(|map| &map.id);
-            let prefixes = templates.chain(self.instance_templates.keys()).map(|it| &**it);
-            return self.template_of(prefix).ok_or_else(|| unknown("template", prefix, prefixes));
+            let original = self.maps.get(prefix).filter(|map| map.overflow);
+            return original.map_or_else(|| self.template(prefix), Ok);
         }
         match self.maps.get(name) {
             Some(map) if map.template => Err(format!("{name:?} is a template, not a zone")),
@@ -43,6 +42,16 @@ impl World {
                 Err(unknown("zone", name, zones.map(|map| &*map.id)))
             }
         }
+    }
+
+    /// Like [`World::template_of`].
+    ///
+    /// # Errors
+    /// Says that there is none, and which prefix may have been meant.
+    pub fn template(&self, prefix: &str) -> Result<&Map, String> {
+        let templates = self.maps.values().filter(|map| map.template).map(|map| &map.id);
+        let prefixes = templates.chain(self.instance_templates.keys()).map(|it| &**it);
+        self.template_of(prefix).ok_or_else(|| unknown("template", prefix, prefixes))
     }
 
     /// The template of the instances whose names start with `prefix`, if there are any.

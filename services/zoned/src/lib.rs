@@ -29,6 +29,7 @@ mod built_in;
 mod cli;
 mod commands;
 mod failure;
+mod redis;
 mod secrets;
 mod startup;
 

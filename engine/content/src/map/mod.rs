@@ -24,6 +24,7 @@ pub use self::spawner::{Routine, Spawner};
 use crate::catalog::Catalog;
 use crate::geometry::{point, rect};
 use crate::reader::{Document, Ids, Table, Value};
+use crate::settings::Section;
 use crate::{ObjectSource, Settings, Vocabulary};
 
 /// A zone as authored.
@@ -33,6 +34,10 @@ pub struct Map {
     pub id: Name,
     /// Whether it runs only as instances.
     pub template: bool,
+    /// How many players it takes.
+    pub max_players: Option<u32>,
+    /// Whether it opens a copy of itself when it is full.
+    pub overflow: bool,
     /// The zone's edge, which is solid.
     pub bounds: Rect,
     /// Where a player starts.
@@ -62,7 +67,8 @@ pub(crate) struct Surroundings<'a> {
 
 impl Surroundings<'_> {
     pub(crate) fn settings_or_defaults(&self) -> Cow<'_, Settings> {
-        let defaults = || Cow::Owned(Settings::read(None, Vocabulary::read(None).into()));
+        let defaults =
+            || Cow::Owned(Settings::read(None, &Section(None), Vocabulary::read(None).into()));
         self.settings.map_or_else(defaults, Cow::Borrowed)
     }
 }
@@ -128,6 +134,12 @@ impl Map {
             });
         }
         let template = table.read("template", Value::boolean).unwrap_or(false);
+        let max_players = table.read("max_players", |it| it.integer(1..=1_000_000));
+        let overflow = table.read("overflow", |it| match it.boolean()? {
+            true if template => it.error("a template cannot overflow: a party has one instance"),
+            true if !table.has("max_players") => it.error("\"overflow\" needs \"max_players\""),
+            overflow => Some(overflow),
+        });
         let bounds = table.require("bounds", rect);
         let is_spawnless = document.is_restated() && !table.has("spawn");
         let spawn = if is_spawnless { Some(Vec3::ZERO) } else { table.require("spawn", point) };
@@ -154,6 +166,8 @@ impl Map {
         let mut map = Self {
             id: name,
             template,
+            max_players,
+            overflow: overflow.unwrap_or(false),
             bounds: bounds?,
             spawn: spawn?,
             world_state,
