@@ -4,7 +4,7 @@ use std::path::Path;
 use glam::Vec3Swizzles;
 use zoned_objects::{Name, check_name};
 
-use crate::map::References;
+use crate::map::{Floor, References};
 use crate::reader::{Document, Table, Value};
 use crate::{Map, Settings, unknown};
 
@@ -54,26 +54,30 @@ impl Atlas<'_> {
         templates: &BTreeMap<Name, Option<&Map>>,
         settings: &Settings,
     ) {
-        for (to, arrival) in &self.references.portals {
+        let mut floors = BTreeMap::new();
+        for (to, arrival) in
+            self.references.portals.iter().filter(|(to, _)| !to.document().is_hopeless())
+        {
             let by_prefix = to.text().and_then(|prefix| templates.get(prefix));
             let Some(map) = by_prefix.copied().unwrap_or_else(|| self.find(to)) else { continue };
+            let floor = floors.entry(&map.id).or_insert_with(|| Floor::new(map, settings));
             match arrival {
                 Some((value, at)) => {
-                    if let Some(obstruction) = map.obstruction(*at, Some(settings)) {
+                    if let Some(obstruction) = floor.obstruction(*at, true) {
                         value
                             .error::<()>(format!("in zone {:?}, \"arrive\" {obstruction}", map.id));
                     }
                 }
-                None => self.check_spawn(map, settings),
+                None => self.check_spawn(map, floor),
             }
         }
     }
 
     /// An imported map need not mark a spawn, but one that players are sent to should.
-    pub(crate) fn check_spawn(&self, map: &Map, settings: &Settings) {
+    pub(crate) fn check_spawn(&self, map: &Map, floor: &Floor<'_>) {
         let Some(place) = self.references.spawnless.get(&map.id) else { return };
         let lack = format!("zone {:?} has no spawn", map.id);
-        if map.obstruction(map.spawn, Some(settings)).is_some() {
+        if floor.obstruction(map.spawn, true).is_some() {
             place.error::<()>(format!("{lack}, and no room for a player was found"));
         } else {
             place.warn(format!("{lack}, so players start at {}", map.spawn.xz()));

@@ -8,7 +8,7 @@ use crate::atlas::Atlas;
 use crate::catalog::Catalog;
 use crate::folder::Finder;
 use crate::import::{self, Mapping, Zones};
-use crate::map::{References, Surroundings};
+use crate::map::{Floor, References, Surroundings};
 use crate::reader::{Document, Value};
 use crate::settings::Section;
 use crate::{Extensions, Map, Report, Settings, Severity, Vocabulary, World};
@@ -84,7 +84,7 @@ fn read_world(
     if start_map.template {
         return start.error(format!("the start zone {:?} is a template", start_map.id));
     }
-    atlas.check_spawn(start_map, &settings);
+    atlas.check_spawn(start_map, &Floor::new(start_map, &settings));
 
     Some(World {
         name: name?,

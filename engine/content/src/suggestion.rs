@@ -1,10 +1,14 @@
 /// With no near name, a list of choices up to this long is given instead.
 const MAX_LISTED: usize = 16;
 
+/// Among more names than this, looking for the nearest would make a broken file slow to refuse.
+const MAX_SEARCHED: usize = 4096;
+
 /// Says that `name` is not a known `kind`, with the nearest of `known` or else the choices.
 pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let known: Vec<_> = known.into_iter().collect();
-    let hint = match nearest(name, &known) {
+    let known: Vec<_> = known.into_iter().take(MAX_SEARCHED + 1).collect();
+    let searched = if known.len() > MAX_SEARCHED { &[] } else { &known[..] };
+    let hint = match nearest(name, searched) {
         Some(nearest) => format!("; did you mean {nearest:?}?"),
         None if (1..=MAX_LISTED).contains(&known.len()) => {
             format!("; expected one of: {}", known.join(", "))

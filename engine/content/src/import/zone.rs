@@ -41,7 +41,7 @@ pub(super) fn write<'a>(
     let placed = objects.map(|it| &*it.thing.id).collect();
     let draft = Draft::new(sketch.offset);
     let mut writer = Writer { book, sketch, placed, draft, walls: Walls::default(), entries: 0 };
-    for part in parts {
+    for part in parts.iter().take_while(|_| !sketch.document.is_hopeless()) {
         if let Err(fault) = writer.add(*part) {
             sketch.error(part.thing.offset, format!("{} {fault}", part.thing));
         }

@@ -1,10 +1,16 @@
-use glam::{Vec2, Vec3};
-use zoned_contact::{Obstacles, Presence, Rect, Shape, Stance};
+use std::cell::Cell;
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use zoned_contact::tolerances::SKIN;
+use zoned_contact::{Obstacles, Presence, Profile, Rect, Shape, Stance};
 
 use crate::{Map, Settings};
 
 /// The most points that a search tries along each axis.
 const MAX_SAMPLES: f32 = 256.0;
+
+/// The most points that the searches around a map's portals try in all.
+const MAX_PORTAL_SAMPLES: u32 = 1_000_000;
 
 /// Where in a map a player has room.
 pub(crate) struct Floor<'a> {
@@ -12,17 +18,56 @@ pub(crate) struct Floor<'a> {
     walls: Obstacles,
     bounds: Rect,
     world_state: usize,
+    portal_samples: Cell<u32>,
 }
 
 impl<'a> Floor<'a> {
     pub(crate) fn new(map: &Map, settings: &'a Settings) -> Self {
         // The shapes of a map that has been read are sound.
         let walls = Obstacles::enclosed(map.walls.clone(), map.bounds).unwrap_or_default();
-        Self { settings, walls, bounds: map.bounds, world_state: map.world_state }
+        Self {
+            settings,
+            walls,
+            bounds: map.bounds,
+            world_state: map.world_state,
+            portal_samples: Cell::new(0),
+        }
     }
 
     pub(crate) fn has_room(&self, at: Vec2) -> bool {
         self.bounds.contains(at) && self.walls.has_room(&self.stance(at), |_| true)
+    }
+
+    /// What is in the way of a player who arrives at `at`, in words that follow the point. Unless
+    /// their body `is_known`, a player is a point.
+    pub(crate) fn obstruction(&self, at: Vec3, is_known: bool) -> Option<String> {
+        let body = (self.settings.player_profile, 1 << self.world_state);
+        self.obstruction_of("a player", at, is_known.then_some(body))
+    }
+
+    /// The same for `whom`, a body with a profile and a mask of world states.
+    pub(super) fn obstruction_of(
+        &self,
+        whom: &str,
+        at: Vec3,
+        body: Option<(Profile, u32)>,
+    ) -> Option<String> {
+        let radius = body.map_or(0.0, |(profile, _)| profile.footprint.inner_radius());
+        if !self.bounds.grown(2.0 * SKIN - radius).contains(at.xz()) {
+            let Rect { min, max } = self.bounds;
+            return Some(format!("leaves no room for {whom} inside the bounds {min} to {max}"));
+        }
+        let layers = &self.settings.contact.layers;
+        let stance = body.map(|(profile, states)| Stance::new(&profile, (at, 0.0), states, layers));
+        let blocks = |(wall, shape): &(usize, &Shape)| match &stance {
+            Some(stance) => stance.meets(&self.walls.presences()[*wall]) && stance.is_in(shape),
+            None => shape.separation(at.xz()).distance < -2.0 * SKIN,
+        };
+        let reach = Vec2::splat(stance.as_ref().map_or(0.0, |it| it.body.outer_radius()));
+        let mut stack = Vec::new();
+        let near = self.walls.within(Rect::around(at.xz(), reach), &mut stack);
+        let Rect { min, max } = near.filter(blocks).min_by_key(|(wall, _)| *wall)?.1.bounds();
+        Some(format!("puts {whom} in the wall from {min} to {max}"))
     }
 
     /// The middle of the free tile that is nearest to the middle of the map.
@@ -35,6 +80,7 @@ impl<'a> Floor<'a> {
     }
 
     /// Whether `shape` lies so deep in walls that are always there that no player could touch it.
+    /// Once the map's samples are spent, nothing does.
     pub(crate) fn buries(&self, shape: &Shape) -> bool {
         let radius = self.settings.player_radius;
         let area = shape.bounds().grown(1.25 * radius);
@@ -43,9 +89,11 @@ impl<'a> Floor<'a> {
         let is_inside = self.bounds.contains(area.min.midpoint(area.max));
         is_inside
             && !lattice(area.min, area.max, Vec2::splat(step)).any(|at| {
-                shape.separation(at).distance <= radius + 2.0 * step
-                    && self.bounds.contains(at)
-                    && self.walls.has_room(&self.stance(at), is_lasting)
+                self.portal_samples.update(|it| it + 1);
+                self.portal_samples.get() > MAX_PORTAL_SAMPLES
+                    || shape.separation(at).distance <= radius + 2.0 * step
+                        && self.bounds.contains(at)
+                        && self.walls.has_room(&self.stance(at), is_lasting)
             })
     }
 

@@ -10,9 +10,8 @@ mod wall;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use glam::{Vec3, Vec3Swizzles};
-use zoned_contact::tolerances::SKIN;
-use zoned_contact::{Obstacle, Profile, Rect, Shape, Stance};
+use glam::Vec3;
+use zoned_contact::{Obstacle, Rect};
 use zoned_objects::Name;
 
 pub(crate) use self::floor::Floor;
@@ -86,38 +85,6 @@ pub(crate) struct References<'a> {
 }
 
 impl Map {
-    /// What is in the way of a player who arrives at `at`, in words that follow the point. Without
-    /// `settings` a player is a point.
-    pub(crate) fn obstruction(&self, at: Vec3, settings: Option<&Settings>) -> Option<String> {
-        let body = settings.map(|it| (it, it.player_profile, 1 << self.world_state));
-        self.obstruction_of("a player", at, body)
-    }
-
-    /// The same for `whom`, a body with a profile and a mask of world states.
-    fn obstruction_of(
-        &self,
-        whom: &str,
-        at: Vec3,
-        body: Option<(&Settings, Profile, u32)>,
-    ) -> Option<String> {
-        let radius = body.map_or(0.0, |(_, profile, _)| profile.footprint.inner_radius());
-        if !self.bounds.grown(2.0 * SKIN - radius).contains(at.xz()) {
-            let Rect { min, max } = self.bounds;
-            return Some(format!("leaves no room for {whom} inside the bounds {min} to {max}"));
-        }
-        let stance = body.map(|(it, profile, states)| {
-            Stance::new(&profile, (at, 0.0), states, &it.contact.layers)
-        });
-        let blocks = |wall: &Obstacle, shape: &Shape| match &stance {
-            Some(stance) => stance.meets(&wall.presence) && stance.is_in(shape),
-            None => shape.separation(at.xz()).distance < -2.0 * SKIN,
-        };
-        let mut pieces =
-            self.walls.iter().flat_map(|wall| wall.shapes.iter().map(move |it| (wall, it)));
-        let Rect { min, max } = pieces.find(|(wall, shape)| blocks(wall, shape))?.1.bounds();
-        Some(format!("puts {whom} in the wall from {min} to {max}"))
-    }
-
     pub(crate) fn read<'a>(
         document: &'a Document,
         world: Surroundings<'_>,
@@ -183,7 +150,7 @@ impl Map {
             let at = floor.middle().unwrap_or(map.bounds.min);
             map.spawn = Vec3::new(at.x, 0.0, at.y);
             references.spawnless.insert(map.id.clone(), table.whole().apart());
-        } else if let Some(obstruction) = map.obstruction(map.spawn, world.settings) {
+        } else if let Some(obstruction) = floor.obstruction(map.spawn, world.settings.is_some()) {
             table.read::<()>("spawn", |it| it.error(format!("\"spawn\" {obstruction}")));
         }
         for (portal, place) in map.portals.iter().zip(portal_places) {
@@ -193,8 +160,8 @@ impl Map {
         }
         for (spawner, place) in map.spawners.iter().zip(spawner_places) {
             let states = spawner.world_states.unwrap_or(1 << map.world_state);
-            let body = world.settings.and_then(|it| Some((it, spawner.profile(it)?, states)));
-            if let Some(obstruction) = map.obstruction_of("a pawn", spawner.at, body) {
+            let body = world.settings.and_then(|it| Some((spawner.profile(it)?, states)));
+            if let Some(obstruction) = floor.obstruction_of("a pawn", spawner.at, body) {
                 place.error::<()>(format!("\"at\" {obstruction}"));
             }
         }

@@ -46,6 +46,8 @@ pub(super) struct Placements<'c> {
     ids: Ids,
     /// For the placements whose definition is sound.
     definitions: BTreeMap<Name, &'c Definition>,
+    /// The same definitions, each once.
+    distinct: Vec<&'c Definition>,
 }
 
 impl<'c> Placements<'c> {
@@ -56,12 +58,14 @@ impl<'c> Placements<'c> {
     ) -> Self {
         let mut ids = Ids::default();
         let items = listed.and_then(|listed| listed.apart().list()).unwrap_or_default();
+        let items = items.iter().take_while(|it| !it.document().is_hopeless());
         let (list, places): (Vec<_>, Vec<_>) =
-            items.iter().filter_map(|it| placement(it, &mut ids, catalog, bounds)).unzip();
+            items.filter_map(|it| placement(it, &mut ids, catalog, bounds)).unzip();
         let definition =
             |it: &Placement| Some((it.id.clone(), &**catalog?.definitions.get(&it.definition)?));
-        let placements =
-            Self { definitions: list.iter().filter_map(definition).collect(), list, ids };
+        let definitions: BTreeMap<_, _> = list.iter().filter_map(definition).collect();
+        let by_name: BTreeMap<_, _> = definitions.values().map(|it| (&it.id, *it)).collect();
+        let placements = Self { distinct: by_name.into_values().collect(), definitions, list, ids };
 
         let by_id = placements.list.iter().map(|it| (&*it.id, it)).collect();
         for (placement, place) in placements.list.iter().zip(places) {
@@ -97,8 +101,7 @@ impl<'c> Placements<'c> {
 
     /// The definition of every placement, unless one is unknown.
     pub(super) fn definitions(&self) -> Option<Vec<&'c Definition>> {
-        (self.definitions.len() == self.ids.names().count())
-            .then(|| self.definitions.values().copied().collect())
+        (self.definitions.len() == self.ids.names().len()).then(|| self.distinct.clone())
     }
 
     /// Reports the tests in `conditions` that no object of this map could pass.

@@ -68,6 +68,11 @@ impl Document {
         self.is_restated
     }
 
+    /// Whether it has so many errors that long lists need not be read to their end.
+    pub(crate) fn is_hopeless(&self) -> bool {
+        self.source.is_hopeless()
+    }
+
     pub(crate) fn file(&self) -> &str {
         &self.source.file
     }

@@ -51,6 +51,11 @@ impl Source {
         }
     }
 
+    /// Whether it is refused already, and no further problem would be listed.
+    pub(super) fn is_hopeless(&self) -> bool {
+        self.unlisted.get() == Some(Severity::Error)
+    }
+
     /// The problems from the top of the file down.
     pub(super) fn take_problems(&self) -> Vec<Problem> {
         // A whole file may be one line, so each column is counted on from the last.

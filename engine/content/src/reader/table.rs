@@ -24,7 +24,7 @@ pub(crate) struct Table<'a> {
 pub(crate) struct Ids(BTreeMap<Name, String>);
 
 impl Ids {
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {
+    pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.0.keys().map(|id| &**id)
     }
 
@@ -107,7 +107,8 @@ impl<'a> Table<'a> {
         key: &'static str,
         read: impl FnMut(&Value<'a>) -> Option<T>,
     ) -> Vec<T> {
-        self.read(key, Value::list).iter().flatten().filter_map(read).collect()
+        let items = self.read(key, Value::list).unwrap_or_default();
+        items.iter().take_while(|it| !it.document.is_hopeless()).filter_map(read).collect()
     }
 
     /// Like [`Self::each`], for things whose own id is enough to find them by.
@@ -154,7 +155,9 @@ impl Drop for Table<'_> {
         #[cfg(test)]
         crate::schema_tests::note_asked(self.whole.key, &asked);
         let mut missing = self.missing.take();
-        for Field { key, key_offset, .. } in self.unasked() {
+        for Field { key, key_offset, .. } in
+            self.unasked().take_while(|_| !self.whole.document.is_hopeless())
+        {
             error(*key_offset, unknown("key", key, asked.iter().copied()));
             // A misspelt key is one problem, not two.
             let meant = nearest(key, &asked);

@@ -10,10 +10,24 @@ use super::syntax::{Data, Field, Node, SyntaxError};
 
 const MAX_DEPTH: usize = 64;
 
+/// The parser compares each of an element's attributes with all the others.
+const MAX_ATTRIBUTES: usize = 256;
+
 pub(super) fn parse(text: &str) -> Result<Node, SyntaxError> {
     if let Some(offset) = text.find("<!ENTITY") {
         let message = "XML entities are not read, since they can expand without limit".to_owned();
         return Err(SyntaxError { offset, message });
+    }
+    let values = |tag: &str| {
+        tag.split('=').skip(1).filter(|it| it.trim_start().starts_with(['"', '\''])).count()
+    };
+    let mut offset = 0;
+    for tag in text.split('<') {
+        if tag.len() > MAX_ATTRIBUTES && values(tag) > MAX_ATTRIBUTES {
+            let message = format!("an element has more than {MAX_ATTRIBUTES} attributes");
+            return Err(SyntaxError { offset, message });
+        }
+        offset += tag.len() + 1;
     }
     // XML allows no space before its declaration, but a blank line there harms nothing. An unknown
     // instruction in its place keeps every offset as it is.

@@ -3,6 +3,7 @@ use base64::engine::general_purpose::STANDARD;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+use serde_json::json;
 
 use super::*;
 
@@ -58,6 +59,7 @@ fn what_is_too_large_or_too_deep_is_refused_by_its_limit() {
         ("[".repeat(20_000), "nesting depth"),
         (format!("[{}]", "0,".repeat(8_000_001)), "more than 8000000 values"),
         (format!(r#"<!DOCTYPE map [<!ENTITY a "b">]>{}"#, tmx("")), "XML entities are not read"),
+        (tmx(&format!("<a {}/>", "b = '' ".repeat(257))), "more than 256 attributes"),
         (layer(2), "has more than its 4 tiles"),
         (layer(u32::MAX), "unpack to more than 256 MiB"),
         (tmx(&field), "more than 1000000 corners"),
@@ -86,6 +88,34 @@ fn a_damaged_map_gets_a_message_that_names_the_cause() {
     ] {
         assert_one_problem(&world("", &[("map.tmx", &text)]), expected);
     }
+}
+
+#[test]
+fn a_class_or_a_world_that_holds_itself_is_refused() {
+    let members = (0..100).map(
+        |it| json!({"name": it.to_string(), "type": "class", "propertyType": "A", "value": {}}),
+    );
+    let project = json!({"propertyTypes": [{"type": "class", "name": "A", "members": Vec::from_iter(members)}]});
+    for (file, text, expected) in [
+        ("a.tiled-project", project, r#"class "A" take more than 256 KiB"#),
+        ("a.world", json!({"maps": [{"fileName": "a.world"}]}), "not a Tiled map"),
+    ] {
+        assert_one_problem(
+            &world("", &[("map.tmx", &tmx("")), (file, &text.to_string())]),
+            expected,
+        );
+    }
+}
+
+#[test]
+fn a_file_is_read_no_further_than_its_problems_are_listed() {
+    let object = |id: u32, definition| json!({"id": id.to_string(), "definition": definition, "at": [1, 1], "radius": 1});
+    let objects: Vec<_> =
+        (0..1100).map(|it| object(it, "x")).chain([object(1100, "chest")]).collect();
+    let zone = json!({"id": "map", "bounds": {"min": [0, 0], "max": [9, 9]}, "spawn": [4, 4], "objects": objects});
+    let report = world("", &[("map.json", &zone.to_string())]);
+    assert_eq!((report.problems.len(), report.maps[0].objects.len()), (1001, 0));
+    assert_eq!(problems(&report)[1000], "map.json: error: there are more problems than these 1000");
 }
 
 proptest! {

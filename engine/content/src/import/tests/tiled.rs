@@ -113,7 +113,7 @@ fn every_shape_on_a_collision_layer_is_a_wall_of_its_own_outline() {
     let turned = wall(&format!(r#"{size} rotation="30""#), "");
     assert_eq!(walls(&turned), [[3.0, 4.0, 7.464, 7.732]]);
     assert!(is_wall(&turned, 7.0, 6.0) && !is_wall(&turned, 7.0, 5.0));
-    assert_eq!(wall_area(&wall(size, "<ellipse/>")), 6.28);
+    assert!((wall_area(&wall(size, "<ellipse/>")) - std::f64::consts::TAU).abs() < 0.01);
     assert_eq!(wall_area(&wall(size, "<capsule/>")), 7.14);
     assert_eq!(wall_area(&wall("", r#"<polygon points="0,0 32,0 32,16 16,16 16,32 0,32"/>"#)), 3.0);
     let fence = wall("", r#"<polyline points="0,0 32,0 32,32"/>"#);

@@ -7,7 +7,7 @@ use super::object::Object;
 use super::tileset::Tilesets;
 use super::{Importer, cells};
 use crate::import::figure::Extent;
-use crate::import::property::overlay;
+use crate::import::property::{overlay, weight};
 use crate::import::sketch::{Layer, Thing};
 use crate::reader::Value;
 
@@ -46,6 +46,7 @@ impl Canvas<'_> {
                 is_int_grid: false,
                 group: group.cloned(),
             });
+            self.importer.spend(weight(&layer.properties), &value)?;
             let offset = offset + value.pair(["offsetx", "offsety"], 0.0);
             let to_world = self.grid.to_world(offset);
             match value.label("type") {

@@ -20,6 +20,7 @@ use self::layers::Canvas;
 use self::object::Object;
 use self::properties::Types;
 use self::tileset::{Tileset, Tilesets};
+use super::Format;
 use super::figure::Extent;
 use super::sketch::{Sketch, Thing};
 use crate::files::Files;
@@ -60,7 +61,7 @@ impl<'a> Importer<'a> {
     pub(super) fn sketch(&self, document: &Rc<Document>) -> Option<Sketch> {
         self.unpacked_bytes.set(0);
         let map = document.root()?;
-        if !matches!(map.label("type"), "map" | "") {
+        if Format::of(document) != Format::TiledMap || !matches!(map.label("type"), "map" | "") {
             return map.error("not a Tiled map");
         }
         let grid = Grid::of_map(&map)?;

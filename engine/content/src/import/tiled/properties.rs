@@ -11,6 +11,9 @@ use crate::reader::Value;
 /// How deeply classes within classes still get their members' defaults.
 const CLASS_DEPTH: usize = 4;
 
+/// How large a class's defaults may be, with those of the classes within it.
+const MAX_CLASS_BYTES: usize = 256 << 10;
+
 #[derive(Default)]
 pub(super) struct Types {
     /// Maps leave out the members that have their class's default.
@@ -52,6 +55,13 @@ impl Importer<'_> {
         }
         for class in std::iter::repeat_n(classes, CLASS_DEPTH).flatten() {
             let members = self.named(&class.items("members"));
+            if weight(&members) > MAX_CLASS_BYTES {
+                let (name, most) = (class.label("name"), MAX_CLASS_BYTES >> 10);
+                class.error::<()>(format!(
+                    "the defaults of class {name:?} take more than {most} KiB"
+                ));
+                return;
+            }
             self.types.classes.insert(class.label("name").to_owned(), members);
         }
     }
