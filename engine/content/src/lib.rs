@@ -28,6 +28,7 @@ mod load;
 mod map;
 mod problem;
 mod reader;
+mod replication;
 mod settings;
 mod suggestion;
 mod vocabulary;

@@ -37,6 +37,8 @@ pub struct Placement {
     pub path: Option<Path>,
     /// Anything, for game code. An imported object has the properties that its editor shows.
     pub properties: serde_json::Map<String, serde_json::Value>,
+    /// Whether players see it at any distance.
+    pub always_visible: bool,
 }
 
 /// A map's placements, for checking what refers to them.
@@ -175,6 +177,7 @@ fn placement<'a>(
     let properties = table.read("properties", Value::entries).unwrap_or_default();
     let properties =
         properties.iter().filter_map(|(key, it)| Some(((*key).into(), it.json()?))).collect();
+    let always_visible = table.read("always_visible", Value::boolean).unwrap_or(false);
     let (at, footprint) = footprint?;
     warn_if_outside(table.whole(), footprint.bounds(), bounds);
     Some((
@@ -188,6 +191,7 @@ fn placement<'a>(
             parent,
             path,
             properties,
+            always_visible,
         },
         table.whole().clone(),
     ))
