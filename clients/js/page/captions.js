@@ -4,6 +4,7 @@
 /** @import { Controls } from "./controls.js" */
 /** @import { Thing } from "./stage.js" */
 import { extentOf, slab } from "./art/paint.js";
+import { pictureOf } from "./art/props.js";
 import { kindOf, spoken, titleOf } from "./words.js";
 
 const FLOAT_MS = 1800;
@@ -47,7 +48,7 @@ export class Captions {
     for (const { entity, object, at, depth } of things) {
       const [above, below] = [-0.6, 0.5].map((by) => ({ x: at.x, z: at.z + by * depth }));
       if (object) {
-        if (isClose && object !== offered)
+        if (isClose && object !== offered && (object.interactable || !pictureOf(object).isScenery))
           this.#write(this.#describe(object), below, 14, "#dbe5f1");
       } else if (entity.archetype.name === "player") {
         this.#tag(String(entity.fields.name), above, entity === avatar);

@@ -9,7 +9,9 @@ macro_rules! embed {
 /// Each file's path in a URL, and its text.
 pub static FILES: &[(&str, &str)] = embed![
     "/page/art/figures.js",
+    "/page/art/ground.js",
     "/page/art/items.js",
+    "/page/art/landmarks.js",
     "/page/art/paint.js",
     "/page/art/props.js",
     "/page/art/terrain.js",

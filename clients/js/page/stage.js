@@ -1,7 +1,8 @@
 /** @import { Client, Entity, ObjectView, Vec2 } from "../src/api.js" */
 /** @import { Controls } from "./controls.js" */
 import { shapeOf } from "../src/view/shapes.js";
-import { drawCreature, drawPlayer } from "./art/figures.js";
+import { drawPawn, drawPlayer } from "./art/figures.js";
+import { groundOf } from "./art/ground.js";
 import { extentOf, glow, line, outline, oval, slab } from "./art/paint.js";
 import { pictureOf } from "./art/props.js";
 import { Terrain } from "./art/terrain.js";
@@ -43,6 +44,10 @@ export class Stage {
     const { left, top } = this.camera.toWindow({ x: 0, z: 0 });
     pen.transform(this.camera.scale, 0, 0, this.camera.scale, left, top);
     this.terrain?.drawGround(pen);
+    const inView = this.#things();
+    for (const { object, at } of inView) {
+      if (object) groundOf(object)?.(pen, shapeOf(object.footprint, at), seconds);
+    }
     glow(pen, "#fde68a24", me.x, me.z, 16 * avatar.fields.radius);
     this.terrain?.drawPortals(pen, seconds);
     this.terrain?.drawWalls(pen, this.camera);
@@ -51,7 +56,7 @@ export class Stage {
       oval(pen, "#5eead433", controls.target.x, controls.target.z, size, size * 0.7);
       line(pen, "#5eead4", 0.05);
     }
-    const things = this.#things();
+    const things = inView.filter(({ object }) => !object || !groundOf(object));
     for (const { entity, object, at } of things) {
       const isChosen = object && (object === controls.offered || object === controls.hovered);
       pen.save();
@@ -145,7 +150,7 @@ export class Stage {
     const radius = Math.min(...sizeOf(footprint)) / 2;
     pen.scale(radius, radius);
     if (archetype.name === "player") drawPlayer(pen, String(fields.name), pose);
-    else drawCreature(pen, kindOf(entity), pose);
+    else drawPawn(pen, kindOf(entity), pose);
   }
 }
 

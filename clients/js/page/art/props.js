@@ -3,6 +3,7 @@
 /** @import { ObjectView } from "../../src/api.js" */
 /** @import { Pen } from "./paint.js" */
 import { drawItem, rock } from "./items.js";
+import { fountain, hourglass, torch, tree } from "./landmarks.js";
 import { chance, colourOf, glow, INK, line, oval, patch, slab } from "./paint.js";
 
 /**
@@ -24,6 +25,10 @@ const PICTURES = [
   [/platform|raft|lift|bridge|plate/, platform],
   [/checkpoint|goal|banner/, banner],
   [/pickup|coin|key|gem|potion|herb/, pickup],
+  [/\btree/, tree],
+  [/fountain/, fountain],
+  [/hourglass/, hourglass],
+  [/torch/, torch],
   [/node|\bore|rock|vein/, vein],
 ];
 
@@ -34,7 +39,7 @@ const PICTURES = [
 export function pictureOf({ kind, definition }) {
   const words = `${kind} ${definition}`.toLowerCase().replaceAll("_", " ");
   const draw = PICTURES.find(([pattern]) => pattern.test(words))?.[1] ?? block;
-  return { draw, isFlat: draw === platform, isLong: draw === door };
+  return { draw, isFlat: draw === platform, isLong: draw === door, isScenery: draw === torch };
 }
 
 /** @type {(pen: Pen, colour: string, x: number, y: number, w: number, h: number, r?: number) => void} */

@@ -159,7 +159,7 @@ function weave(theme) {
  * @param {number} size In world units.
  * @param {(pen: Pen) => void} paint
  */
-function pattern(size, paint) {
+export function pattern(size, paint) {
   const canvas = Object.assign(element("canvas"), {
     width: size * TILE_PX,
     height: size * TILE_PX,
