@@ -4,7 +4,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use zoned_telemetry::logs;
 
 use crate::App;
-use crate::commands::{admin, check, dev, gateway, node, play, token};
+use crate::commands::{admin, check, dev, gateway, init, node, play, token};
 use crate::failure::Failure;
 
 /// A zone cluster for online games.
@@ -43,7 +43,11 @@ enum Command {
     Gateway(gateway::Args),
     /// Run a node, which hosts zones
     Node(node::Args),
-    /// Report every problem in a world or one zone file
+    /// Write a starter world
+    Init(init::Args),
+    /// Write the JSON Schemas that give a text editor completion in a world's files
+    Schemas(init::SchemasArgs),
+    /// Report every problem in a world or one map, and draw its zones
     Check(check::Args),
     /// Play from a script: one command a line in, one JSON line out
     Play(play::Args),
@@ -79,6 +83,8 @@ fn execute(Cli { command, log, log_format }: Cli, app: App) -> Result<(), Failur
             Command::Dev(args) => dev::run(args, app).await,
             Command::Gateway(args) => gateway::run(args, &app.extensions).await,
             Command::Node(args) => node::run(args, app).await,
+            Command::Init(args) => init::run(&args),
+            Command::Schemas(args) => init::write_schemas(&args),
             Command::Check(args) => check::run(&args, &app.extensions),
             Command::Play(args) => play::run(args).await,
             Command::Token(args) => token::run(&args),

@@ -1,21 +1,32 @@
-use std::path::PathBuf;
+mod drawing;
+
+use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
 use serde_json::{Value, json};
-use zoned_content::{Extensions, Map, Problem, Report, Severity, union_area};
+use zoned_content::{Extensions, Map, Problem, Report, Routine, Severity, union_area, unknown};
 
-use super::rounded;
+use self::drawing::Drawing;
+use super::{rounded, write_file};
 use crate::failure::{Failure, print};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A world's folder, or one zone file
+    /// A world's folder, or one map: a zone file, or a Tiled or LDtk file
     #[arg(env = "ZONED_WORLD")]
     world: PathBuf,
 
     /// Print the zones and problems as one JSON object
     #[arg(long, env = "ZONED_JSON", value_parser = BoolishValueParser::new())]
     json: bool,
+
+    /// Draw each zone into this folder, or one zone into a file whose name ends in .svg
+    #[arg(long, env = "ZONED_SVG", value_name = "PATH")]
+    svg: Option<PathBuf>,
+
+    /// The one zone to draw
+    #[arg(long, env = "ZONED_ZONE", requires = "svg")]
+    zone: Option<String>,
 }
 
 pub(crate) fn run(args: &Args, extensions: &Extensions) -> Result<(), Failure> {
@@ -28,7 +39,30 @@ pub(crate) fn run(args: &Args, extensions: &Extensions) -> Result<(), Failure> {
         report.problems.iter().try_for_each(print)?;
         print(summary(&report))?;
     }
+    // A picture helps most when something is wrong, so whatever could be read is drawn.
+    if let Some(path) = args.svg.as_ref().filter(|_| !report.maps.is_empty()) {
+        draw(&report.maps, args.zone.as_deref(), path)?;
+    }
     report.is_ok().then_some(()).ok_or(Failure::Reported)
+}
+
+fn draw(maps: &[Map], zone: Option<&str>, path: &Path) -> Result<(), Failure> {
+    let chosen: Vec<_> = maps.iter().filter(|it| zone.is_none_or(|zone| *it.id == *zone)).collect();
+    let is_file = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("svg"));
+    if let Some(zone) = zone.filter(|_| chosen.is_empty()) {
+        return Err(Failure::Misuse(unknown("zone", zone, maps.iter().map(|it| &*it.id))));
+    } else if is_file && chosen.len() > 1 {
+        let count = chosen.len();
+        return Err(Failure::Misuse(format!(
+            "there are {count} zones: choose a --zone, or give --svg a folder"
+        )));
+    }
+    for map in chosen {
+        let name = map.id.replace('%', "%25").replace('/', "%2F").replace('\\', "%5C");
+        let file = if is_file { path.to_owned() } else { path.join(format!("{name}.svg")) };
+        write_file(&file, &Drawing::of(map).to_string())?;
+    }
+    Ok(())
 }
 
 fn summary(report: &Report) -> String {
@@ -48,17 +82,31 @@ fn map_json(map: &Map) -> Value {
     let ground = |point: glam::Vec2| point.to_array().map(rounded);
     let objects = map.objects.iter().map(|it| {
         let bounds = it.footprint.bounds();
-        json!({"id": it.id, "definition": it.definition, "min": ground(bounds.min), "max": ground(bounds.max)})
+        let mut object = json!({"id": it.id, "definition": it.definition, "min": ground(bounds.min), "max": ground(bounds.max)});
+        if !it.properties.is_empty() {
+            object["properties"] = json!(it.properties);
+        }
+        object
     });
     let portals = map.portals.iter().map(|it| {
         let bounds = it.footprint.bounds();
         json!({"id": it.id, "to": it.to, "min": ground(bounds.min), "max": ground(bounds.max)})
     });
+    let spawners = map.spawners.iter().map(|it| {
+        let mut spawner = json!({"id": it.id, "kind": it.kind, "count": it.count, "at": it.at.to_array().map(rounded)});
+        if let Routine::Patrol(route) = &it.routine {
+            spawner["route"] = route.iter().map(|it| json!(ground(*it))).collect();
+        }
+        spawner
+    });
     json!({
         "id": map.id,
         "template": map.template,
+        "bounds": {"min": ground(map.bounds.min), "max": ground(map.bounds.max)},
+        "spawn": map.spawn.to_array().map(rounded),
         "objects": objects.collect::<Value>(),
         "portals": portals.collect::<Value>(),
+        "spawners": spawners.collect::<Value>(),
         "wall_area": rounded(union_area(map.walls.iter().flat_map(|wall| &wall.shapes))),
     })
 }
