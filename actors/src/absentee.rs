@@ -24,7 +24,7 @@ impl Host {
         let unreadable = |fault| StoreError::Unavailable(format!("the stored character {fault}"));
         let before: Character = decode_or_default(&read.character).map_err(unreadable)?;
         let (world, mut effects, mut entries, mut transfer) =
-            (self.levels.world(), Effects::default(), Vec::new(), None);
+            (self.levels().world().clone(), Effects::default(), Vec::new(), None);
         match order {
             PlayerOrder::Items(adjustment) => {
                 effects = adjustment.effects();
@@ -47,7 +47,7 @@ impl Host {
                     position: *position,
                     state: read.state.into(),
                 };
-                transfer = Some(stored::transfer(world, &to));
+                transfer = Some(stored::transfer(&world, &to));
             }
         }
         let value = match before.after(&effects) {

@@ -7,7 +7,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use zoned_objects::Name;
 use zoned_store::Login;
 use zoned_telemetry::Span;
-use zoned_zone::{Action, Input, Intent, SessionId};
+use zoned_zone::{Action, Input, Intent, Levels, SessionId};
 
 use crate::departure::Move;
 use crate::gauges::RecentTicks;
@@ -29,6 +29,8 @@ pub struct ZoneHandle {
 /// What a zone's actor and its handles both see.
 pub(crate) struct Shared {
     pub(crate) name: Name,
+    /// The content of this run.
+    pub(crate) levels: Arc<Levels>,
     pub(crate) players: AtomicU32,
     pub(crate) ticks: RecentTicks,
     /// A panic leaves it unset.
@@ -56,10 +58,11 @@ pub struct Session {
 }
 
 impl Shared {
-    pub(crate) fn new(name: Name, load: Tally) -> Self {
+    pub(crate) fn new(name: Name, levels: Arc<Levels>, load: Tally) -> Self {
         let permits = Arc::new(Semaphore::new(MAX_ADMITTED));
         Self {
             name,
+            levels,
             players: 0.into(),
             ticks: RecentTicks::default(),
             ending: OnceLock::new(),
@@ -95,6 +98,11 @@ impl ZoneHandle {
     /// The zone's name.
     pub fn name(&self) -> &str {
         &self.shared.name
+    }
+
+    /// Whether it runs this very content.
+    pub fn runs(&self, levels: &Arc<Levels>) -> bool {
+        Arc::ptr_eq(&self.shared.levels, levels)
     }
 
     /// How many players it had at its last step.

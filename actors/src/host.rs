@@ -1,18 +1,20 @@
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use tokio::task::JoinError;
 use zoned_store::{Node, Store};
 use zoned_zone::{Game, Levels};
 
-use crate::{Clock, Hints};
+use crate::{Clock, Hints, Tapes};
 
 /// Makes the game's rules for the zone of a given name, each time that it starts.
 pub type Games = Arc<dyn Fn(&str) -> Box<dyn Game> + Send + Sync>;
 
 /// What all the zones of one node share.
 pub struct Host {
-    /// The content.
-    pub levels: Levels,
+    /// The content that zones start with.
+    pub content: RwLock<Arc<Levels>>,
+    /// The recordings that have been asked for.
+    pub tapes: Tapes,
     /// The game's code.
     pub games: Games,
     /// The store.
@@ -30,6 +32,16 @@ pub struct Host {
 }
 
 impl Host {
+    /// The content that zones start with.
+    pub fn levels(&self) -> Arc<Levels> {
+        self.content.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Replaces it. A running zone keeps what it has until it restarts.
+    pub fn set_levels(&self, levels: Arc<Levels>) {
+        *self.content.write().unwrap_or_else(PoisonError::into_inner) = levels;
+    }
+
     /// Runs store calls on their own runtime, for a zone that has nothing to do until they end.
     pub(crate) async fn aside<T: Send + 'static>(
         &self,

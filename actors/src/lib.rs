@@ -22,6 +22,7 @@ mod running;
 mod seat;
 mod stored;
 mod supervisor;
+mod tape;
 mod traces;
 mod zone_actor;
 
@@ -34,3 +35,4 @@ pub use ledger::{Ledger, Opened};
 pub use operators::Commission;
 pub use seat::Delivery;
 pub use supervisor::Supervisor;
+pub use tape::Tapes;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use ractor::ActorRef;
-use zoned_zone::{Arrival, Snapshot, Start, Zone};
+use zoned_zone::{Arrival, Snapshot, Start, Zone, recording};
 
 use crate::departure::Handover;
 use crate::guests::Guests;
@@ -21,7 +21,7 @@ pub(crate) async fn open(
     host: Arc<Host>,
     shared: Arc<Shared>,
 ) -> Result<Running, Ending> {
-    let (name, world) = (shared.name.clone(), host.levels.world().clone());
+    let (name, world) = (shared.name.clone(), shared.levels.world().clone());
     let (store, node, zone) = (host.store.clone(), host.node.clone(), name.clone());
     let Opened { ledger, records, snapshot, state } =
         host.aside(async move { Ledger::open(store, &node, &zone, world).await }).await?;
@@ -46,8 +46,12 @@ pub(crate) async fn open(
     };
     let (seed, now_ms, game) = (zoned_store::random_id(), host.clock.now_ms(), (host.games)(&name));
     let start = Start { name, seed, now_ms, records, snapshot, arrivals };
-    let zone = Zone::start(&host.levels, start, game).map_err(Ending::Crashed)?;
-    Ok(Running::new(myself, host, shared, zone, ledger, guests))
+    let mut tape = host.tapes.take(&start.name);
+    tape.write(|| recording::header(ledger.world.sources.files().to_vec(), &start));
+    let zone = Zone::start(&shared.levels, start, game).map_err(Ending::Crashed)?;
+    let mut running = Running::new(myself, host, shared, zone, ledger, guests);
+    running.tape = tape;
+    Ok(running)
 }
 
 /// Claims the snapshot's characters again, since inventories come from the store alone.

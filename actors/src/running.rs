@@ -24,6 +24,7 @@ use crate::handle::Shared;
 use crate::hints::Watcher;
 use crate::ledger::{FENCED, insist};
 use crate::seat::Seat;
+use crate::tape::Tape;
 use crate::traces::Traces;
 use crate::zone_actor::Message;
 use crate::{Barred, Delivery, Ending, Host, Ledger};
@@ -45,6 +46,7 @@ pub(crate) struct Running {
     pub(crate) zone: Zone,
     pub(crate) ledger: Arc<Ledger>,
     pub(crate) guests: Guests,
+    pub(crate) tape: Tape,
     pub(crate) phase: Phase,
     pub(crate) checkpoints: CheckpointLine,
     pub(crate) inputs: Vec<Input>,
@@ -88,6 +90,7 @@ impl Running {
             ledger,
             guests,
             phase: Phase::Live,
+            tape: Tape::default(),
             checkpoints: CheckpointLine::default(),
             inputs: Vec::new(),
             last_occupied: Instant::now(),
@@ -260,9 +263,11 @@ impl Running {
             self.last_occupied = Instant::now();
         }
         self.gauges.inputs.set(self.inputs.len());
+        self.tape.write(|| self.zone.record_inputs(now_ms, &self.inputs));
         self.zone.step_marking(now_ms, self.inputs.drain(..), &mut self.outputs, &mut |it| {
             self.gauges.end_phase(it)
         });
+        self.tape.write(|| self.zone.record_result(&self.outputs));
         self.permits.clear();
         self.shared.players.store(self.zone.player_count() as u32, Ordering::Relaxed);
         self.gauges.players.set(self.zone.player_count());

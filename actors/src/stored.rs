@@ -12,8 +12,6 @@ use zoned_store::{
 };
 use zoned_zone::{Destination, Done, Fact, FeedEntry, Holder, Key, Party, RecordKey, Topic, Value};
 
-
-
 /// No map has this id, so a zone's shelf for it holds no records. It holds the game's paid rounds.
 const NO_MAP: &str = "";
 

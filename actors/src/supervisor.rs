@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ractor::{Actor, ActorCell, ActorProcessingErr, ActorRef, SupervisionEvent};
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot};
 use zoned_objects::Name;
 
 use crate::crashes::{Crashes, Verdict};
@@ -71,6 +71,23 @@ impl Supervisor {
         zone.started().await.map(|()| zone)
     }
 
+    /// Restarts a zone, and returns the entries of a recording of its new run.
+    ///
+    /// # Errors
+    /// As for [`Supervisor::restart`].
+    pub async fn record(
+        &self,
+        zone: &ZoneHandle,
+        host: &Host,
+    ) -> Result<mpsc::Receiver<Vec<u8>>, String> {
+        // A zone that is still starting would take the tape for the run that is about to end.
+        zone.started().await?;
+        let entries = host.tapes.insert(zone.shared.name.clone());
+        let restarted = self.restart(zone).await;
+        drop(host.tapes.take(zone.name()));
+        restarted.map(|_| entries)
+    }
+
     /// Starts no more zones.
     pub fn close(&self) {
         drop(self.0.cast(Message::Close));
@@ -124,7 +141,7 @@ impl Actor for SupervisorActor {
             zones.running.extract_if(.., |_, zone| zone.actor.get_id() == actor.get_id()).next();
         let Some((name, zone)) = ended else { return Ok(()) };
         let ending = zone.shared.ending.get().cloned().unwrap_or(Ending::Crashed(panic));
-        if let Ok(map) = self.0.levels.world().map_of(&name) {
+        if let Ok(map) = zone.shared.levels.world().map_of(&name) {
             gauges::count_stop(&map.id, &ending);
         }
         match ending {
@@ -149,7 +166,7 @@ impl SupervisorActor {
         } else if zones.crashes.is_resting(&name, self.0.clock.now_ms()) {
             return Err(format!("zone {name:?} is restarting after a crash"));
         }
-        let shared = Arc::new(Shared::new(name.clone(), self.0.load.clone()));
+        let shared = Arc::new(Shared::new(name.clone(), self.0.levels(), self.0.load.clone()));
         let zone = ZoneActor { host: self.0.clone(), shared: shared.clone() };
         // Unnamed, because ractor's registry of names is shared by the whole process.
         let (actor, _) =
@@ -158,7 +175,8 @@ impl SupervisorActor {
     }
 
     fn crashed(&self, name: Name, why: &str, crashes: &mut Crashes) {
-        let (host, rules) = (self.0.clone(), &self.0.levels.world().settings.hosting);
+        let (host, levels) = (self.0.clone(), self.0.levels());
+        let rules = &levels.world().settings.hosting;
         if let Verdict::Restart { after_ms } =
             crashes.note(name.clone(), host.clock.now_ms(), rules)
         {

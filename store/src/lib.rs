@@ -16,6 +16,7 @@ mod options;
 mod ownership;
 pub mod parties;
 mod redis;
+pub mod reloads;
 pub mod value;
 
 use async_trait::async_trait;

@@ -77,7 +77,7 @@ pub(crate) struct Finder<'a> {
     /// What went wrong in finding and opening them.
     pub(crate) problems: Vec<Problem>,
     /// Symbolic links can lead to a folder twice, or in a circle.
-    searched: BTreeSet<PathBuf>,
+    pub(crate) searched: BTreeSet<PathBuf>,
 }
 
 impl Finder<'_> {

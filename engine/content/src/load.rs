@@ -11,7 +11,7 @@ use crate::import::{self, Mapping, Zones};
 use crate::map::{Floor, References, Surroundings};
 use crate::reader::{Document, Value};
 use crate::settings::Section;
-use crate::{Extensions, Map, Report, Settings, Severity, Vocabulary, World};
+use crate::{Extensions, Map, Report, Settings, Severity, Sources, Vocabulary, World};
 
 pub(crate) const SETTINGS_FILE: &str = "world.toml";
 pub(crate) const CATALOG_FILE: &str = "world_object_catalog.json";
@@ -36,10 +36,15 @@ pub(crate) fn load_lone_map(finder: Finder<'_>) -> Report {
 }
 
 fn report(finder: Finder<'_>, zones: &Zones) -> Report {
-    let Finder { files, settings, catalog, mut problems, .. } = finder;
+    let Finder { files, settings, catalog, mut problems, searched, .. } = finder;
     let documents = settings.into_iter().chain(catalog).chain(files.documents());
     problems.extend(documents.chain(zones.documents.clone()).flat_map(|it| it.take_problems()));
-    Report { problems, files: files.paths(), ..Report::default() }
+    Report {
+        problems,
+        files: files.paths(),
+        folders: Vec::from_iter(searched),
+        ..Report::default()
+    }
 }
 
 fn read_world(
@@ -88,6 +93,7 @@ fn read_world(
 
     Some(World {
         name: name?,
+        sources: Sources::of(finder),
         start_zone: start_map.id.clone(),
         settings,
         definitions: catalog?.definitions,

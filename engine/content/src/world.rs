@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use zoned_objects::{Definition, Name, check_name};
 
-use crate::{Map, Problem, Settings, Severity, unknown};
+use crate::{Map, Problem, Settings, Severity, Sources, unknown};
 
 /// A valid world: every id in it resolves.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +21,8 @@ pub struct World {
     pub maps: BTreeMap<Name, Map>,
     /// The template for each prefix of instance names that is not a template's own id.
     pub instance_templates: BTreeMap<Name, Name>,
+    /// What it was read from.
+    pub sources: Sources,
 }
 
 impl World {
@@ -70,6 +72,8 @@ pub struct Report {
     pub problems: Vec<Problem>,
     /// Every file that was read or missed. Some may lie outside the world's folder.
     pub files: Vec<PathBuf>,
+    /// Every folder that was searched.
+    pub(crate) folders: Vec<PathBuf>,
     pub(crate) world: Option<World>,
 }
 

@@ -62,6 +62,8 @@ pub struct State {
     pub interactable: bool,
     /// An absent object is not seen, met or used.
     pub present: bool,
+    /// Its earlier ids, which stored records may still have.
+    pub formerly: Vec<Name>,
 }
 
 impl State {
@@ -186,7 +188,8 @@ impl Definition {
 
     /// The state that `record` is in, unless the catalog no longer has it.
     pub fn state_of(&self, record: &Record) -> Option<&State> {
-        self.states.iter().find(|state| state.id == record.state)
+        let own = self.states.iter().find(|state| state.id == record.state);
+        own.or_else(|| self.states.iter().find(|state| state.formerly.contains(&record.state)))
     }
 
     /// What `record` has turned into by `now_ms`, if its respawn is due. Respawn writes nothing, so

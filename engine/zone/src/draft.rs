@@ -13,7 +13,8 @@ use crate::records::Slot;
 use crate::transaction::{Step, Transaction};
 use crate::travel::Journey;
 use crate::{
-Adjustment, Avatar, Destination, Done, Entity, Fact, FeedEntry, Grant, Key, ObjectId, RecordKey, Scene, Value,
+    Adjustment, Avatar, Destination, Done, Entity, Fact, FeedEntry, Grant, Key, ObjectId,
+    RecordKey, Scene, Value,
 };
 
 /// What conflicts have taught one request about values that the zone keeps no copy of.
@@ -236,7 +237,8 @@ impl<'a> Draft<'a> {
                 transition,
                 grants: grants.clone(),
                 costs: costs.clone(),
-                event_ids: event_ids.clone(), ticket: None,
+                event_ids: event_ids.clone(),
+                ticket: None,
             });
         }
     }

@@ -1,7 +1,7 @@
 //! What operators ask of a zone.
 
 use glam::Vec3;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use zoned_objects::{Effects, Name, Refusal, Scope, Stack};
 
 use crate::task::{Asker, Request, Task};
@@ -9,7 +9,7 @@ use crate::travel::Journey;
 use crate::{FeedEntry, Scene};
 
 /// A request from the admin API.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AdminCall {
     /// Pairs the answer with its caller.
     pub number: u64,
@@ -20,7 +20,7 @@ pub struct AdminCall {
 }
 
 /// An operator's change. No reach, harm or reset policy is asked.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Order {
     /// Returns the objects of these scopes to their initial state.
     Reset(Vec<Scope>),
@@ -33,7 +33,7 @@ pub enum Order {
 }
 
 /// An operator's change to an object.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ObjectOrder {
     /// Applies a verb, or else the definition's own, with a payload.
     Verb(Option<Name>, Vec<u8>),
@@ -44,7 +44,7 @@ pub enum ObjectOrder {
 }
 
 /// An operator's change to a character.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum PlayerOrder {
     /// Gives and takes items.
     Items(Adjustment),
@@ -55,7 +55,7 @@ pub enum PlayerOrder {
 }
 
 /// Items that an operator gives or takes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Adjustment {
     /// What the player gets.
     pub grants: Vec<Stack>,
@@ -66,7 +66,7 @@ pub struct Adjustment {
 }
 
 /// The store honours a ticket once for each player, wherever they are and however late it is repeated.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ticket {
     /// The operator's id for it.
     pub request_id: Name,

@@ -166,8 +166,11 @@ impl Records {
     }
 
     /// Takes in a stored record unless a newer one is already here, and says where it went.
-    pub(crate) fn learn(&mut self, key: &RecordKey, record: Record) -> Option<Slot> {
+    pub(crate) fn learn(&mut self, key: &RecordKey, mut record: Record) -> Option<Slot> {
         let slot = self.find(key).filter(|slot| self.get(*slot).revision < record.revision)?;
+        if let Some(renamed) = self.level.objects[slot.object].definition.state_of(&record) {
+            record.state = renamed.id.clone();
+        }
         let overlay = &mut self.overlays[slot.overlay];
         overlay.next_respawn_ms =
             overlay.next_respawn_ms.min(record.respawn_at_ms.unwrap_or(u64::MAX));

@@ -5,7 +5,9 @@ use zoned_objects::{Effects, Kind, Name, Preset, Refusal, Scope, Trigger};
 use crate::draft::Draft;
 use crate::transaction::Transaction;
 use crate::travel::Journey;
-use crate::{Action, Adjustment, AdminCall, CallId, Done, Game, Grant, Key, Outcome, Scene, SessionId, gates};
+use crate::{
+    Action, Adjustment, AdminCall, CallId, Done, Game, Grant, Key, Outcome, Scene, SessionId, gates,
+};
 
 /// Who gets the answer.
 #[derive(Clone, Debug, PartialEq)]

@@ -9,7 +9,8 @@ use crate::snapshot::Extent;
 use crate::task::{Asker, Request, Task};
 use crate::triggers::Triggers;
 use crate::{
-Action, Checkpoint, Game, Input, Intent, Levels, Message, Outputs, ReplicationStats, Scene, SessionId, Start, StepPhase, Topic, gates, recording,
+    Action, Checkpoint, Game, Input, Intent, Levels, Message, Outputs, ReplicationStats, Scene,
+    SessionId, Start, StepPhase, Topic, gates, recording,
 };
 
 /// A running town or instance.

@@ -94,7 +94,7 @@ impl<'a> Attacher<'a> {
         &self,
         failed_attempts: usize,
     ) -> Result<(String, Node, Option<String>), String> {
-        let Router { store, world, .. } = self.router;
+        let (store, world) = (&self.router.store, self.router.world());
         let character = store.character(&self.join.player).await.map_err(|it| it.to_string())?;
         let own = character.map_or_else(|| world.start_zone.to_string(), |it| it.zone);
         let original = own.split_once(':').map(|(prefix, _)| prefix);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use axum::middleware::from_fn_with_state;
 use axum::routing::any;
 use tokio::sync::Semaphore;
-use zoned_content::World;
+use zoned_content::{Origin, World};
 use zoned_credentials::{BearerSecret, Require};
 use zoned_ports::{Health, Port};
 use zoned_proto::v1::play_service_server::PlayServiceServer;
@@ -18,6 +18,10 @@ use crate::{Admission, Dialler, Limits, Page, admin, grpc, page, websocket};
 pub struct GatewayConfig {
     /// The content.
     pub world: Arc<World>,
+    /// Where a reload finds it.
+    pub origin: Arc<Origin>,
+    /// Whether saving a file there reloads it.
+    pub reloads_on_save: bool,
     /// The store.
     pub store: Arc<dyn Store>,
     /// Who may play.
@@ -57,6 +61,8 @@ impl Gateway {
     pub async fn serve(config: GatewayConfig, players: Port, admins: Port) -> Infallible {
         let GatewayConfig {
             world,
+            origin,
+            reloads_on_save,
             store,
             admission,
             limits,
@@ -70,7 +76,8 @@ impl Gateway {
             limits.for_players(admission.trusts_names),
             limits.for_admins(!admin_tokens.is_empty()),
         );
-        let gateway = Arc::new(Self::new(admission, limits, Router::new(world, store, dialler)));
+        let gateway =
+            Arc::new(Self::new(admission, limits, Router::new(world, origin, store, dialler)));
 
         let play = PlayServiceServer::new(grpc::Service(gateway.clone()))
             .max_decoding_message_size(gateway.limits.max_message_bytes);
@@ -89,6 +96,8 @@ impl Gateway {
             never = players.serve(play, player_rules) => never,
             never = admins.serve(admin, admin_rules) => never,
             never = gateway.router.watch_leases() => never,
+            never = gateway.router.follow_reloads() => never,
+            never = gateway.router.reload_on_save(), if reloads_on_save => never,
         }
     }
 

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::Duration;
 
-use zoned_content::World;
+use zoned_content::{Origin, World};
 use zoned_store::{Node, Route, Standing, Store};
 
 use crate::link::{Dialler, Link, NodeClient};
@@ -23,7 +23,8 @@ pub(crate) enum Detour {
 }
 
 pub(crate) struct Router {
-    pub(crate) world: Arc<World>,
+    world: RwLock<Arc<World>>,
+    pub(crate) origin: Arc<Origin>,
     pub(crate) store: Arc<dyn Store>,
     dialler: Dialler,
     /// By the node's incarnation.
@@ -31,8 +32,21 @@ pub(crate) struct Router {
 }
 
 impl Router {
-    pub(crate) fn new(world: Arc<World>, store: Arc<dyn Store>, dialler: Dialler) -> Self {
-        Self { world, store, dialler, links: Mutex::default() }
+    pub(crate) fn new(
+        world: Arc<World>,
+        origin: Arc<Origin>,
+        store: Arc<dyn Store>,
+        dialler: Dialler,
+    ) -> Self {
+        Self { world: world.into(), origin, store, dialler, links: Mutex::default() }
+    }
+
+    pub(crate) fn world(&self) -> Arc<World> {
+        self.world.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn set_world(&self, world: Arc<World>) {
+        *self.world.write().unwrap_or_else(PoisonError::into_inner) = world;
     }
 
     /// The node that has `zone`. While none has claimed it, each failed attempt moves on by one
@@ -42,12 +56,12 @@ impl Router {
         zone: &str,
         failed_attempts: usize,
     ) -> Result<Node, Detour> {
-        self.world.map_of(zone).map_err(|_| Detour::Gone)?;
+        self.world().map_of(zone).map_err(|_| Detour::Gone)?;
         match self.store.route(zone).await.map_err(|error| Detour::ForNow(error.to_string()))? {
             Route::Gone => Err(Detour::Gone),
             Route::Quarantined => Err(Detour::Quarantined),
             Route::Nodes(nodes) if nodes.is_empty() => {
-                Err(Detour::ForNow(format!("no node is running for world {:?}", self.world.name)))
+                Err(Detour::ForNow(format!("no node is running for world {:?}", self.world().name)))
             }
             Route::Nodes(mut nodes) => Ok(nodes.swap_remove(failed_attempts % nodes.len())),
         }

@@ -55,7 +55,7 @@ impl Service {
         let ticks = zone.tick_times().map(|(mean, max)| TickTimes {
             mean_ms: mean.as_secs_f32() * 1000.0,
             max_ms: max.as_secs_f32() * 1000.0,
-            budget_ms: self.host.levels.world().settings.tick_ms as f32,
+            budget_ms: self.host.levels().world().settings.tick_ms as f32,
         });
         ZoneSummary {
             zone: zone.name().into(),

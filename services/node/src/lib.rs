@@ -7,6 +7,8 @@ mod lease;
 mod link;
 mod node;
 mod orders;
+mod recording;
+mod reload;
 mod service;
 mod translate;
 

@@ -102,7 +102,7 @@ impl Link {
     ) -> Result<(), String> {
         self.service
             .host
-            .levels
+            .levels()
             .world()
             .map_of(&zone)
             .map_err(|fault| format!("the node's world differs: {fault}"))?;

@@ -5,8 +5,8 @@ use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::broadcast;
 use tokio::time::timeout;
 use tonic::service::interceptor::InterceptedService;
-use zoned_actors::{Clock, Games, Hints, Host, Supervisor, Tally};
-use zoned_content::World;
+use zoned_actors::{Clock, Games, Hints, Host, Supervisor, Tally, Tapes};
+use zoned_content::{Origin, World};
 use zoned_credentials::{BearerSecret, Require};
 use zoned_ports::{Health, Port, Rules};
 use zoned_proto::v1::node_service_server::NodeServiceServer;
@@ -14,6 +14,7 @@ use zoned_store::{Hint, Lease, Store, StoreError};
 use zoned_zone::Levels;
 
 use crate::lease::{self, Tenure};
+use crate::reload::Reloader;
 use crate::service::Service;
 
 /// A gateway that has not answered a ping for this long is gone, and so are its players.
@@ -37,6 +38,8 @@ pub struct NodeConfig {
     pub cluster_secrets: Vec<BearerSecret>,
     /// The content.
     pub world: Arc<World>,
+    /// Where a reload finds it.
+    pub origin: Arc<Origin>,
     /// The game's code.
     pub games: Games,
     /// The store.
@@ -102,6 +105,7 @@ impl Node {
             stop_within,
             cluster_secrets,
             world,
+            origin,
             games,
             store,
         } = config;
@@ -112,7 +116,8 @@ impl Node {
         let (levels, hints) = (Levels::new(world), store.hints().await?);
         let clock = Clock::starting_at(lease::acquire(&*store, &lease).await?);
         let host = Arc::new(Host {
-            levels,
+            content: Arc::new(levels).into(),
+            tapes: Tapes::default(),
             games,
             store,
             hints: Arc::new(Hints::default()),
@@ -130,8 +135,12 @@ impl Node {
         let starting = runtime.spawn(Supervisor::start(host.clone()));
         let zone_threads = ZoneThreads(Some(runtime));
         let supervisor = starting.await.map_err(system)?.map_err(system)?;
-        let service =
-            Service { tenure: Arc::new(Tenure::new(host.clone(), lease)), host, supervisor };
+        let service = Service {
+            tenure: Arc::new(Tenure::new(host.clone(), lease)),
+            host,
+            supervisor,
+            reloader: Reloader::new(origin).into(),
+        };
         Ok(Self {
             service,
             rebalance,

@@ -9,22 +9,24 @@ use zoned_store::Standing;
 
 use crate::drain::unavailable;
 use crate::lease::Tenure;
-use crate::link;
+use crate::reload::Reloader;
+use crate::{link, recording};
 
 #[derive(Clone)]
 pub(crate) struct Service {
     pub(crate) host: Arc<Host>,
     pub(crate) supervisor: Supervisor,
     pub(crate) tenure: Arc<Tenure>,
+    pub(crate) reloader: Arc<Reloader>,
 }
 
 impl Service {
     pub(crate) fn knows(&self, zone: &str) -> bool {
-        self.host.levels.world().map_of(zone).is_ok()
+        self.host.levels().world().map_of(zone).is_ok()
     }
 
     pub(crate) async fn open(&self, zone: &str) -> Result<ZoneHandle, Status> {
-        self.host.levels.world().map_of(zone).map_err(Status::not_found)?;
+        self.host.levels().world().map_of(zone).map_err(Status::not_found)?;
         self.supervisor.open(zone).await.map_err(Status::aborted)
     }
 }
@@ -90,6 +92,28 @@ impl NodeService for Service {
     ) -> Result<Response<StartResponse>, Status> {
         let zone = self.open(&request.get_ref().zone).await?;
         zone.started().await.map(|()| Response::new(StartResponse {})).map_err(Status::aborted)
+    }
+
+    async fn reload(
+        &self,
+        request: Request<NodeServiceReloadRequest>,
+    ) -> Result<Response<NodeServiceReloadResponse>, Status> {
+        let NodeServiceReloadRequest { fingerprint, applies } = request.into_inner();
+        let zones = if applies {
+            self.swap(fingerprint).await?
+        } else {
+            self.stage(fingerprint).await.map(|()| 0)?
+        };
+        Ok(Response::new(NodeServiceReloadResponse { zones }))
+    }
+
+    type RecordStream = recording::Parts;
+
+    async fn record(
+        &self,
+        request: Request<NodeServiceRecordRequest>,
+    ) -> Result<Response<Self::RecordStream>, Status> {
+        self.start_recording(request.into_inner()).await.map(Response::new)
     }
 
     async fn drain(

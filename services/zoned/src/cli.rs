@@ -4,7 +4,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use zoned_telemetry::logs;
 
 use crate::App;
-use crate::commands::{admin, check, dev, gateway, init, node, play, token};
+use crate::commands::{admin, check, dev, gateway, init, node, play, replay, token};
 use crate::failure::Failure;
 
 /// A zone cluster for online games.
@@ -51,6 +51,8 @@ enum Command {
     Check(check::Args),
     /// Play from a script: one command a line in, one JSON line out
     Play(play::Args),
+    /// Rerun a recorded zone, and compare each tick with the recording
+    Replay(replay::Args),
     /// Print a player token
     Token(token::Args),
     /// Call the admin API
@@ -87,6 +89,7 @@ fn execute(Cli { command, log, log_format }: Cli, app: App) -> Result<(), Failur
             Command::Schemas(args) => init::write_schemas(&args),
             Command::Check(args) => check::run(&args, &app.extensions),
             Command::Play(args) => play::run(args).await,
+            Command::Replay(args) => replay::run(&args, &app),
             Command::Token(args) => token::run(&args),
             Command::Admin(args) => admin::run(args).await,
         }

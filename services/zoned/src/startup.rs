@@ -4,12 +4,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use zoned_content::{Extensions, Report, World};
+use zoned_content::{Extensions, Origin, Report, World};
 use zoned_credentials::Identity;
 use zoned_ports::Port;
 use zoned_store::{RedisStore, StoreOptions};
 use zoned_telemetry::logs;
 
+use crate::built_in::DEMO_WORLD;
 use crate::failure::{Failure, print};
 
 /// The world and the Redis that a gateway or node belongs to.
@@ -55,8 +56,11 @@ pub(crate) struct Ports {
 }
 
 impl Cluster {
-    pub(crate) fn load_world(&self, extensions: &Extensions) -> Result<Arc<World>, Failure> {
-        load_world(&self.world, extensions)
+    pub(crate) fn load_world(
+        &self,
+        extensions: &Extensions,
+    ) -> Result<(Arc<World>, Arc<Origin>), Failure> {
+        load_world(Some(&self.world), extensions)
     }
 
     pub(crate) async fn open_store(
@@ -89,8 +93,16 @@ impl Ports {
     }
 }
 
-pub(crate) fn load_world(folder: &Path, extensions: &Extensions) -> Result<Arc<World>, Failure> {
-    accept_world(zoned_content::check(folder, extensions), &folder.display().to_string())
+/// The world in `folder`, or else the built-in one.
+pub(crate) fn load_world(
+    folder: Option<&Path>,
+    extensions: &Extensions,
+) -> Result<(Arc<World>, Arc<Origin>), Failure> {
+    let origin = Origin::new(folder, extensions.clone());
+    let report =
+        origin.read().unwrap_or_else(|| zoned_content::check_files(DEMO_WORLD, extensions));
+    let place = folder.map_or("the built-in world".into(), Path::to_string_lossy);
+    Ok((accept_world(report, &place)?, origin.into()))
 }
 
 /// Shows a world's problems, and goes on only if none is an error.

@@ -203,6 +203,7 @@ fn style(table: &Table<'_>, state: State) -> State {
         collision_enabled: switch("collision_enabled", state.collision_enabled),
         interactable: switch("interactable", state.interactable),
         present: switch("present", state.present),
+        formerly: table.each("formerly", Value::name),
         id: state.id,
     }
 }

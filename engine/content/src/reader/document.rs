@@ -64,6 +64,10 @@ impl Document {
         Self { appendix, is_restated: true, ..Self::new(self.source.clone(), root) }
     }
 
+    pub(crate) fn text(&self) -> &str {
+        &self.source.text
+    }
+
     pub(crate) fn is_restated(&self) -> bool {
         self.is_restated
     }

@@ -12,7 +12,7 @@ impl Router {
         &self,
         GetMapRequest { zone }: GetMapRequest,
     ) -> Result<GetMapResponse, Status> {
-        let map = self.world.map_of(&zone).map_err(Status::not_found)?;
+        let map = self.world().map_of(&zone).map_err(Status::not_found)?;
         let on_ground = |it: Vec2| point(Vec3::new(it.x, 0.0, it.y));
         Ok(GetMapResponse {
             map: map.id.to_string(),

@@ -25,7 +25,7 @@ impl Router {
         request: CreateInstanceRequest,
     ) -> Result<CreateInstanceResponse, Status> {
         let CreateInstanceRequest { prefix, holder } = request;
-        self.world.template(&prefix).map_err(Status::not_found)?;
+        self.world().template(&prefix).map_err(Status::not_found)?;
         let holder = match holder {
             Some(Asked::Party(name)) => {
                 check("the party's name", &name).map(|()| Holder::Party(name))
@@ -39,7 +39,7 @@ impl Router {
         let wanted = Wanted {
             prefix,
             holder,
-            max_held: self.world.settings.hosting.max_instances_per_party,
+            max_held: self.world().settings.hosting.max_instances_per_party,
         };
         let zone = self.store.provide(&wanted).await.map_err(unavailable)?;
         let zone = zone.map_err(|barrier| Status::resource_exhausted(barrier.to_string()))?;

@@ -9,7 +9,9 @@ mod json;
 mod objects;
 mod paging;
 mod players;
+mod recording;
 mod relay;
+mod reload;
 mod service;
 mod survey;
 

@@ -35,7 +35,7 @@ impl Router {
         request: ListObjectsRequest,
     ) -> Result<ListObjectsResponse, Status> {
         let page = Page::of("objects", request.page_size, &request.page_token)?;
-        let map = self.world.map_of(&request.zone).map_err(Status::not_found)?;
+        let map = self.world().map_of(&request.zone).map_err(Status::not_found)?;
         let mut placements = Vec::from_iter(self.placements(map));
         let next_page_token = page.cut(&mut placements, |it| &it.id);
         let objects = self.read_objects(&request.zone, map, &request.player, &placements).await?;
@@ -130,14 +130,14 @@ impl Router {
     }
 
     pub(super) fn check_world_state(&self, name: &str) -> Result<(), Status> {
-        let declared = self.world.settings.vocabulary.world_states.iter().map(|it| &**it);
+        let declared = self.world().settings.vocabulary.world_states.iter().map(|it| &**it);
         let fault = || Status::invalid_argument(unknown("world state", name, declared.clone()));
         declared.clone().any(|it| it == name).then_some(()).ok_or_else(fault)
     }
 
     /// Those that the world's settings let a zone have.
     pub(super) fn placements<'a>(&self, map: &'a Map) -> &'a [Placement] {
-        let settings = &self.world.settings.objects;
+        let settings = &self.world().settings.objects;
         if settings.enabled && (settings.in_instances || !map.template) {
             &map.objects
         } else {
@@ -146,7 +146,7 @@ impl Router {
     }
 
     fn find(&self, zone: &str, placement: &str) -> Result<(&Map, &Placement), Status> {
-        let map = self.world.map_of(zone).map_err(Status::not_found)?;
+        let map = self.world().map_of(zone).map_err(Status::not_found)?;
         let placements = self.placements(map);
         let missing =
             || Status::not_found(unknown("object", placement, placements.iter().map(|it| &*it.id)));
@@ -160,7 +160,7 @@ impl Router {
         payload: Vec<u8>,
     ) -> Result<Interacted, Status> {
         let Target { zone, placement, player, request_id } = target;
-        let scope = self.world.definitions[&self.find(&zone, &placement)?.1.definition].scope;
+        let scope = self.world().definitions[&self.find(&zone, &placement)?.1.definition].scope;
         if player.is_empty() && matches!(scope, Scope::PerPlayer | Scope::PerParty) {
             return Err(Status::invalid_argument(format!(
                 "{placement:?} is {}, so name a player",
@@ -193,7 +193,7 @@ impl Router {
                 parties::of(&*self.store, player).await.map_err(unavailable)?.party.map(Name::from);
         }
         let key = |placement: &&Placement| {
-            let owner = match self.world.definitions[&placement.definition].scope {
+            let owner = match self.world().definitions[&placement.definition].scope {
                 Scope::PerPlayer => Owner::Player(name.clone()),
                 Scope::PerParty => Owner::party_of(&name, party.as_ref()),
                 Scope::Global => Owner::Global,
@@ -224,7 +224,7 @@ impl Router {
         cell: &Cell,
         now_ms: u64,
     ) -> Result<ObjectSummary, Status> {
-        let definition = &self.world.definitions[&placement.definition];
+        let definition = &self.world().definitions[&placement.definition];
         let unreadable =
             |fault| Status::data_loss(format!("the record of {:?} {fault}", placement.id));
         let stored: Record = if cell.revision == 0 {

@@ -30,7 +30,7 @@ impl Router {
         let nodes: Vec<_> = if request.zone.is_empty() {
             directory.nodes.into_iter().map(|it| it.node).collect()
         } else {
-            self.world.map_of(&request.zone).map_err(Status::not_found)?;
+            self.world().map_of(&request.zone).map_err(Status::not_found)?;
             directory.zones.into_iter().map(|it| it.node).collect()
         };
         let roll = &RollRequest {
@@ -106,9 +106,9 @@ impl Router {
     ) -> Result<TeleportPlayerResponse, Status> {
         let TeleportPlayerRequest { player, zone, at } = request;
         let map = self
-            .world
+            .world()
             .template_of(&zone)
-            .map_or_else(|| self.world.map_of(&zone), Ok)
+            .map_or_else(|| self.world().map_of(&zone), Ok)
             .map_err(Status::not_found)?;
         if at.is_some_and(|it| {
             !(map.bounds.contains(Vec2::new(it.x, it.z)) && it.y.abs() <= zoned_content::MAX_HEIGHT)

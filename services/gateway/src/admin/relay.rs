@@ -32,7 +32,7 @@ impl Router {
     where
         F: Future<Output = Result<Response<T>, Status>>,
     {
-        self.world.map_of(zone).map_err(Status::not_found)?;
+        self.world().map_of(zone).map_err(Status::not_found)?;
         let call = &call;
         persist(|failed_attempts| async move {
             let node =
@@ -83,7 +83,7 @@ impl Router {
         let owner = directory
             .zones
             .pop()
-            .filter(|it| !it.is_quarantined && self.world.map_of(zone).is_ok());
+            .filter(|it| !it.is_quarantined && self.world().map_of(zone).is_ok());
         let others = directory.nodes.into_iter().filter(|it| it.standing != Standing::Stopping);
         Ok((owner.map(|it| it.node), others.map(|it| it.node).collect()))
     }

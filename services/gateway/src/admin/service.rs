@@ -10,7 +10,7 @@ use zoned_proto::v1::admin_service_server::AdminService;
 use zoned_proto::v1::*;
 
 use super::audit::{Effect, Visit};
-use super::{feed, json};
+use super::{feed, json, recording};
 use crate::Gateway;
 
 #[derive(Clone)]
@@ -29,6 +29,13 @@ macro_rules! calls {
                 visit.attend(self.gateway.router.$method(request.into_inner())).await.map(Response::new)
             })*
 
+            type RecordZoneStream = recording::Parts;
+
+            async fn record_zone(&self, request: Request<RecordZoneRequest>) -> Result<Response<Self::RecordZoneStream>, Status> {
+                let visit = Visit::start("RecordZone", Effect::Changes, &request);
+                visit.attend(self.gateway.router.record_zone(request.into_inner())).await.map(Response::new)
+            }
+
             type WatchFeedStream = BoxStream<'static, Result<WatchFeedResponse, Status>>;
 
             async fn watch_feed(&self, request: Request<WatchFeedRequest>) -> Result<Response<Self::WatchFeedStream>, Status> {
@@ -42,6 +49,7 @@ macro_rules! calls {
             pub(super) async fn call_with_json(&self, name: &str, request: Request<&[u8]>) -> Result<String, Status> {
                 match name {
                     $($name => written(self.$method(json::read(request)?).await?),)*
+                    "RecordZone" => Err(Status::unimplemented("RecordZone needs gRPC")),
                     "WatchFeed" => Err(Status::unimplemented("WatchFeed needs gRPC; call ReadFeed")),
                     _ => Err(Status::unimplemented(zoned_content::unknown("call", name, [$($name),*]))),
                 }
@@ -60,6 +68,7 @@ calls! {
     Changes "MoveZone" move_zone(MoveZoneRequest) -> MoveZoneResponse;
     Changes "CreateInstance" create_instance(CreateInstanceRequest) -> CreateInstanceResponse;
     Changes "ReleaseInstance" release_instance(ReleaseInstanceRequest) -> ReleaseInstanceResponse;
+    Changes "Reload" reload(ReloadRequest) -> ReloadResponse;
     Reads "ListObjects" list_objects(ListObjectsRequest) -> ListObjectsResponse;
     Reads "GetObject" get_object(GetObjectRequest) -> GetObjectResponse;
     Changes "ResetZone" reset_zone(ResetZoneRequest) -> ResetZoneResponse;

@@ -8,7 +8,6 @@ use zoned_node::{Node, NodeConfig};
 use zoned_ports::Health;
 use zoned_store::{EmbeddedStore, random_id};
 
-use crate::built_in::DEMO_WORLD;
 use crate::failure::{Failure, print};
 use crate::secrets::{AdminToken, PlayerTokens};
 use crate::startup::{self, Feed, Keys, Ports};
@@ -56,13 +55,7 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<(), Failure> {
     let admission = Admission { verifier: args.player_tokens.verifier()?, trusts_names: true };
     let admin_tokens = args.admin_token.accepted()?;
-    let world = match &args.world {
-        Some(folder) => startup::load_world(folder, &extensions),
-        None => startup::accept_world(
-            zoned_content::check_files(DEMO_WORLD, &extensions),
-            "the built-in world",
-        ),
-    }?;
+    let (world, origin) = startup::load_world(args.world.as_deref(), &extensions)?;
     let _telemetry = operations::start_telemetry("dev", None)?;
     let (players, admins) = args.ports.bind(args.certificate.identity()?.as_ref()).await?;
     let store = Arc::new(EmbeddedStore::open(
@@ -81,6 +74,7 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         stop_within: STOP_WITHIN,
         cluster_secrets: Vec::from_iter(cluster_secret.clone()),
         world: world.clone(),
+        origin: origin.clone(),
         games,
         store: store.clone(),
     })
@@ -109,6 +103,8 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
     let health = Health::new(Gateway::SERVICES).await;
     let gateway = GatewayConfig {
         world,
+        origin,
+        reloads_on_save: true,
         store,
         admission,
         limits: args.limits.into(),

@@ -53,7 +53,7 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
     ])?;
     let identity = args.certificate.identity()?;
     let dialler = Dialler { cluster_secret, tls: args.node_trust.config(identity.is_some())? };
-    let world = args.cluster.load_world(extensions)?;
+    let (world, origin) = args.cluster.load_world(extensions)?;
     let _telemetry = operations::start_telemetry("gateway", None)?;
     let (players, admins) = args.ports.bind(identity.as_ref()).await?;
     let health = Health::new(Gateway::SERVICES).await;
@@ -77,6 +77,8 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
     )?;
     let config = GatewayConfig {
         world,
+        origin,
+        reloads_on_save: false,
         store,
         admission: Admission { trusts_names: verifier.is_none(), verifier },
         limits: args.limits.into(),

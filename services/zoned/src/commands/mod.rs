@@ -7,6 +7,7 @@ pub(crate) mod gateway;
 pub(crate) mod init;
 pub(crate) mod node;
 pub(crate) mod play;
+pub(crate) mod replay;
 pub(crate) mod token;
 
 use std::fs;

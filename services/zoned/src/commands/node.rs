@@ -68,7 +68,7 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
     check_name(&name).map_err(|fault| Failure::Misuse(format!("--name {fault}")))?;
     let cluster_secrets = cluster_secret.accepted()?;
     let warning = insecure.require(&[(ClusterSecret::VARIABLE, !cluster_secrets.is_empty())])?;
-    let world = cluster.load_world(&extensions)?;
+    let (world, origin) = cluster.load_world(&extensions)?;
     let _telemetry = operations::start_telemetry("node", Some(&name))?;
     let identity = args.certificate.identity()?;
     let port = startup::bind(&listen, "--listen", identity.as_ref()).await?;
@@ -94,6 +94,7 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         stop_within: Duration::from_millis(args.stop_ms),
         cluster_secrets,
         world,
+        origin,
         games,
         store,
     });

@@ -1,5 +1,6 @@
 mod answer;
 mod caller;
+mod content;
 mod feed;
 mod hosting;
 mod objects;
@@ -43,6 +44,8 @@ enum Call {
     #[command(flatten)]
     Hosting(hosting::Call),
     #[command(flatten)]
+    Content(content::Call),
+    #[command(flatten)]
     Objects(objects::Call),
     #[command(flatten)]
     Players(players::Call),
@@ -66,6 +69,7 @@ pub(crate) async fn run(
     let caller = Caller::new(&url, trust.for_grpc(&url)?, token, operator, json)?;
     let answer = match call {
         Call::Hosting(call) => call.make(&caller).await?,
+        Call::Content(call) => call.make(&caller).await?,
         Call::Objects(call) => call.make(&caller).await?,
         Call::Players(call) => call.make(&caller).await?,
         Call::Feed(call) => call.make(&caller).await?,
