@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::value::{decode_or_default, encode};
-use crate::{CellKey, Commit, Request, Result, Shelf, Store, StoreError, Write};
+use crate::{CellKey, Commit, Result, Shelf, Store, StoreError, Write};
 
 /// The latest reload, or the default if there has been none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,5 +37,5 @@ pub async fn latest(store: &dyn Store) -> Result<Reload> {
 pub async fn announce(store: &dyn Store, fingerprint: u64) -> Result<()> {
     let value = encode(&Reload { count: 0, fingerprint });
     let writes = vec![Write { key: key(), value, is_shared: false }];
-    store.commit(&Commit { request: Request::None, writes, ..Commit::default() }).await.map(drop)
+    store.commit(&Commit {  writes, ..Commit::default() }).await.map(drop)
 }

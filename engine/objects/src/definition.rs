@@ -74,7 +74,7 @@ impl State {
             id,
             visual_variant,
             prompt,
-            collision_enabled: false,
+            formerly: Vec::new(), collision_enabled: false,
             interactable: true,
             present: true,
         }

@@ -12,7 +12,8 @@ impl Router {
         &self,
         GetMapRequest { zone }: GetMapRequest,
     ) -> Result<GetMapResponse, Status> {
-        let map = self.world().map_of(&zone).map_err(Status::not_found)?;
+        let world = self.world();
+ let map = world.map_of(&zone).map_err(Status::not_found)?;
         let on_ground = |it: Vec2| point(Vec3::new(it.x, 0.0, it.y));
         Ok(GetMapResponse {
             map: map.id.to_string(),
@@ -25,8 +26,7 @@ impl Router {
                 .iter()
                 .map(|it| (it.id.to_string(), outline(&it.footprint)))
                 .collect(),
-            objects: self
-                .placements(map)
+            objects: super::objects::placements(&world, map)
                 .iter()
                 .map(|it| (it.id.to_string(), outline(&it.footprint)))
                 .collect(),

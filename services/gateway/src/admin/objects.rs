@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use tonic::Status;
-use zoned_content::{Map, Placement, unknown};
+use zoned_content::{World, Map, Placement, unknown};
 use zoned_objects::{Name, Owner, Record, Scope};
 use zoned_proto::MAX_PAYLOAD_BYTES;
 use zoned_proto::v1::order_request::object::Change;
@@ -35,10 +35,11 @@ impl Router {
         request: ListObjectsRequest,
     ) -> Result<ListObjectsResponse, Status> {
         let page = Page::of("objects", request.page_size, &request.page_token)?;
-        let map = self.world().map_of(&request.zone).map_err(Status::not_found)?;
-        let mut placements = Vec::from_iter(self.placements(map));
+        let world = self.world();
+        let map = world.map_of(&request.zone).map_err(Status::not_found)?;
+        let mut placements = Vec::from_iter(self::placements(&world, map));
         let next_page_token = page.cut(&mut placements, |it| &it.id);
-        let objects = self.read_objects(&request.zone, map, &request.player, &placements).await?;
+        let objects = self.read_objects(&request.zone, (&world, map), &request.player, &placements).await?;
         Ok(ListObjectsResponse { objects, next_page_token })
     }
 
@@ -46,9 +47,10 @@ impl Router {
         &self,
         request: GetObjectRequest,
     ) -> Result<GetObjectResponse, Status> {
-        let (map, placement) = self.find(&request.zone, &request.placement)?;
+        let world = self.world();
+        let (map, placement) = find(&world, &request.zone, &request.placement)?;
         let object =
-            self.read_objects(&request.zone, map, &request.player, &[placement]).await?.pop();
+            self.read_objects(&request.zone, (&world, map), &request.player, &[placement]).await?.pop();
         Ok(GetObjectResponse { object })
     }
 
@@ -130,27 +132,10 @@ impl Router {
     }
 
     pub(super) fn check_world_state(&self, name: &str) -> Result<(), Status> {
-        let declared = self.world().settings.vocabulary.world_states.iter().map(|it| &**it);
+        let world = self.world();
+        let declared = world.settings.vocabulary.world_states.iter().map(|it| &**it);
         let fault = || Status::invalid_argument(unknown("world state", name, declared.clone()));
         declared.clone().any(|it| it == name).then_some(()).ok_or_else(fault)
-    }
-
-    /// Those that the world's settings let a zone have.
-    pub(super) fn placements<'a>(&self, map: &'a Map) -> &'a [Placement] {
-        let settings = &self.world().settings.objects;
-        if settings.enabled && (settings.in_instances || !map.template) {
-            &map.objects
-        } else {
-            &[]
-        }
-    }
-
-    fn find(&self, zone: &str, placement: &str) -> Result<(&Map, &Placement), Status> {
-        let map = self.world().map_of(zone).map_err(Status::not_found)?;
-        let placements = self.placements(map);
-        let missing =
-            || Status::not_found(unknown("object", placement, placements.iter().map(|it| &*it.id)));
-        Ok((map, placements.iter().find(|it| *it.id == *placement).ok_or_else(missing)?))
     }
 
     async fn change(
@@ -160,7 +145,8 @@ impl Router {
         payload: Vec<u8>,
     ) -> Result<Interacted, Status> {
         let Target { zone, placement, player, request_id } = target;
-        let scope = self.world().definitions[&self.find(&zone, &placement)?.1.definition].scope;
+        let world = self.world();
+        let scope = world.definitions[&find(&world, &zone, &placement)?.1.definition].scope;
         if player.is_empty() && matches!(scope, Scope::PerPlayer | Scope::PerParty) {
             return Err(Status::invalid_argument(format!(
                 "{placement:?} is {}, so name a player",
@@ -178,7 +164,7 @@ impl Router {
     async fn read_objects(
         &self,
         zone: &str,
-        map: &Map,
+        (world, map): (&World, &Map),
         player: &str,
         placements: &[&Placement],
     ) -> Result<Vec<ObjectSummary>, Status> {
@@ -193,7 +179,7 @@ impl Router {
                 parties::of(&*self.store, player).await.map_err(unavailable)?.party.map(Name::from);
         }
         let key = |placement: &&Placement| {
-            let owner = match self.world().definitions[&placement.definition].scope {
+            let owner = match world.definitions[&placement.definition].scope {
                 Scope::PerPlayer => Owner::Player(name.clone()),
                 Scope::PerParty => Owner::party_of(&name, party.as_ref()),
                 Scope::Global => Owner::Global,
@@ -214,17 +200,17 @@ impl Router {
         placements
             .iter()
             .zip(cells)
-            .map(|(placement, cell)| self.describe_object(placement, &cell, now_ms))
+            .map(|(placement, cell)| Self::describe_object(world, placement, &cell, now_ms))
             .collect()
     }
 
     fn describe_object(
-        &self,
+        world: &World,
         placement: &Placement,
         cell: &Cell,
         now_ms: u64,
     ) -> Result<ObjectSummary, Status> {
-        let definition = &self.world().definitions[&placement.definition];
+        let definition = &world.definitions[&placement.definition];
         let unreadable =
             |fault| Status::data_loss(format!("the record of {:?} {fault}", placement.id));
         let stored: Record = if cell.revision == 0 {
@@ -261,3 +247,22 @@ fn scope_name(scope: Scope) -> &'static str {
 fn misfit() -> Status {
     Status::internal("the node's answer does not fit the call")
 }
+
+    /// Those that the world's settings let a zone have.
+    pub(super) fn placements<'a>(world: &World, map: &'a Map) -> &'a [Placement] {
+        let settings = &world.settings.objects;
+        if settings.enabled && (settings.in_instances || !map.template) {
+            &map.objects
+        } else {
+            &[]
+        }
+    }
+
+    fn find<'a>(world: &'a World, zone: &str, placement: &str) -> Result<(&'a Map, &'a Placement), Status> {
+        let map = world.map_of(zone).map_err(Status::not_found)?;
+        let placements = self::placements(world, map);
+        let missing =
+            || Status::not_found(unknown("object", placement, placements.iter().map(|it| &*it.id)));
+        Ok((map, placements.iter().find(|it| *it.id == *placement).ok_or_else(missing)?))
+    }
+

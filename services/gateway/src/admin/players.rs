@@ -105,10 +105,8 @@ impl Router {
         request: TeleportPlayerRequest,
     ) -> Result<TeleportPlayerResponse, Status> {
         let TeleportPlayerRequest { player, zone, at } = request;
-        let map = self
-            .world()
-            .template_of(&zone)
-            .map_or_else(|| self.world().map_of(&zone), Ok)
+        let world = self.world();
+ let map = world.template_of(&zone).map_or_else(|| world.map_of(&zone), Ok)
             .map_err(Status::not_found)?;
         if at.is_some_and(|it| {
             !(map.bounds.contains(Vec2::new(it.x, it.z)) && it.y.abs() <= zoned_content::MAX_HEIGHT)
