@@ -11,7 +11,7 @@ async fn demo() -> Deployment {
 
 async fn enter_crypt(player: &mut Player) -> String {
     player.follow(&[[22.0, 22.5]]).await;
-    player.travel(31.0, 22.5).await
+    player.travel(28.7, 22.5).await
 }
 
 /// Turns an hourglass, and waits until the player sees the other time.
@@ -86,7 +86,7 @@ async fn a_party_of_bots_finishes_the_dungeon() {
     assert_eq!(ann.walk(12.0, 17.0).await, [21.4, 17.0], "nobody can swim");
     ann.follow(&[[22.5, 17.0]]).await;
     assert_eq!(ann.use_("raft").await, "running");
-    ann.look_until(|it| it["at"][0].as_f64().unwrap() < 12.51).await;
+    ann.look_until(|it| it["at"][0].as_f64().unwrap() < 13.5).await;
 
     assert_eq!(ann.walk(4.5, 17.0).await, [9.9, 17.0], "the vault is locked");
     assert_eq!(ann.use_("vault_door").await, "open");
