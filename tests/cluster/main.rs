@@ -3,6 +3,9 @@
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 
 mod admin;
+mod admin_api;
+mod admin_players;
+mod admin_zones;
 mod clients;
 mod command_line;
 mod credentials;
@@ -13,6 +16,7 @@ mod feed;
 mod handover;
 mod harness;
 mod instances;
+mod limits;
 mod loot;
 mod manual;
 mod parties;
@@ -20,3 +24,6 @@ mod playing;
 mod protocol;
 mod redis_setups;
 mod store;
+mod telemetry;
+mod tls;
+mod tokens;

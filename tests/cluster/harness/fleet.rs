@@ -22,7 +22,7 @@ pub(crate) struct Fleet {
 pub(crate) struct Gateway {
     pub(crate) server: Server,
     pub(crate) players_address: String,
-    admin_address: String,
+    pub(crate) admin_address: String,
 }
 
 impl Fleet {

@@ -1,8 +1,11 @@
 //! Starts and stops what the tests run against. Everything stops when it is dropped.
 
+mod authority;
+mod collector;
 mod deployment;
 mod dungeons;
 mod fleet;
+mod http;
 mod player;
 mod process;
 mod proxy;
@@ -11,9 +14,12 @@ mod world;
 
 use std::time::{Duration, Instant};
 
+pub(crate) use self::authority::Authority;
+pub(crate) use self::collector::{Collector, attribute};
 pub(crate) use self::deployment::{Deployment, Shape};
 pub(crate) use self::dungeons::dungeons;
 pub(crate) use self::fleet::{Adventurer, Fleet};
+pub(crate) use self::http::{call, http, metric};
 pub(crate) use self::player::{Player, Wire};
 pub(crate) use self::process::{Finished, SECRETS, Server, free_address, run, zoned};
 pub(crate) use self::proxy::{Fault, Proxy};

@@ -1,5 +1,6 @@
 use std::process::Stdio;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
@@ -9,18 +10,18 @@ use super::patiently;
 
 pub(crate) const SECRETS: [(&str, &str); 3] = [
     ("ZONED_JWT_SECRET", "a secret that is long enough for HS256"),
-    ("ZONED_ADMIN_TOKEN", "admin token"),
-    ("ZONED_CLUSTER_SECRET", "cluster secret"),
+    ("ZONED_ADMIN_TOKEN", "the-admins-password"),
+    ("ZONED_CLUSTER_SECRET", "the-nodes-password"),
 ];
 
-/// `zoned` with `args`, and without the caller's own `ZONED_` variables. `ZONED_TEST_BINARY` names
+/// `zoned` with `args`, and without the caller's own `ZONED_` and `OTEL_` variables. `ZONED_TEST_BINARY` names
 /// another build of it.
 pub(crate) fn zoned(args: &[&str]) -> Command {
     let built = env!("CARGO_BIN_EXE_zoned-under-test");
     let mut command = Command::new(std::env::var_os("ZONED_TEST_BINARY").unwrap_or(built.into()));
-    for (name, _) in
-        std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("ZONED_"))
-    {
+    for (name, _) in std::env::vars_os().filter(|(name, _)| {
+        ["ZONED_", "OTEL_"].iter().any(|it| name.to_string_lossy().starts_with(it))
+    }) {
         command.env_remove(name);
     }
     command.args(args).stdin(Stdio::null()).kill_on_drop(true);
@@ -79,13 +80,20 @@ impl Finished {
 pub(crate) struct Server {
     command: Command,
     child: Child,
+    log: Arc<Mutex<String>>,
     _stdout: Lines<BufReader<ChildStdout>>,
 }
 
 impl Server {
     pub(crate) async fn start(mut command: Command) -> Self {
-        let (child, _stdout) = spawn(&mut command).await;
-        Self { command, child, _stdout }
+        let log = Arc::default();
+        let (child, _stdout) = spawn(&mut command, Arc::clone(&log)).await;
+        Self { command, child, log, _stdout }
+    }
+
+    /// What it has logged so far.
+    pub(crate) fn log(&self) -> String {
+        self.log.lock().unwrap().clone()
     }
 
     /// `kill -9`.
@@ -94,7 +102,7 @@ impl Server {
     }
 
     pub(crate) async fn restart(&mut self) {
-        (self.child, self._stdout) = spawn(&mut self.command).await;
+        (self.child, self._stdout) = spawn(&mut self.command, self.log.clone()).await;
     }
 
     pub(crate) async fn signal(&self, name: &str) {
@@ -107,12 +115,16 @@ impl Server {
     }
 }
 
-async fn spawn(command: &mut Command) -> (Child, Lines<BufReader<ChildStdout>>) {
+async fn spawn(
+    command: &mut Command,
+    kept: Arc<Mutex<String>>,
+) -> (Child, Lines<BufReader<ChildStdout>>) {
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
     let logging = tokio::spawn(async move {
         while let Ok(Some(line)) = log.next_line().await {
             eprintln!("{line}");
+            kept.lock().unwrap().extend([&line, "\n"]);
         }
     });
     let mut stdout = BufReader::new(child.stdout.take().unwrap()).lines();
