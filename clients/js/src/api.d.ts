@@ -7,6 +7,8 @@ export class Client {
 
   /** Logs in, and resolves once the player is in a zone. Add listeners first, to miss nothing. */
   connect(): Promise<this>;
+  /** Sets the token to resume with. A session outlives its token, but cannot resume on an expired one. */
+  renewToken(token: string): void;
   /** Ends the session, and waits briefly for the gateway to confirm it. */
   leave(): Promise<void>;
   /** Adds a listener, and returns a function that removes it. */

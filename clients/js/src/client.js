@@ -43,6 +43,12 @@ export class Client {
     return this;
   }
 
+  /** @param {string} token */
+  renewToken(token) {
+    if (typeof token !== "string") throw new TypeError("a token is a string");
+    this.#session.credential = { token };
+  }
+
   leave() {
     return this.#session.leave();
   }

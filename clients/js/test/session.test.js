@@ -62,6 +62,15 @@ test("a resumed login sends its steer, requests and messages again, but gets no 
   assert.deepEqual(lines, ["status resuming", "status playing"]);
 });
 
+test("a login resumes with its renewed token", async (t) => {
+  const gateway = await Gateway.joined(t);
+  gateway.client.renewToken("fresh");
+  gateway.drop();
+  gateway.pass(200);
+  gateway.admit();
+  assert.equal(gateway.heard("hello")[0].token, "fresh");
+});
+
 test("resuming gives up after 30 seconds, and says which requests may have run", async (t) => {
   const gateway = await Gateway.joined(t);
   const sent = gateway.client.interact("mint");

@@ -53,8 +53,12 @@ enum Command {
     Admin(admin::Args),
 }
 
+pub(crate) fn command() -> clap::Command {
+    Cli::command()
+}
+
 pub(crate) fn run(app: App) -> ExitCode {
-    let cli = Cli::from_arg_matches(&without_empty_variables(Cli::command()).get_matches());
+    let cli = Cli::from_arg_matches(&without_empty_variables(command()).get_matches());
     execute(cli.unwrap_or_else(|error| error.exit()), app)
         .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

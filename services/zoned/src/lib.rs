@@ -32,6 +32,8 @@ mod limits;
 mod operations;
 mod redis;
 mod secrets;
+#[cfg(test)]
+mod settings_page;
 mod startup;
 mod tls;
 

@@ -23,8 +23,9 @@ export class Session {
   status = "connecting";
   /** @type {ZonedError | undefined} */
   ending;
+  /** What the next hello shows. */
+  credential;
   #url;
-  #credential;
   #options;
   #events;
   #login = "";
@@ -44,7 +45,7 @@ export class Session {
    */
   constructor(url, credential, options, events) {
     this.#url = url;
-    this.#credential = credential;
+    this.credential = credential;
     this.#options = options;
     this.#events = events;
   }
@@ -60,7 +61,7 @@ export class Session {
 
   #connect() {
     const { openSocket, documents } = this.#options;
-    const greeting = hello(this.#credential, this.#login, documents.keys());
+    const greeting = hello(this.credential, this.#login, documents.keys());
     this.#connection = new Connection(openSocket(this.#url), greeting, {
       traffic: this.traffic,
       take: (message) => this.#take(message),
