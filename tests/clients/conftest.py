@@ -22,6 +22,8 @@ class Server:
         command = [os.environ["ZONED_TEST_BINARY"], "dev", str(WORLD), *ports, "--data", str(self.data)]
         self.process = subprocess.Popen(command, env={}, stdout=subprocess.PIPE, text=True)
         for line in self.process.stdout or []:
+            if found := re.match(r" +admin +http://(\S+)", line):
+                self.admin_address = found.group(1)
             if found := re.match(r"Play in a browser: (http://(\S+)/)", line):
                 self.page, self.address = found.groups()
                 return

@@ -55,18 +55,29 @@ pub(crate) struct Args {
     allowed_origins: Vec<String>,
 }
 
-impl From<Args> for Limits {
-    fn from(args: Args) -> Self {
-        Self {
-            max_sessions: args.max_sessions as usize,
-            max_connections: args.max_connections as usize,
-            max_per_address: Some(args.max_connections_per_address as usize)
+/// Files for the other ports, the store and the nodes.
+const SPARE_FILES: u64 = 1024;
+
+impl Args {
+    /// Also asks the system to let the process have that many connections open.
+    pub(crate) fn apply(self) -> Limits {
+        let wanted = u64::from(self.max_connections) + SPARE_FILES;
+        if let Some(files) = rlimit::increase_nofile_limit(wanted).ok().filter(|it| *it < wanted) {
+            tracing::warn!(
+                "the system allows {files} open files, too few for --max-connections {}",
+                self.max_connections
+            );
+        }
+        Limits {
+            max_sessions: self.max_sessions as usize,
+            max_connections: self.max_connections as usize,
+            max_per_address: Some(self.max_connections_per_address as usize)
                 .filter(|it| *it > 0)
                 .unwrap_or(usize::MAX),
-            max_message_bytes: args.max_message_bytes as usize,
-            messages_per_second: args.max_messages_per_second,
-            handshake: Duration::from_millis(args.handshake_timeout_ms),
-            allowed_origins: args.allowed_origins,
+            max_message_bytes: self.max_message_bytes as usize,
+            messages_per_second: self.max_messages_per_second,
+            handshake: Duration::from_millis(self.handshake_timeout_ms),
+            allowed_origins: self.allowed_origins,
         }
     }
 }

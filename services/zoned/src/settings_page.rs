@@ -28,18 +28,22 @@ fn collect(command: &Command, path: &str, rows: &mut Rows) {
             None => rows.push((section.into(), cells, vec![path.into()])),
         }
     }
-    command.get_subcommands().for_each(|it| collect(it, format!("{path} {}", it.get_name()).trim(), rows));
+    command
+        .get_subcommands()
+        .for_each(|it| collect(it, format!("{path} {}", it.get_name()).trim(), rows));
 }
 
 fn cells(flag: &Arg) -> [String; 3] {
     let help = flag.get_help().map(ToString::to_string).unwrap_or_default().replace('|', "\\|");
-    let defaults = Vec::from_iter(flag.get_default_values().iter().map(|it| it.to_string_lossy())).join(",");
+    let defaults =
+        Vec::from_iter(flag.get_default_values().iter().map(|it| it.to_string_lossy())).join(",");
     let (help, default) = match help.split_once(" [default: ") {
         Some((help, default)) => (help, default.trim_end_matches(']').to_owned()),
         None if flag.is_required_set() => (&*help, "required".into()),
         None => (&*help, if defaults.is_empty() { defaults } else { format!("`{defaults}`") }),
     };
-    let value = flag.get_value_names().and_then(<[_]>::first).filter(|_| flag.get_action().takes_values());
+    let value =
+        flag.get_value_names().and_then(<[_]>::first).filter(|_| flag.get_action().takes_values());
     let value = value.map(|it| format!(" {it}")).unwrap_or_default();
     [format!("`--{}{value}`", flag.get_long().unwrap_or_default()), default, help.into()]
 }
@@ -48,7 +52,11 @@ fn tables(command: &Command) -> String {
     let (mut rows, mut text) = (Rows::new(), String::new());
     collect(command, "", &mut rows);
     while let Some((section, ..)) = rows.first().cloned() {
-        write!(text, "\n## {section}\n\n| Flag | Commands | Default | Meaning |\n|---|---|---|---|\n").unwrap();
+        write!(
+            text,
+            "\n## {section}\n\n| Flag | Commands | Default | Meaning |\n|---|---|---|---|\n"
+        )
+        .unwrap();
         for (_, [flag, default, help], commands) in rows.extract_if(.., |it| it.0 == section) {
             writeln!(text, "| {flag} | {} | {default} | {help} |", commands.join(", ")).unwrap();
         }
@@ -59,7 +67,8 @@ fn tables(command: &Command) -> String {
 #[test]
 fn the_manual_lists_every_flag() {
     let page = std::fs::read_to_string(PAGE).unwrap();
-    let current = [page.split_once(MARK).unwrap().0, MARK, &tables(&crate::cli::command())].concat();
+    let current =
+        [page.split_once(MARK).unwrap().0, MARK, &tables(&crate::cli::command())].concat();
     if std::env::var_os("ZONED_WRITE_DOCS").is_some() {
         std::fs::write(PAGE, current).unwrap();
     } else {

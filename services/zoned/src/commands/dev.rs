@@ -119,7 +119,7 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         world,
         store,
         admission,
-        limits: args.limits.into(),
+        limits: args.limits.apply(),
         admin_tokens,
         dialler: Dialler { cluster_secret, tls: None },
         page: zoned_page::FILES,

@@ -79,7 +79,7 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
         world,
         store,
         admission: Admission { trusts_names: verifier.is_none(), verifier },
-        limits: args.limits.into(),
+        limits: args.limits.apply(),
         admin_tokens,
         dialler,
         page: &[],
