@@ -107,7 +107,7 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         reloads_on_save: true,
         store,
         admission,
-        limits: args.limits.into(),
+        limits: args.limits.apply(),
         admin_tokens,
         dialler: Dialler { cluster_secret, tls: None },
         page: zoned_page::FILES,

@@ -81,7 +81,7 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
         reloads_on_save: false,
         store,
         admission: Admission { trusts_names: verifier.is_none(), verifier },
-        limits: args.limits.into(),
+        limits: args.limits.apply(),
         admin_tokens,
         dialler,
         page: &[],
