@@ -37,5 +37,5 @@ pub async fn latest(store: &dyn Store) -> Result<Reload> {
 pub async fn announce(store: &dyn Store, fingerprint: u64) -> Result<()> {
     let value = encode(&Reload { count: 0, fingerprint });
     let writes = vec![Write { key: key(), value, is_shared: false }];
-    store.commit(&Commit {  writes, ..Commit::default() }).await.map(drop)
+    store.commit(&Commit { writes, ..Commit::default() }).await.map(drop)
 }

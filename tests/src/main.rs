@@ -58,6 +58,8 @@ fn barter(call: &RuleCall<'_>) -> Result<Change, Refusal> {
 fn main() -> std::process::ExitCode {
     if std::env::var("ZONED_TEST_GAME").is_ok_and(|it| it == "keeper") {
         zoned::run(|_| keeper::Keeper::default())
+    } else if std::env::var("ZONED_TEST_GAME").is_ok_and(|it| it == "hunt") {
+        hunt::app().run()
     } else if std::env::var_os("ZONED_TEST_GAME").is_some() {
         App::new(|_| Rules).rule("barter", barter).run()
     } else {

@@ -103,6 +103,8 @@ export class Controls {
     if (way) {
       this.#held.set(event.code, way);
       this.#walk();
+    } else if (event.code === "Space" && !(event.target instanceof HTMLButtonElement)) {
+      if (!this.#client.ending) this.#client.sendMessage("attack");
     } else if (this.offered && (event.code === "KeyE" || /^Digit[1-9]$/.test(event.code))) {
       this.use(this.offered.placement, event.code === "KeyE" ? 0 : Number(event.code.at(-1)) - 1);
     }

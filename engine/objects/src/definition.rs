@@ -74,7 +74,8 @@ impl State {
             id,
             visual_variant,
             prompt,
-            formerly: Vec::new(), collision_enabled: false,
+            formerly: Vec::new(),
+            collision_enabled: false,
             interactable: true,
             present: true,
         }

@@ -13,7 +13,7 @@ impl Router {
         GetMapRequest { zone }: GetMapRequest,
     ) -> Result<GetMapResponse, Status> {
         let world = self.world();
- let map = world.map_of(&zone).map_err(Status::not_found)?;
+        let map = world.map_of(&zone).map_err(Status::not_found)?;
         let on_ground = |it: Vec2| point(Vec3::new(it.x, 0.0, it.y));
         Ok(GetMapResponse {
             map: map.id.to_string(),

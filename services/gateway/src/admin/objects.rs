@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use tonic::Status;
-use zoned_content::{World, Map, Placement, unknown};
+use zoned_content::{Map, Placement, World, unknown};
 use zoned_objects::{Name, Owner, Record, Scope};
 use zoned_proto::MAX_PAYLOAD_BYTES;
 use zoned_proto::v1::order_request::object::Change;
@@ -39,7 +39,8 @@ impl Router {
         let map = world.map_of(&request.zone).map_err(Status::not_found)?;
         let mut placements = Vec::from_iter(self::placements(&world, map));
         let next_page_token = page.cut(&mut placements, |it| &it.id);
-        let objects = self.read_objects(&request.zone, (&world, map), &request.player, &placements).await?;
+        let objects =
+            self.read_objects(&request.zone, (&world, map), &request.player, &placements).await?;
         Ok(ListObjectsResponse { objects, next_page_token })
     }
 
@@ -49,8 +50,10 @@ impl Router {
     ) -> Result<GetObjectResponse, Status> {
         let world = self.world();
         let (map, placement) = find(&world, &request.zone, &request.placement)?;
-        let object =
-            self.read_objects(&request.zone, (&world, map), &request.player, &[placement]).await?.pop();
+        let object = self
+            .read_objects(&request.zone, (&world, map), &request.player, &[placement])
+            .await?
+            .pop();
         Ok(GetObjectResponse { object })
     }
 
@@ -248,21 +251,20 @@ fn misfit() -> Status {
     Status::internal("the node's answer does not fit the call")
 }
 
-    /// Those that the world's settings let a zone have.
-    pub(super) fn placements<'a>(world: &World, map: &'a Map) -> &'a [Placement] {
-        let settings = &world.settings.objects;
-        if settings.enabled && (settings.in_instances || !map.template) {
-            &map.objects
-        } else {
-            &[]
-        }
-    }
+/// Those that the world's settings let a zone have.
+pub(super) fn placements<'a>(world: &World, map: &'a Map) -> &'a [Placement] {
+    let settings = &world.settings.objects;
+    if settings.enabled && (settings.in_instances || !map.template) { &map.objects } else { &[] }
+}
 
-    fn find<'a>(world: &'a World, zone: &str, placement: &str) -> Result<(&'a Map, &'a Placement), Status> {
-        let map = world.map_of(zone).map_err(Status::not_found)?;
-        let placements = self::placements(world, map);
-        let missing =
-            || Status::not_found(unknown("object", placement, placements.iter().map(|it| &*it.id)));
-        Ok((map, placements.iter().find(|it| *it.id == *placement).ok_or_else(missing)?))
-    }
-
+fn find<'a>(
+    world: &'a World,
+    zone: &str,
+    placement: &str,
+) -> Result<(&'a Map, &'a Placement), Status> {
+    let map = world.map_of(zone).map_err(Status::not_found)?;
+    let placements = self::placements(world, map);
+    let missing =
+        || Status::not_found(unknown("object", placement, placements.iter().map(|it| &*it.id)));
+    Ok((map, placements.iter().find(|it| *it.id == *placement).ok_or_else(missing)?))
+}

@@ -106,7 +106,9 @@ impl Router {
     ) -> Result<TeleportPlayerResponse, Status> {
         let TeleportPlayerRequest { player, zone, at } = request;
         let world = self.world();
- let map = world.template_of(&zone).map_or_else(|| world.map_of(&zone), Ok)
+        let map = world
+            .template_of(&zone)
+            .map_or_else(|| world.map_of(&zone), Ok)
             .map_err(Status::not_found)?;
         if at.is_some_and(|it| {
             !(map.bounds.contains(Vec2::new(it.x, it.z)) && it.y.abs() <= zoned_content::MAX_HEIGHT)
