@@ -3,7 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use zoned_content::World;
-use zoned_objects::{Name, Record, Refusal, Revision, Scope};
+use zoned_objects::{Name, Owner, Record, Refusal, Revision, Scope};
 use zoned_store::parties::{Roster, membership_key};
 use zoned_store::value::{decode, encode};
 use zoned_store::{
