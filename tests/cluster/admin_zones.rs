@@ -30,11 +30,8 @@ async fn a_zone_is_inspected_and_moved_to_the_node_that_is_named() {
         [json!(["a", "open", 0, 0]), json!(["b", "open", 1, 1]), json!(["c", "drained", 0, 0])]
     );
     let hosted = fleet.admin(&["node", "b"]).await.json()["hosting"][0].take();
-    assert!(
-        hosted["zone"] == "town"
-            && hosted["tick_max_ms"].as_f64() >= hosted["tick_mean_ms"].as_f64().max(Some(0.001)),
-        "{hosted}"
-    );
+    let [mean, max] = ["tick_mean_ms", "tick_max_ms"].map(|it| hosted[it].as_f64().unwrap());
+assert!(hosted["zone"] == "town" && 0.0 < mean && mean <= max, "{hosted}");
     let town = fleet.admin(&["zone", "town"]).await.json();
     assert_eq!(
         town["players"],
@@ -59,7 +56,7 @@ async fn objects_take_verbs_values_and_stamps_once_for_each_id() {
         {"id": "tide", "rule": "clock_epoch"},
     ]);
     let placed = |id| json!({"id": id, "definition": id, "at": [25, 5], "radius": 0.5});
-    let folder = world_of(&definitions, json!({"objects": ["coin", "rock", "tide"].map(placed)}));
+    let folder = world_of(&definitions, json!({"objects": (["coin", "rock", "tide"].map(placed))}));
     let world =
         Deployment::start_with(Shape::Dev, &[("ZONED_WORLD", folder.path().to_str().unwrap())])
             .await;
