@@ -31,7 +31,7 @@ async fn a_zone_is_inspected_and_moved_to_the_node_that_is_named() {
     );
     let hosted = fleet.admin(&["node", "b"]).await.json()["hosting"][0].take();
     let [mean, max] = ["tick_mean_ms", "tick_max_ms"].map(|it| hosted[it].as_f64().unwrap());
-assert!(hosted["zone"] == "town" && 0.0 < mean && mean <= max, "{hosted}");
+    assert!(hosted["zone"] == "town" && 0.0 < mean && mean <= max, "{hosted}");
     let town = fleet.admin(&["zone", "town"]).await.json();
     assert_eq!(
         town["players"],
