@@ -14,7 +14,7 @@ use crate::login::Login;
 use crate::messages::Steer;
 use crate::notices::Readers;
 use crate::pulse::Pulse;
-use crate::view::View;
+use crate::view::{Traffic, View};
 use crate::{Credential, Error, Event, GameMessage, Intent, Interacted, Notices};
 
 /// Events, or messages, that wait to be read. Beyond it the oldest go, and the reader is told how many.
@@ -46,6 +46,8 @@ impl Client {
     /// Logs in, over gRPC for an `http://` URL and WebSocket for a `ws://` one, and returns once
     /// the player is in a zone. It needs a tokio runtime.
     ///
+    /// `url` may list several gateways with commas between. When one is lost, the next is tried.
+    ///
     /// # Errors
     /// The gateway cannot be reached, refuses the credential, or finds no zone.
     pub async fn connect(url: &str, credential: Credential) -> Result<Self, Error> {
@@ -70,7 +72,7 @@ impl Client {
         let (events, messages) = (broadcast::channel(MAX_UNREAD), broadcast::channel(MAX_UNREAD));
         let (epoch, readers) = (Epoch(Instant::now()), Readers::default());
         let mut driver = Driver {
-            url: url.to_owned(),
+            urls: url.split(',').map(String::from).collect(),
             credential,
             epoch,
             view: shown,
@@ -82,7 +84,7 @@ impl Client {
             login: Login::default(),
             pulse: Pulse::new(),
         };
-        let transport = driver.join().await?;
+        let transport = driver.join_any().await?;
         let driver = tokio::spawn(driver.run(transport));
         let (events, messages) = (Mutex::new(events.1), Mutex::new(messages.1));
         Ok(Self { epoch, view, steer, calls, events, messages, readers, driver })
@@ -123,6 +125,11 @@ impl Client {
     /// The time to the gateway and back, once a ping has been answered.
     pub fn round_trip(&self) -> Option<Duration> {
         self.view.borrow().clock.round_trip_ms().map(|ms| Duration::from_secs_f64(ms / 1000.0))
+    }
+
+    /// What has come through the connection so far, and how often that was lost.
+    pub fn traffic(&self) -> Traffic {
+        self.view.borrow().traffic
     }
 
     /// Whether nothing moves for now, because the player is between zones or connections.

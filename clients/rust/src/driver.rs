@@ -1,5 +1,6 @@
 //! The task that owns the connection, feeds the view, and resumes the login.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use tokio::sync::{broadcast, mpsc, watch};
@@ -35,7 +36,8 @@ pub(crate) enum Call {
 pub(crate) struct Epoch(pub(crate) Instant);
 
 pub(crate) struct Driver {
-    pub(crate) url: String,
+    /// The first is the one in use.
+    pub(crate) urls: VecDeque<String>,
     pub(crate) credential: Credential,
     pub(crate) epoch: Epoch,
     pub(crate) view: watch::Sender<View>,
@@ -55,9 +57,20 @@ impl Epoch {
 }
 
 impl Driver {
+    /// Joins through the first gateway that can be reached.
+    pub(crate) async fn join_any(&mut self) -> Result<Transport, Error> {
+        for _ in 1..self.urls.len() {
+            match self.join().await {
+                Err(Error::Disconnected(_)) => self.urls.rotate_left(1),
+                joined => return joined,
+            }
+        }
+        self.join().await
+    }
+
     /// Connects, and returns once the replica holds the zone.
-    pub(crate) async fn join(&mut self) -> Result<Transport, Error> {
-        let mut transport = Transport::connect(&self.url).await?;
+    async fn join(&mut self) -> Result<Transport, Error> {
+        let mut transport = Transport::connect(&self.urls[0]).await?;
         let hello = self.credential.hello(&self.login.id, &self.view.borrow().replica);
         transport.send(ToGateway::Hello(hello)).await;
         self.pulse = Pulse::new();
@@ -77,6 +90,7 @@ impl Driver {
                 return;
             };
             self.pause();
+            self.view.send_modify(|view| view.traffic.lost_connections += 1);
             match self.resume(lost).await {
                 Ok(resumed) => transport = resumed,
                 Err(ending) => break ending,
@@ -90,6 +104,7 @@ impl Driver {
         let started = Instant::now();
         while error.is_passing() && started.elapsed() < RESUME_PATIENCE && !self.calls.is_closed() {
             sleep(RESUME_PAUSE).await;
+            self.urls.rotate_left(1);
             match self.join().await {
                 Ok(transport) => return Ok(transport),
                 Err(next) => error = next,
@@ -152,6 +167,8 @@ impl Driver {
             FromGateway::Frame(frame) => {
                 let mut applied = Ok(());
                 self.view.send_modify(|view| {
+                    view.traffic.frames += 1;
+                    view.traffic.frame_bytes += frame.len() as u64;
                     applied = view.apply(&frame, self.epoch.local_ms());
                     self.pulse.note_frame(view.replica.tick());
                     self.readers.tell_changes(&view.replica);

@@ -55,6 +55,7 @@ pub use error::Error;
 pub use glam::{Vec2, Vec3};
 pub use messages::{Credential, Event, GameMessage, Intent, Interacted};
 pub use notices::{Notice, Notices};
+pub use view::Traffic;
 pub use zoned_wire::{
     Binding, Change, Entity, EntityRef, Footprint, FrameError, ObjectState, ObjectView, OwnView,
     Path, PathMode, PlayerView, Replica, Segment, Space, Value, ZoneView, content,

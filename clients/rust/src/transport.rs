@@ -26,6 +26,9 @@ const MAX_MESSAGE_BYTES: usize = 64 << 20;
 /// When this many requests are unwritten, sending waits.
 const MAX_UNWRITTEN: usize = 32;
 
+/// The default is 128 KiB, all of which is cleared before each read.
+const READ_BUFFER_BYTES: usize = 4096;
+
 const WRONG_PORT: &str = "it is not a gateway's port for players";
 
 pub(crate) enum Transport {
@@ -60,7 +63,9 @@ impl Transport {
                 Ok(Self::Grpc(Some(requests), Box::new(responses.into_inner())))
             }
             Some(("ws", _)) => {
-                match tokio_tungstenite::connect_async_with_config(url, None, true).await {
+                let config = tungstenite::protocol::WebSocketConfig::default()
+                    .read_buffer_size(READ_BUFFER_BYTES);
+                match tokio_tungstenite::connect_async_with_config(url, Some(config), true).await {
                     Ok((socket, _)) => Ok(Self::WebSocket(Box::new(socket))),
                     Err(tungstenite::Error::Http(_)) => Err(WRONG_PORT.into()),
                     Err(error) => Err(error.into()),

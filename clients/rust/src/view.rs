@@ -8,6 +8,18 @@ use crate::prediction::Prediction;
 use crate::smoothing::Glide;
 use crate::{Error, Intent};
 
+/// Counts since the login.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// The frames received.
+    pub frames: u64,
+    /// Their size, without the transport's own bytes.
+    pub frame_bytes: u64,
+    /// How often the gateway was lost. A failover or a transfer keeps the connection.
+    pub lost_connections: u64,
+}
+
 /// What the driver shows to the game. It reads no clock: `local_ms` is the caller's.
 pub(crate) struct View {
     pub(crate) replica: Replica,
@@ -15,6 +27,7 @@ pub(crate) struct View {
     /// When frames stopped coming for want of a zone or a connection.
     pub(crate) paused_ms: Option<f64>,
     pub(crate) ending: Option<Error>,
+    pub(crate) traffic: Traffic,
     prediction: Prediction,
     /// The last segment of each mover, kept to measure the next one against.
     movers: BTreeMap<EntityRef, (Segment, Glide)>,
@@ -23,8 +36,17 @@ pub(crate) struct View {
 
 impl View {
     pub(crate) fn new(replica: Replica) -> Self {
-        let (clock, ending, prediction, movers, own_glide) = Default::default();
-        Self { replica, clock, paused_ms: Some(0.0), ending, prediction, movers, own_glide }
+        let (clock, ending, traffic, prediction, movers, own_glide) = Default::default();
+        Self {
+            replica,
+            clock,
+            paused_ms: Some(0.0),
+            ending,
+            traffic,
+            prediction,
+            movers,
+            own_glide,
+        }
     }
 
     pub(crate) fn pause(&mut self, local_ms: f64) {

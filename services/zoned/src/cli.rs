@@ -6,7 +6,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
 
 use crate::App;
-use crate::commands::{admin, check, dev, gateway, node, play, token};
+use crate::commands::{admin, bots, check, dev, gateway, node, play, token};
 use crate::failure::Failure;
 
 /// A zone cluster for online games.
@@ -33,6 +33,8 @@ enum Command {
     Check(check::Args),
     /// Play from a script: one command a line in, one JSON line out
     Play(play::Args),
+    /// Put load on a world with real clients, and report how it felt
+    Bots(bots::Args),
     /// Print a player token
     Token(token::Args),
     /// Call the admin API
@@ -84,6 +86,7 @@ fn execute(Cli { command, log }: Cli, app: App) -> Result<(), Failure> {
             Command::Node(args) => node::run(args, app).await,
             Command::Check(args) => check::run(&args, &app.extensions),
             Command::Play(args) => play::run(args).await,
+            Command::Bots(args) => bots::run(args).await,
             Command::Token(args) => token::run(&args),
             Command::Admin(args) => admin::run(args).await,
         }

@@ -12,7 +12,7 @@ use crate::failure::{Failure, print};
 #[derive(clap::Args)]
 #[command(after_help = format!("Commands: {}", command::USAGE))]
 pub(crate) struct Args {
-    /// A gateway: http://ADDRESS for gRPC, or ws://ADDRESS for WebSocket
+    /// A gateway: http://ADDRESS for gRPC, or ws://ADDRESS for WebSocket. Several, with commas between, are tried in turn
     #[arg(long, env = "ZONED_URL", default_value = "http://127.0.0.1:7700")]
     url: String,
 
@@ -26,7 +26,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(Args { url, name, token }: Args) -> Result<(), Failure> {
-    check_url(&url, &["http://", "ws://"])?;
+    url.split(',').try_for_each(|url| check_url(url, &["http://", "ws://"]))?;
     let is_named_on_purpose = name.is_some() && !is_from_variable(name.as_deref(), "ZONED_NAME");
     let token = token
         .filter(|token| !(is_named_on_purpose && is_from_variable(Some(token), "ZONED_TOKEN")));

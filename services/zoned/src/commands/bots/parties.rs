@@ -1,0 +1,62 @@
+//! Puts bots in parties, so that they share instances.
+
+use std::time::Duration;
+
+use tonic::transport::Endpoint;
+use zoned_credentials::Present;
+use zoned_proto::v1::SetPartyRequest;
+use zoned_proto::v1::admin_service_client::AdminServiceClient;
+
+use crate::commands::check_url;
+use crate::failure::Failure;
+use crate::secrets::AdminToken;
+
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(clap::Args)]
+#[group(id = "party flags")]
+pub(super) struct Args {
+    /// Put the bots in parties of this size, through the admin API
+    #[arg(long, env = "ZONED_PARTY_SIZE", value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=64))]
+    party_size: Option<u8>,
+
+    /// A gateway's admin port, for --party-size
+    #[arg(
+        long,
+        env = "ZONED_ADMIN_URL",
+        default_value = "http://127.0.0.1:7701",
+        value_name = "URL"
+    )]
+    admin_url: String,
+
+    #[command(flatten)]
+    admin_token: AdminToken,
+}
+
+impl Args {
+    /// Each party is named after its first member.
+    pub(super) async fn form(&self, names: &[String]) -> Result<(), Failure> {
+        let Some(size) = self.party_size else { return Ok(()) };
+        let url = &self.admin_url;
+        check_url(url, &["http://"])?;
+        let channel = Endpoint::from_shared(url.clone())?
+            .connect_timeout(PATIENCE)
+            .timeout(PATIENCE)
+            .connect_lazy();
+        let mut admin =
+            AdminServiceClient::with_interceptor(channel, Present(self.admin_token.secret()?));
+        for members in names.chunks(size.into()) {
+            let set = admin
+                .set_party(SetPartyRequest { party: members[0].clone(), members: members.into() })
+                .await;
+            set.map_err(|it| {
+                Failure::Failed(format!(
+                    "cannot form parties at {url} (--admin-url): {}",
+                    it.message()
+                ))
+            })?;
+        }
+        Ok(())
+    }
+}
