@@ -57,6 +57,7 @@ async fn a_drain_and_a_sigterm_rewind_nothing_and_lose_no_request() {
     });
     tokio::join!(moving, praying, watching).2.unwrap();
     assert_eq!(fleet.owner("town").await, "a");
+    assert_eq!([ann, bob].map(|it| it.traffic().lost_connections), [0, 0]);
 }
 
 #[tokio::test]

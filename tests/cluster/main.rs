@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 
 mod admin;
+mod bots;
 mod clients;
 mod command_line;
 mod credentials;
@@ -10,6 +11,7 @@ mod custom_rules;
 mod failover;
 mod faults;
 mod feed;
+mod gateways;
 mod handover;
 mod harness;
 mod instances;
@@ -20,3 +22,5 @@ mod playing;
 mod protocol;
 mod redis_setups;
 mod store;
+mod storm;
+mod timings;

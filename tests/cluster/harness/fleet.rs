@@ -82,12 +82,18 @@ impl Fleet {
         [Wire::Grpc, Wire::WebSocket][gateway % 2].url(&self.gateways[gateway].players_address)
     }
 
+    /// Every gateway, starting with `first`.
+    pub(crate) fn urls(&self, first: usize) -> String {
+        let count = self.gateways.len();
+        Vec::from_iter((0..count).map(|it| self.url((first + it) % count))).join(",")
+    }
+
     pub(crate) fn admin_url(&self) -> String {
         Wire::Grpc.url(&self.gateways[0].admin_address)
     }
 
     pub(crate) async fn connect(&self, name: &str, gateway: usize) -> Client {
-        Client::connect(&self.url(gateway), Credential::Name(name.into())).await.unwrap()
+        Client::connect(&self.urls(gateway), Credential::Name(name.into())).await.unwrap()
     }
 
     pub(crate) async fn admin(&self, args: &[&str]) -> Finished {
