@@ -30,6 +30,8 @@ pub(crate) struct Attacher<'a> {
     router: &'a Router,
     join: Join,
     next_attempt: Instant,
+    /// Whether the player's own zone has just refused them for being full.
+    is_shut_out: bool,
 }
 
 pub(crate) struct Attached {
@@ -40,7 +42,7 @@ pub(crate) struct Attached {
 
 impl<'a> Attacher<'a> {
     pub(crate) fn new(router: &'a Router, join: Join) -> Self {
-        Self { router, join, next_attempt: Instant::now() }
+        Self { router, join, next_attempt: Instant::now(), is_shut_out: false }
     }
 
     /// The client has these now, so the next zone need not send them.
@@ -54,10 +56,16 @@ impl<'a> Attacher<'a> {
         let (started, mut failed_attempts) = (Instant::now(), 0);
         loop {
             let why = match self.attempt(failed_attempts).await {
+                Ok((_, zone, Some(first)))
+                    if is_full(&first) && *zone != *self.router.world.start_zone =>
+                {
+                    self.is_shut_out = true;
+                    format!("zone {zone:?} is full")
+                }
                 Ok((attachment, zone, first)) => match judge(first)? {
                     Ok(first_message) => {
                         (self.join.resume, self.join.rejoin) = (true, true);
-                        self.next_attempt = Instant::now() + MIN_STAY;
+                        (self.next_attempt, self.is_shut_out) = (Instant::now() + MIN_STAY, false);
                         return Ok(Attached { attachment, zone, first_message });
                     }
                     Err(why) => why,
@@ -89,7 +97,7 @@ impl<'a> Attacher<'a> {
 
     /// The zone to join, its node, and the zone that the character has to be taken from, if any.
     ///
-    /// From a zone that cannot run, a player goes to the one that it is a copy of, or else to the start.
+    /// From a zone that cannot run or is full, a player goes to the one that it is a copy of, or else to the start.
     async fn locate(
         &self,
         failed_attempts: usize,
@@ -98,7 +106,8 @@ impl<'a> Attacher<'a> {
         let character = store.character(&self.join.player).await.map_err(|it| it.to_string())?;
         let own = character.map_or_else(|| world.start_zone.to_string(), |it| it.zone);
         let original = own.split_once(':').map(|(prefix, _)| prefix);
-        for zone in [&*own].into_iter().chain(original).chain([&*world.start_zone]) {
+        let zones = [&*own].into_iter().chain(original).filter(|_| !self.is_shut_out);
+        for zone in zones.chain([&*world.start_zone]) {
             match self.router.node_for(zone, failed_attempts).await {
                 Ok(node) => return Ok((zone.into(), node, (zone != own).then(|| own.clone()))),
                 Err(Detour::ForNow(why)) => return Err(why),
@@ -107,6 +116,10 @@ impl<'a> Attacher<'a> {
         }
         Err(format!("the start zone {:?} is quarantined", world.start_zone))
     }
+}
+
+fn is_full(output: &Output) -> bool {
+    matches!(output, Output::Play(PlayResponse { message: Some(ToClient::Closed(it)) }) if it.reason == "zone_full")
 }
 
 /// Sorts a zone's output into the session's end, the reason for a detachment, or a message.
