@@ -50,3 +50,19 @@ fn the_protocol_lists_every_refusal() {
         assert!(include_str!("../../docs/protocol.md").contains(&row), "{reason} has no row");
     }
 }
+
+#[test]
+fn each_test_that_the_guarantees_name_exists() {
+    fn sources(path: &std::path::Path) -> String {
+        match std::fs::read_dir(path) {
+            Ok(entries) => entries.map(|it| sources(&it.unwrap().path())).collect(),
+            Err(_) => std::fs::read_to_string(path).unwrap_or_default(),
+        }
+    }
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let code = ["engine", "store", "tests/cluster"].map(|it| sources(&root.join(it))).concat();
+    let quoted = include_str!("../../docs/guarantees.md").split('`').skip(1).step_by(2);
+    let names: Vec<_> = quoted.filter(|it| it.matches('_').count() > 3).collect();
+    let missing = names.iter().filter(|name| !code.contains(&format!("fn {name}(")));
+    assert_eq!((Vec::from_iter(missing), names.len() > 20), (vec![], true));
+}
