@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use tonic::Code;
 use tonic::transport::Endpoint;
 use zoned_credentials::Present;
 use zoned_proto::v1::SetPartyRequest;
@@ -39,7 +40,9 @@ impl Args {
     pub(super) async fn form(&self, names: &[String]) -> Result<(), Failure> {
         let Some(size) = self.party_size else { return Ok(()) };
         let url = &self.admin_url;
-        check_url(url, &["http://"])?;
+        let misuse =
+            |_| Failure::Misuse(format!("--admin-url must be http:// and HOST:PORT, not {url:?}"));
+        check_url(url, &["http://"]).map_err(misuse)?;
         let channel = Endpoint::from_shared(url.clone())?
             .connect_timeout(PATIENCE)
             .timeout(PATIENCE)
@@ -51,10 +54,12 @@ impl Args {
                 .set_party(SetPartyRequest { party: members[0].clone(), members: members.into() })
                 .await;
             set.map_err(|it| {
-                Failure::Failed(format!(
-                    "cannot form parties at {url} (--admin-url): {}",
+                let why = if it.code() == Code::Unimplemented {
+                    "it is not an admin port"
+                } else {
                     it.message()
-                ))
+                };
+                Failure::Failed(format!("cannot form parties at {url} (--admin-url): {why}"))
             })?;
         }
         Ok(())
