@@ -10,7 +10,8 @@ use crate::harness::{
 
 #[tokio::test]
 async fn bots_run_dungeons_in_parties_through_faults_and_report_what_is_stored() {
-    let mut fleet = Fleet::start("player.speed = 20", "ab").await;
+    let mut fleet = Fleet::start("player.speed = 20", "").await;
+    fleet.without_game().launch("ab", 0).await;
     let mut bots =
         zoned(&["bots", "--json", "--url", &fleet.urls(0), "--admin-url", &fleet.admin_url()]);
     bots.args("--count 4 --party-size 2 --seconds 600 --interact-ms 200 --stay-ms 300".split(' '));

@@ -65,7 +65,7 @@ async fn the_pause_of_two_hundred_players_in_a_handover() {
     let town =
         json!({"bounds": {"min": [0, 0], "max": [60, 60]}, "spawn": [30, 30], "portals": []});
     let mut fleet = Fleet::new(dungeons("", &town), Redis::start().await);
-    fleet.set("ZONED_TEST_GAME", "").launch("ab", 2).await;
+    fleet.without_game().launch("ab", 2).await;
     let mut bots =
         zoned(&["bots", "--json", "--count", "200", "--seconds", "300", "--url", &fleet.urls(0)]);
     let bots = bots.stdout(Stdio::piped()).spawn().unwrap();

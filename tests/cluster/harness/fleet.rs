@@ -50,6 +50,12 @@ impl Fleet {
         self
     }
 
+    /// For bots, which would set off the test game's bomb.
+    pub(crate) fn without_game(&mut self) -> &mut Self {
+        self.variables.remove("ZONED_TEST_GAME");
+        self
+    }
+
     pub(crate) async fn launch(&mut self, nodes: &str, gateways: usize) {
         for name in nodes.chars().map(String::from) {
             let node = Server::start(self.node(&name, &free_address())).await;

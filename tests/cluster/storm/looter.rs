@@ -53,12 +53,14 @@ pub(super) async fn play(
         };
         journal.borrow_mut().note("logins", 1);
         while !is_over.get() && client.ending().is_none() {
+            let zone = client.zone();
             match random.u32(0..100) {
                 0 => break,
-                1..8 => travel(&client, journal).await,
+                1..12 => travel(&client).await,
                 _ => loot(&client, name, LOOT[random.usize(..LOOT.len())], journal).await,
             }
             sleep(Duration::from_millis(random.u64(..50))).await;
+            journal.borrow_mut().note("transfers", (client.zone() != zone).into());
         }
         journal.borrow_mut().note("reconnects", client.traffic().lost_connections);
         if let Some(ending) = client.ending() {
@@ -106,11 +108,9 @@ async fn loot(client: &Client, player: &str, placement: &str, journal: &RefCell<
 }
 
 /// A player who stands on a portal has to step off it first.
-async fn travel(client: &Client, journal: &RefCell<Journal>) {
+async fn travel(client: &Client) {
     let from = client.zone();
     let z = if client.position().z > 7.0 { 5.0 } else { 9.0 };
     client.steer(Intent::Target(Vec2::new(5.0, z)));
-    let arrival =
-        timeout(Duration::from_millis(600), client.wait_until(|it| it.zone().name != from)).await;
-    journal.borrow_mut().note("transfers", matches!(arrival, Ok(Ok(()))).into());
+    drop(timeout(Duration::from_millis(500), client.wait_until(|it| it.zone().name != from)).await);
 }

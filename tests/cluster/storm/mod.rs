@@ -105,12 +105,9 @@ async fn nothing_acknowledged_is_lost_or_doubled_and_no_zone_has_two_writers() {
     .await;
     println!("{:?} in {} s\n{}", sky.faults, started.elapsed().as_secs(), evidence.summary());
     assert_eq!(evidence.violations(), [], "seed {seed}");
-    eventually(
-        async || sky.fleet.traces_of("cave").await,
-        |traces| traces.iter().all(|it| it.contains(":shel")),
-    )
-    .await;
-    assert_eq!(sky.fleet.traces_of(":instance").await, [""; 0]);
+    for instances in ["cave:", "cave%3A", "town%3A"] {
+        eventually(async || sky.fleet.traces_of(instances).await, Vec::is_empty).await;
+    }
 }
 
 #[tokio::test]

@@ -54,11 +54,8 @@ impl Args {
                 .set_party(SetPartyRequest { party: members[0].clone(), members: members.into() })
                 .await;
             set.map_err(|it| {
-                let why = if it.code() == Code::Unimplemented {
-                    "it is not an admin port"
-                } else {
-                    it.message()
-                };
+                let is_wrong_port = it.code() == Code::Unimplemented;
+                let why = if is_wrong_port { "it is not an admin port" } else { it.message() };
                 Failure::Failed(format!("cannot form parties at {url} (--admin-url): {why}"))
             })?;
         }
