@@ -1,23 +1,30 @@
 //! A zone file.
 
+mod floor;
 mod link;
 mod placement;
 mod portal;
+mod spawner;
 mod wall;
 
-use glam::{Vec3, Vec3Swizzles};
-use zoned_contact::tolerances::SKIN;
-use zoned_contact::{Obstacle, Rect, Shape, Stance};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use zoned_contact::{Obstacle, Rect};
 use zoned_objects::Name;
 
+pub(crate) use self::floor::Floor;
 pub use self::link::Link;
 use self::placement::Placements;
 pub use self::placement::{MAX_ANCESTORS, Placement};
 pub use self::portal::Portal;
+pub use self::spawner::{Routine, Spawner};
 use crate::catalog::Catalog;
 use crate::geometry::{point, rect};
 use crate::reader::{Document, Ids, Table, Value};
-use crate::{ObjectSource, Settings};
+use crate::settings::Section;
+use crate::{ObjectSource, Settings, Vocabulary};
 
 /// A zone as authored.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +51,8 @@ pub struct Map {
     pub links: Vec<Link>,
     /// The ways to other zones.
     pub portals: Vec<Portal>,
+    /// Where pawns come from.
+    pub spawners: Vec<Spawner>,
 }
 
 /// The rest of the world, as far as a zone file is checked against it.
@@ -55,38 +64,27 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) source: Option<&'a dyn ObjectSource>,
 }
 
+impl Surroundings<'_> {
+    pub(crate) fn settings_or_defaults(&self) -> Cow<'_, Settings> {
+        let defaults =
+            || Cow::Owned(Settings::read(None, &Section(None), Vocabulary::read(None).into()));
+        self.settings.map_or_else(defaults, Cow::Borrowed)
+    }
+}
+
 /// What zone files say of each other, to be checked once all are read.
 #[derive(Default)]
 pub(crate) struct References<'a> {
     pub(crate) zone_ids: Ids,
     /// The files whose zone has no id to go by.
     pub(crate) nameless: Vec<&'a Document>,
+    /// The imported zones that mark no spawn.
+    pub(crate) spawnless: BTreeMap<Name, Value<'a>>,
     /// Each portal's `to`, with its arrival point if it has one.
     pub(crate) portals: Vec<(Value<'a>, Option<(Value<'a>, Vec3)>)>,
 }
 
 impl Map {
-    /// What is in the way of a player who arrives at `at`, in words that follow the point. Without
-    /// `settings` a player is a point.
-    pub(crate) fn obstruction(&self, at: Vec3, settings: Option<&Settings>) -> Option<String> {
-        let radius = settings.map_or(0.0, |it| it.player_radius);
-        if !self.bounds.grown(2.0 * SKIN - radius).contains(at.xz()) {
-            let Rect { min, max } = self.bounds;
-            return Some(format!("leaves no room for a player inside the bounds {min} to {max}"));
-        }
-        let stance = settings.map(|it| {
-            Stance::new(&it.player_profile, (at, 0.0), 1 << self.world_state, &it.contact.layers)
-        });
-        let blocks = |wall: &Obstacle, shape: &Shape| match &stance {
-            Some(stance) => stance.meets(&wall.presence) && stance.is_in(shape),
-            None => shape.separation(at.xz()).distance < -2.0 * SKIN,
-        };
-        let mut pieces =
-            self.walls.iter().flat_map(|wall| wall.shapes.iter().map(move |it| (wall, it)));
-        let Rect { min, max } = pieces.find(|(wall, shape)| blocks(wall, shape))?.1.bounds();
-        Some(format!("puts a player in the wall from {min} to {max}"))
-    }
-
     pub(crate) fn read<'a>(
         document: &'a Document,
         world: Surroundings<'_>,
@@ -96,6 +94,7 @@ impl Map {
         let id = table.as_mut().and_then(|table| table.identify("zone", &mut references.zone_ids));
         references.nameless.extend(id.is_none().then_some(document));
         let table = table?;
+        table.allow_schema();
         if id.as_ref().is_some_and(|id| id.contains(':')) {
             table.read::<()>("id", |it| {
                 it.error("a zone's id cannot contain \":\", which marks instances")
@@ -109,7 +108,8 @@ impl Map {
             overflow => Some(overflow),
         });
         let bounds = table.require("bounds", rect);
-        let spawn = table.require("spawn", point);
+        let is_spawnless = document.is_restated() && !table.has("spawn");
+        let spawn = if is_spawnless { Some(Vec3::ZERO) } else { table.require("spawn", point) };
         let world_state = table.read("world_state", Value::world_state).map_or(0, |(_, it)| it);
         let walls = table.each("walls", |it| wall::read(it, bounds));
 
@@ -119,9 +119,18 @@ impl Map {
         let portals = table.each_apart("portals", |it| {
             Portal::read(it, &mut portal_ids, &placements, bounds, references)
         });
+        let (portals, portal_places): (Vec<_>, Vec<_>) = portals.into_iter().unzip();
+
+        let mut spawner_ids = Ids::default();
+        let (spawners, spawner_places): (Vec<_>, Vec<_>) = table
+            .each_apart("spawners", |it| {
+                Spawner::read(it, &mut spawner_ids, world.settings, bounds)
+            })
+            .into_iter()
+            .unzip();
 
         let (objects, name) = (placements.into_list(), id.clone().unwrap_or_default());
-        let map = Self {
+        let mut map = Self {
             id: name,
             template,
             max_players,
@@ -133,9 +142,28 @@ impl Map {
             objects,
             links,
             portals,
+            spawners,
         };
-        if let Some(obstruction) = map.obstruction(map.spawn, world.settings) {
+        let settings = world.settings_or_defaults();
+        let floor = Floor::new(&map, &settings);
+        if is_spawnless {
+            let at = floor.middle().unwrap_or(map.bounds.min);
+            map.spawn = Vec3::new(at.x, 0.0, at.y);
+            references.spawnless.insert(map.id.clone(), table.whole().apart());
+        } else if let Some(obstruction) = floor.obstruction(map.spawn, world.settings.is_some()) {
             table.read::<()>("spawn", |it| it.error(format!("\"spawn\" {obstruction}")));
+        }
+        for (portal, place) in map.portals.iter().zip(portal_places) {
+            if floor.buries(&portal.footprint) {
+                place.warn("lies inside walls, where no player can reach it");
+            }
+        }
+        for (spawner, place) in map.spawners.iter().zip(spawner_places) {
+            let states = spawner.world_states.unwrap_or(1 << map.world_state);
+            let body = world.settings.and_then(|it| Some((spawner.profile(it)?, states)));
+            if let Some(obstruction) = floor.obstruction_of("a pawn", spawner.at, body) {
+                place.error::<()>(format!("\"at\" {obstruction}"));
+            }
         }
         id.map(|_| map)
     }

@@ -21,7 +21,7 @@ pub const MAX_ANCESTORS: usize = 16;
 pub struct Placement {
     /// Unique in the map. Records are stored under it.
     pub id: Name,
-    /// The id of its definition.
+    /// The id of its definition. In a lone map it is empty for an object without a class.
     pub definition: Name,
     /// Its centre.
     pub at: Vec3,
@@ -35,6 +35,8 @@ pub struct Placement {
     pub parent: Option<Name>,
     /// The way that it moves once its clock is stamped.
     pub path: Option<Path>,
+    /// Anything, for game code. An imported object has the properties that its editor shows.
+    pub properties: serde_json::Map<String, serde_json::Value>,
     /// Whether players see it at any distance.
     pub always_visible: bool,
 }
@@ -46,6 +48,8 @@ pub(super) struct Placements<'c> {
     ids: Ids,
     /// For the placements whose definition is sound.
     definitions: BTreeMap<Name, &'c Definition>,
+    /// The same definitions, each once.
+    distinct: Vec<&'c Definition>,
 }
 
 impl<'c> Placements<'c> {
@@ -56,12 +60,14 @@ impl<'c> Placements<'c> {
     ) -> Self {
         let mut ids = Ids::default();
         let items = listed.and_then(|listed| listed.apart().list()).unwrap_or_default();
+        let items = items.iter().take_while(|it| !it.document().is_hopeless());
         let (list, places): (Vec<_>, Vec<_>) =
-            items.iter().filter_map(|it| placement(it, &mut ids, catalog, bounds)).unzip();
+            items.filter_map(|it| placement(it, &mut ids, catalog, bounds)).unzip();
         let definition =
             |it: &Placement| Some((it.id.clone(), &**catalog?.definitions.get(&it.definition)?));
-        let placements =
-            Self { definitions: list.iter().filter_map(definition).collect(), list, ids };
+        let definitions: BTreeMap<_, _> = list.iter().filter_map(definition).collect();
+        let by_name: BTreeMap<_, _> = definitions.values().map(|it| (&it.id, *it)).collect();
+        let placements = Self { distinct: by_name.into_values().collect(), definitions, list, ids };
 
         let by_id = placements.list.iter().map(|it| (&*it.id, it)).collect();
         for (placement, place) in placements.list.iter().zip(places) {
@@ -97,8 +103,7 @@ impl<'c> Placements<'c> {
 
     /// The definition of every placement, unless one is unknown.
     pub(super) fn definitions(&self) -> Option<Vec<&'c Definition>> {
-        (self.definitions.len() == self.ids.names().count())
-            .then(|| self.definitions.values().copied().collect())
+        (self.definitions.len() == self.ids.names().len()).then(|| self.distinct.clone())
     }
 
     /// Reports the tests in `conditions` that no object of this map could pass.
@@ -155,17 +160,23 @@ fn placement<'a>(
 ) -> Option<(Placement, Value<'a>)> {
     let mut table = value.table()?;
     let id = table.identify("object", ids);
-    let definition = table.require("definition", |value| match (value.name()?, catalog) {
-        (name, Some(known)) if !known.ids.contains(&name) => {
-            value.error(unknown("definition", &name, known.ids.names()))
+    let definition = table.require("definition", |value| match catalog {
+        None if value.document().is_restated() && value.as_text() == Some("") => {
+            Some(Name::default())
         }
-        (name, _) => Some(name),
+        Some(known) if !known.ids.contains(&value.name()?) => {
+            value.error(unknown("definition", value.text()?, known.ids.names()))
+        }
+        _ => value.name(),
     });
     let footprint = footprint(&table);
     let path =
         table.read("path", |it| path(it, footprint.as_ref().map_or(Vec3::NAN, |(at, _)| *at)));
     let presence = presence(&table, footprint.as_ref().map_or(0.0, |(at, _)| at.y));
     let (tags, parent) = (table.each("tags", Value::tag), table.read("parent", Value::name));
+    let properties = table.read("properties", Value::entries).unwrap_or_default();
+    let properties =
+        properties.iter().filter_map(|(key, it)| Some(((*key).into(), it.json()?))).collect();
     let always_visible = table.read("always_visible", Value::boolean).unwrap_or(false);
     let (at, footprint) = footprint?;
     warn_if_outside(table.whole(), footprint.bounds(), bounds);
@@ -179,6 +190,7 @@ fn placement<'a>(
             tags,
             parent,
             path,
+            properties,
             always_visible,
         },
         table.whole().clone(),
