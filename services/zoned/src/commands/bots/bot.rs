@@ -97,7 +97,8 @@ impl<'a> Bot<'a> {
             let interacts = self.habits.interact_ms > 0;
             if interacts && self.next_interaction <= Instant::now() {
                 self.interact(is_asking).await?;
-            } else if self.habits.trips != Some(0) && self.next_trip <= Instant::now() {
+            }
+            if self.habits.trips != Some(0) && self.next_trip <= Instant::now() {
                 self.travel().await;
             }
 
