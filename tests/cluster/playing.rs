@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Deployment, Shape, Wire};
+use crate::harness::{Deployment, Shape, Wire, world_of};
 
 macro_rules! everywhere {
     ($($scenario:ident),*) => {$(
@@ -100,4 +100,15 @@ async fn a_script_goes_on_after_a_bad_line() {
     assert_eq!(ann.use_("cache kick").await, "no_transition");
     assert_eq!(ann.walk(1e30, 10.0).await, [19.1, 10.0]);
     assert_eq!(ann.use_("cache").await, "out_of_reach");
+}
+
+#[tokio::test]
+async fn a_walk_through_a_portal_that_leads_back_comes_to_an_end() {
+    let portal = json!({"id": "loop", "at": [9, 5], "radius": 1, "to": "town", "arrive": [1, 5]});
+    let folder = world_of(&json!([]), json!({"portals": [portal]}));
+    let world =
+        Deployment::start_with(Shape::Dev, &[("ZONED_WORLD", folder.path().to_str().unwrap())])
+            .await;
+    let [x, _] = world.join("ann", Wire::Grpc).await.walk(20.0, 5.0).await;
+    assert!(x < 8.0, "{x}");
 }

@@ -14,6 +14,9 @@ const STUCK_MS: u64 = 1000;
 /// Less than this share of a second's walk is no progress.
 const PROGRESS_SHARE: f32 = 0.02;
 
+/// A portal within the zone looks like a failover's rewind, but would set a walk back for ever.
+const MAX_SETBACKS: u32 = 3;
+
 /// A stuck player gets no frames, so the steer is repeated this often to hear from the zone.
 const PROBE: Duration = Duration::from_millis(100);
 
@@ -35,9 +38,14 @@ pub(super) async fn walk(client: &Client, target: Vec2) -> Result<Vec3, Error> {
     let zone = client.replica().zone().name.clone();
 
     let mut best = steer(client, Intent::Target(target.as_vec2())).await?;
-    while best.zone == zone && !(best.is_at_rest && distance(&best) <= ARRIVED.into()) {
+    let mut setbacks = 0;
+    while best.zone == zone
+        && setbacks < MAX_SETBACKS
+        && !(best.is_at_rest && distance(&best) <= ARRIVED.into())
+    {
         tokio::time::sleep(PROBE).await;
         let now = steer(client, Intent::Target(target.as_vec2())).await?;
+        setbacks += u32::from(now.resets != best.resets && distance(&now) > distance(&best));
         if now.resets != best.resets
             || distance(&now) < distance(&best) - progress
             || distance(&now) <= ARRIVED.into() && now.is_at_rest
