@@ -6,7 +6,9 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 use zoned_client::{Intent, Vec2};
 
-use crate::harness::{Adventurer, Fleet, Redis, dungeons, eventually};
+use crate::harness::{
+    Adventurer, Fault, Fleet, Proxy, Redis, Server, dungeons, eventually, free_address,
+};
 
 #[tokio::test]
 async fn the_instances_of_a_killed_node_are_recovered_elsewhere() {
@@ -62,6 +64,26 @@ async fn a_short_freeze_moves_nothing_and_after_a_long_one_the_thawed_node_canno
 }
 
 #[tokio::test]
+async fn a_node_that_only_redis_can_reach_keeps_its_zones_until_it_stops() {
+    let (mut fleet, address) = (Fleet::start("", "").await, free_address());
+    let line = Proxy::to(&address).await;
+    let mut node = fleet.node("a", &address);
+    node.args(["--advertise", &line.address, "--lease-ms", "600000"]);
+    let node = Server::start(node).await;
+    let ann = fleet.connect("ann", 0).await;
+    fleet.launch("b", 0).await;
+
+    line.set(Fault::Cut);
+    eventually(async || ann.is_paused(), |it| *it).await;
+    assert_eq!(
+        fleet.zones().await["town"],
+        json!({"zone": "town", "node": "a", "epoch": 1, "players": null})
+    );
+    node.signal("TERM").await;
+    assert_eq!((ann.loot("mine").await, &*fleet.owner("town").await), (1, "b"));
+}
+
+#[tokio::test]
 async fn a_panic_restarts_one_zone_and_its_players_are_told() {
     let fleet = Fleet::start("", "a").await;
     let (ann, bob) = (fleet.connect("ann", 0).await, fleet.connect("bob", 1).await);
@@ -104,7 +126,8 @@ async fn game_state_follows_a_transfer_and_outlasts_a_crash() {
     assert_eq!(ann.hear("prayers").await, "prayers: 1 here, 2 own");
 
     let words = ["HGET", "zoned:test:character:ann", "state"];
-    eventually(async || fleet.redis.query::<Vec<u8>>(&words).await.unwrap(), |it| *it == [2]).await;
+    let stored = async || fleet.redis.query::<String>(&words).await.unwrap();
+ eventually(stored, |it| it == r#"{"v":1,"state":{"value":2}}"#).await;
     let owner = fleet.owner(&cave).await;
     fleet.server(&owner).kill().await;
     ann.loot("altar").await;

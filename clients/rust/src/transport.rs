@@ -31,6 +31,9 @@ const MAX_MESSAGE_BYTES: usize = 64 << 20;
 /// When this many requests are unwritten, sending waits.
 const MAX_UNWRITTEN: usize = 32;
 
+/// The default is 128 KiB, all of which is cleared before each read.
+const READ_BUFFER_BYTES: usize = 4096;
+
 const WRONG_PORT: &str = "it is not a gateway's port for players";
 
 pub(crate) enum Transport {
@@ -56,9 +59,11 @@ impl Transport {
 
     async fn dial(url: &str, options: &Options) -> Result<Self, AnyError> {
         match url.split_once("://") {
-            Some((scheme @ ("http" | "https"), _)) => Self::dial_grpc(url, (scheme == "https").then_some(options)).await,
-            Some((scheme @ ("ws" | "wss"), _)) => Self::dial_websocket(url, (scheme == "wss").then_some(options)).await,
-            _ => Err("the URL must start with http:// or https:// for gRPC, or ws:// or wss:// for WebSocket".into()),
+            Some(("http", _)) => Self::dial_grpc(url, None).await,
+            Some(("https", _)) => Self::dial_grpc(url, Some(options)).await,
+            Some(("ws", _)) => Self::dial_websocket(url, None).await,
+            Some(("wss", _)) => Self::dial_websocket(url, Some(options)).await,
+            _ => Err("the URL must start with http[s]:// for gRPC or ws[s]:// for WebSocket".into()),
         }
     }
 
@@ -102,7 +107,8 @@ impl Transport {
             }
             None => Box::new(stream),
         };
-        match tokio_tungstenite::client_async(request, stream).await {
+        let config = tungstenite::protocol::WebSocketConfig::default().read_buffer_size(READ_BUFFER_BYTES);
+ match tokio_tungstenite::client_async_with_config(request, stream, Some(config)).await {
             Ok((socket, _)) => Ok(Self::WebSocket(Box::new(socket))),
             // A gateway says in a line of plain text why it refuses.
             Err(tungstenite::Error::Http(response)) => {

@@ -4,7 +4,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use zoned_telemetry::logs;
 
 use crate::App;
-use crate::commands::{admin, check, dev, gateway, init, node, play, replay, token};
+use crate::commands::{admin, bots, check, dev, gateway, init, node, play, replay, token};
 use crate::failure::Failure;
 
 /// A zone cluster for online games.
@@ -53,6 +53,8 @@ enum Command {
     Play(play::Args),
     /// Rerun a recorded zone, and compare each tick with the recording
     Replay(replay::Args),
+    /// Put load on a world with real clients, and report how it felt
+    Bots(bots::Args),
     /// Print a player token
     Token(token::Args),
     /// Call the admin API
@@ -94,6 +96,7 @@ fn execute(Cli { command, log, log_format }: Cli, app: App) -> Result<(), Failur
             Command::Check(args) => check::run(&args, &app.extensions),
             Command::Play(args) => play::run(args).await,
             Command::Replay(args) => replay::run(&args, &app),
+            Command::Bots(args) => bots::run(args).await,
             Command::Token(args) => token::run(&args),
             Command::Admin(args) => admin::run(args).await,
         }

@@ -9,7 +9,7 @@ use zoned_ports::Health;
 use zoned_store::{EmbeddedStore, random_id};
 
 use crate::failure::{Failure, print};
-use crate::secrets::{AdminToken, PlayerTokens};
+use crate::secrets::{AdminToken, AdminTokens, PlayerTokens};
 use crate::startup::{self, Feed, Keys, Ports};
 use crate::tls::Certificate;
 use crate::{App, limits, operations};
@@ -43,7 +43,7 @@ pub(crate) struct Args {
     player_tokens: PlayerTokens,
 
     #[command(flatten)]
-    admin_token: AdminToken,
+    admin_token: AdminTokens,
 
     #[command(flatten)]
     certificate: Certificate,
