@@ -127,7 +127,7 @@ async fn game_state_follows_a_transfer_and_outlasts_a_crash() {
 
     let words = ["HGET", "zoned:test:character:ann", "state"];
     let stored = async || fleet.redis.query::<String>(&words).await.unwrap();
- eventually(stored, |it| it == r#"{"v":1,"state":{"value":2}}"#).await;
+    eventually(stored, |it| it == r#"{"v":1,"state":{"value":2}}"#).await;
     let owner = fleet.owner(&cave).await;
     fleet.server(&owner).kill().await;
     ann.loot("altar").await;

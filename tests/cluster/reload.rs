@@ -65,7 +65,7 @@ async fn dev_reloads_on_save_and_records_outlive_the_edits() {
 
     // A state that has gone without a trace must not make the chest new.
     save(folder, &catalog("ajar", &[]), town(&[("a", 4.0)]));
-    sees(&ann, Some(("open", 4.0))).await;
+    sees(&ann, Some(("closed", 4.0))).await;
     assert_eq!(reason(&ann, "a").await, "not_interactable");
 
     fs::write(folder.join("zones/town.json"), "{\"id\": ").unwrap();

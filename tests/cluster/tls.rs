@@ -48,8 +48,10 @@ async fn every_port_speaks_tls_and_says_so_to_those_who_do_not() {
     .await;
     assert_eq!(listed.json()["inventory"], json!({"ore": 2}));
 
-    let (url, admin_url) = (format!("https://{players},wss://{players}"), format!("https://{admin}"));
-    let bots = ["bots", "--url", &url, "--admin-url", &admin_url, "--party-size", "2", "--count", "2"];
+    let (url, admin_url) =
+        (format!("https://{players},wss://{players}"), format!("https://{admin}"));
+    let bots =
+        ["bots", "--url", &url, "--admin-url", &admin_url, "--party-size", "2", "--count", "2"];
     let report = run(fleet.command(&bots).args(["--seconds", "5", "--json"])).await.json();
     assert_eq!(report["joined"], 2, "{report}");
 

@@ -148,9 +148,7 @@ impl AdminToken {
 impl AdminTokens {
     pub(crate) fn accepted(&self) -> Result<Vec<BearerSecret>, Failure> {
         let previous = bearer("ZONED_ADMIN_PREVIOUS_TOKEN", self.admin_previous_token.as_deref())?;
-        Ok(self.current.secret()?.into_iter()
-            .chain(previous)
-            .collect())
+        Ok(self.current.secret()?.into_iter().chain(previous).collect())
     }
 }
 

@@ -19,8 +19,8 @@ const MAX_ENTRIES: usize = 100_000;
 
 /// The keys that a property of the same name gives, unless a rule sets them.
 const PORTAL_KEYS: [&str; 2] = ["to", "arrive"];
-const SPAWNER_KEYS: [&str; 7] =
-    ["kind", "count", "radius", "speed", "respawn_ms", "behaviour", "route"];
+const SPAWNER_KEYS: [&str; 8] =
+    ["kind", "count", "radius", "speed", "respawn_ms", "behaviour", "route", "pause_ms"];
 
 struct Writer<'a> {
     book: &'a Sketchbook<'a>,

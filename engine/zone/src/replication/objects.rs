@@ -79,6 +79,7 @@ fn project(
         }
         shape => Footprint::Box(shape.bounds().max - shape.bounds().min),
     };
+    let look = definition.state_of(record).unwrap_or(&definition.states[definition.initial_state]);
     let state = standard::Object {
         placement: placement.id.clone(),
         definition: definition.id.clone(),
@@ -86,12 +87,12 @@ fn project(
         layer: placement.presence.layer.index() as u8,
         heights: [placement.presence.heights.bottom(), placement.presence.heights.top()],
         path: placement.path.clone(),
-        state: record.state.clone(),
+        state: look.id.clone(),
         value: record.value,
         revision: record.revision.0,
         stamp_ms: record.stamp_ms,
         respawn_at_ms: record.respawn_at_ms,
     };
-    let look = definition.state_of(record).unwrap_or(&definition.states[definition.initial_state]);
+
     (state, !look.present && record.respawn_at_ms.is_none())
 }

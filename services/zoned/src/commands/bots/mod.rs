@@ -22,10 +22,10 @@ use zoned_objects::check_name;
 use self::bot::{Bot, Habits};
 use self::report::Tally;
 use super::{PLAY_SCHEMES, check_url};
-use crate::tls::Trust;
 use crate::failure::{Failure, print};
 use crate::secrets::JwtSecret;
 use crate::startup;
+use crate::tls::Trust;
 
 /// Bots that log in at once.
 const MAX_JOINING: usize = 32;
@@ -91,7 +91,8 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
     checked.map_err(|fault| {
         Failure::Misuse(format!("with this --name-prefix, a bot's name {fault}"))
     })?;
-    let (options, length) = (args.trust.for_players(&args.url)?, Duration::from_secs(args.seconds.into()));
+    let (options, length) =
+        (args.trust.for_players(&args.url)?, Duration::from_secs(args.seconds.into()));
     // If this fails, the bots beyond the limit say so.
     drop(rlimit::increase_nofile_limit(u64::from(args.count) + 1024));
     args.parties.form(&names, &args.trust).await?;

@@ -41,11 +41,16 @@ impl Args {
     pub(super) async fn form(&self, names: &[String], trust: &Trust) -> Result<(), Failure> {
         let Some(size) = self.party_size else { return Ok(()) };
         let url = &self.admin_url;
-        let misuse =
-            |_| Failure::Misuse(format!("--admin-url must be http:// or https:// and HOST:PORT, not {url:?}"));
+        let misuse = |_| {
+            Failure::Misuse(format!(
+                "--admin-url must be http:// or https:// and HOST:PORT, not {url:?}"
+            ))
+        };
         check_url(url, &["http://", "https://"]).map_err(misuse)?;
         let tls = url.starts_with("https://").then(|| trust.for_grpc(url)).transpose()?.flatten();
- let channel = tls.into_iter().try_fold(Endpoint::from_shared(url.clone())?, Endpoint::tls_config)?
+        let channel = tls
+            .into_iter()
+            .try_fold(Endpoint::from_shared(url.clone())?, Endpoint::tls_config)?
             .connect_timeout(PATIENCE)
             .timeout(PATIENCE)
             .connect_lazy();
