@@ -10,13 +10,9 @@ use scenario::Scenario;
 use trial::Trial;
 
 use crate::report::Report;
-use crate::timings::{MEASURED_TICKS, WARM_UP_TICKS};
+use crate::timings::{MEASURED_TICKS, TURN_TICKS, WARM_UP_TICKS};
 
 const CROWD: usize = 10_000;
-
-/// The two sides take turns of this many ticks: long enough to run on warm caches, and short
-/// enough that a slow spell of the machine falls on both.
-const TURN_TICKS: usize = 50;
 
 /// Bodies walk between waypoints.
 pub fn crowd() -> Report {

@@ -9,6 +9,10 @@ pub const WARM_UP_TICKS: usize = 400;
 /// Ticks measured.
 pub const MEASURED_TICKS: usize = 400;
 
+/// The two sides take turns of this many ticks: long enough to run on warm caches, and short
+/// enough that a slow spell of the machine falls on both.
+pub const TURN_TICKS: usize = 50;
+
 /// The CPU time of each tick.
 #[derive(Default)]
 pub struct Timings {
