@@ -53,7 +53,10 @@ fn compare<Peer: Server>(movers: usize, peer_movers: usize) -> Report {
     report.add("state_bytes_per_mover", state_bytes);
     report.require(ours.findings.is_sound(), "each replica has the right movers, hp and positions");
     report.require(theirs.findings.is_sound(), "so has each of the peer's");
-    report.require(ours.bytes_per_observer_s() <= 600.0, "an observer takes at most 600 bytes a second");
+    report.require(
+        ours.bytes_per_observer_s() <= 600.0,
+        "an observer takes at most 600 bytes a second",
+    );
     report.require(state_bytes <= 96.0, "a mover takes at most 96 bytes of state");
     report
 }

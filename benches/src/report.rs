@@ -38,7 +38,7 @@ impl Report {
         if as_json {
             println!("{}", Value::Object(self.figures));
         } else {
-            self.figures.iter().for_each(|(name, value)| println!("{name:20}{value}"));
+            self.figures.iter().for_each(|(name, value)| println!("{name:27}{value}"));
         }
         self.failures.iter().for_each(|claim| eprintln!("does not hold: {claim}"));
         if self.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }

@@ -95,6 +95,18 @@ async fn a_client_that_breaks_the_protocol_is_told_why() {
         (vec![hello("")], "unauthenticated", "name is empty"),
         (vec![steer()], "bad_message", "must be a hello"),
         (vec![Message::text("{")], "bad_message", "not a PlayRequest"),
+        (vec![Message::text(r#"{"hello": {"name": "an"#)], "bad_message", "not a PlayRequest"),
+        (vec![Message::text("[".repeat(10_000))], "bad_message", "not a PlayRequest"),
+        (
+            vec![hello("ann"), text(&json!({"game": {"payload": "not base64!"}}))],
+            "bad_message",
+            "not a PlayRequest",
+        ),
+        (
+            vec![hello("ann"), text(&json!({"game": {"kind": "k".repeat(129)}}))],
+            "bad_message",
+            "at most 128 bytes",
+        ),
         (vec![Message::binary(vec![1])], "bad_message", "not binary"),
         (vec![hello("ann"), hello("ann")], "bad_message", "only one hello"),
         (

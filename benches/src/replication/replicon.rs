@@ -70,7 +70,8 @@ impl Server for Replicon {
         });
         let mut clients: Vec<_> = (0..scenario.observers()).map(|_| app()).collect();
         clients.iter_mut().for_each(|client| server.connect_client(client));
-        let spawn = |hp: &u8| server.world_mut().spawn((Replicated, Motion::default(), Hp(*hp))).id();
+        let spawn =
+            |hp: &u8| server.world_mut().spawn((Replicated, Motion::default(), Hp(*hp))).id();
         let movers: Vec<_> = scenario.hp.iter().map(spawn).collect();
 
         let hidden = |client| movers.iter().map(move |mover| (client, *mover, false));

@@ -109,3 +109,6 @@ impl View {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

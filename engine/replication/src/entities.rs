@@ -81,6 +81,7 @@ impl Entities {
     }
 
     /// Takes an entity's state. Under another archetype than before, it leaves each view and enters again.
+    /// Under a static one it keeps its first state.
     ///
     /// # Errors
     /// A field does not fit its codec. The entity stays as it was.
@@ -93,6 +94,9 @@ impl Entities {
         let index = entity.0 as usize;
         let (spot, body) = (&mut self.spots[index], &mut self.bodies[index]);
         let is_recast = spot.archetype != archetype.number();
+        if archetype.is_static() && !is_recast {
+            return Ok(());
+        }
         let before = if is_recast { &[] } else { body.bytes() };
         let encoded = archetype.encode(state, before, &mut self.scratch)?;
         self.clamps += u64::from(encoded.clamps);

@@ -26,6 +26,10 @@ impl Lag {
         self.unacknowledged.push_back(tick);
     }
 
+    pub(crate) fn oldest(&self) -> Option<u64> {
+        self.unacknowledged.front().copied()
+    }
+
     /// A tick that was never sent belongs to the zone that the client was in before.
     pub(crate) fn acknowledge(&mut self, tick: u64) {
         if self.unacknowledged.back().is_some_and(|last| tick <= *last) {
@@ -36,7 +40,7 @@ impl Lag {
     /// Time is counted in ticks, so that a stall of the zone is not held against its clients. One
     /// that has fallen behind stays so until it has acknowledged everything.
     pub(crate) fn judge(&mut self, tick: u64, tick_ms: u32, settings: &Settings) -> Standing {
-        let age_ms = self.unacknowledged.front().map(|oldest| (tick - oldest) * u64::from(tick_ms));
+        let age_ms = self.oldest().map(|oldest| (tick - oldest) * u64::from(tick_ms));
         self.standing = match age_ms {
             None => Standing::Current,
             Some(ms) if ms > settings.close_after_ms.into() => Standing::TooSlow,

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::hint::black_box;
 use std::ops::Range;
 
 use slotmap::SlotMap;
@@ -16,6 +17,9 @@ const BURST_MS: i64 = 250;
 
 /// Neighbours take their turns together, which keeps what they see in the cache. They drift apart slowly.
 const REORDER_TICKS: u64 = 64;
+
+/// So many views are fetched into the cache together. They fit its first level.
+const FETCH_VIEWS: usize = 16;
 
 slotmap::new_key_type! {
     /// One session's view.
@@ -155,6 +159,9 @@ impl Replicator {
             self.interest.index(&mut self.entities, &self.settings);
         }
         for turn in 0..self.order.len() {
+            if turn.is_multiple_of(FETCH_VIEWS) {
+                self.fetch(turn);
+            }
             let id = self.order[turn];
             let output = self.serve(id, now_ms, frames);
             let view = &mut self.views[id];
@@ -170,11 +177,19 @@ impl Replicator {
             order.retain(|view| views.contains_key(*view));
         }
         if entities.tick.is_multiple_of(REORDER_TICKS) {
-            order.sort_by_cached_key(|view| {
+            order.sort_unstable_by_key(|view| {
                 let at = entities.spots[views[*view].avatar as usize].position;
                 ((at.z / (4.0 * settings.view_radius)) as i32, at.x as i32)
             });
         }
+    }
+
+    /// Reads the next views ahead of their turns. Each has lain unused for a tick, and serving it would
+    /// wait for one cache miss after another. Here the misses overlap.
+    fn fetch(&self, turn: usize) {
+        let views = self.order[turn..].iter().take(FETCH_VIEWS).map(|id| &self.views[*id]);
+        black_box(views.clone().fold(0, |any, view| any ^ view.touch_fields()));
+        black_box(views.fold(0, |any, view| any ^ view.touch_lists()));
     }
 
     fn serve(&mut self, id: ViewId, now_ms: u64, out: &mut Vec<u8>) -> Option<Output> {

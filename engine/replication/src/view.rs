@@ -2,6 +2,8 @@ use crate::Audience;
 use crate::changes::Parts;
 use crate::lag::Lag;
 
+const CACHE_LINE_BYTES: usize = 64;
+
 /// What one session has been told, and what it is owed.
 #[derive(Default)]
 pub(crate) struct View {
@@ -39,6 +41,22 @@ pub(crate) struct Entry {
 impl View {
     pub(crate) fn owns(&self, entity: u32) -> bool {
         self.owned.iter().any(|(owned, _)| *owned == entity)
+    }
+
+    /// Reads from all over the struct. The result means nothing.
+    pub(crate) fn touch_fields(&self) -> usize {
+        self.entries.len()
+            ^ self.owned.len()
+            ^ self.disowned.len()
+            ^ self.avatar as usize
+            ^ self.session as usize
+    }
+
+    /// Reads each cache line of the lists that every tick needs. The result means nothing.
+    pub(crate) fn touch_lists(&self) -> u64 {
+        let entries = self.entries.iter().step_by(CACHE_LINE_BYTES / size_of::<Entry>());
+        let entities = entries.map(|it| it.entity).chain(self.owned.first().map(|it| it.0));
+        entities.fold(self.lag.oldest().unwrap_or(0), |any, entity| any ^ u64::from(entity))
     }
 
     pub(crate) fn start_over(&mut self) {

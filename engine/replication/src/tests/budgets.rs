@@ -72,3 +72,25 @@ fn the_state_budget_is_spent_and_given_back() {
     rig.run(1);
     assert_eq!(rig.replicator.entities.state_bytes(), 0);
 }
+
+#[test]
+fn a_steady_tick_allocates_nothing() {
+    let mut rig = Rig::new(Settings { view_radius: 20.0, ..Settings::default() });
+    let (line, avatar) = (line(&mut rig), rig.join(Vec3::ZERO));
+    let Rig { mut replicator, mover, clients, .. } = rig;
+    let mut frames = Vec::new();
+    let mut run = |ticks: std::ops::Range<u64>| {
+        for tick in ticks {
+            replicator.begin(tick);
+            replicator.entities.move_to(avatar, at((tick % 40) as f32, 0.0));
+            let state = State { hp: tick as u8, ..State::default() };
+            line.iter().for_each(|it| replicator.entities.update(*it, &mover, &state).unwrap());
+            frames.clear();
+            replicator.finish(tick * 50, &mut frames, |_, _| {});
+            replicator.acknowledge(clients[0].view, tick);
+            assert!(!frames.is_empty());
+        }
+    };
+    run(1..100);
+    assert_eq!(allocation_counter::measure(|| run(100..300)).count_total, 0);
+}

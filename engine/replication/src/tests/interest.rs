@@ -72,3 +72,14 @@ fn a_change_that_is_not_for_a_player_costs_them_no_byte() {
     assert_eq!((rig.field(0, ann, "secret"), rig.field(0, chest, "hp")), (Some(7), Some(5)));
     assert_eq!((rig.field(1, ann, "secret"), rig.clients[1].bytes), (None, bytes));
 }
+
+#[test]
+fn a_static_entity_is_the_same_for_those_who_come_later() {
+    let mut rig = Rig::new(Settings::default());
+    let entities = &mut rig.replicator.entities;
+    let statue = entities.spawn(&rig.statue, at(1.0, 1.0), &1).unwrap();
+    entities.update(statue, &rig.statue, &2).unwrap();
+    rig.join(at(0.0, 0.0));
+    rig.run(1);
+    assert_eq!(rig.field(0, statue, "pose"), Some(1));
+}

@@ -34,6 +34,7 @@ pub(super) struct Rig {
     pub(super) replicator: Replicator,
     pub(super) mover: Archetype<State>,
     pub(super) post: Archetype<State>,
+    pub(super) statue: Archetype<u8>,
     pub(super) positions: BTreeMap<EntityRef, Vec3>,
     pub(super) clients: Vec<Client>,
     /// The last tick finished.
@@ -61,6 +62,8 @@ impl Rig {
                     .with(Field::exact("secret", |it: &State| it.secret).owner_only());
                 schema.declare(projection).unwrap()
             });
+        let pose = Field::exact("pose", |it: &u8| *it);
+        let statue = schema.declare(Projection::unchanging("statue").with(pose)).unwrap();
         let document = Document::from(&schema);
         let stage = Stage {
             zone: "z".into(),
@@ -75,6 +78,7 @@ impl Rig {
             replicator,
             mover,
             post,
+            statue,
             positions,
             clients,
             tick,

@@ -60,6 +60,21 @@ fn the_damaged_frames_of_the_vectors_are_refused() {
 }
 
 #[test]
+fn a_huge_length_anywhere_in_a_frame_reserves_nothing() {
+    let (mut replica, frames) = session();
+    for frame in frames {
+        for at in 0..frame.len() {
+            let damaged =
+                [&frame[..at], &[0xff, 0xff, 0xff, 0xff, 0x07], &frame[at + 1..]].concat();
+            let mut replica = replica.clone();
+            let memory = allocation_counter::measure(|| drop(replica.apply(&damaged)));
+            assert!(memory.bytes_max < 64 << 10, "{damaged:x?}");
+        }
+        replica.apply(&frame).unwrap();
+    }
+}
+
+#[test]
 fn a_schema_that_cannot_be_followed_is_refused() {
     let schema = vectors("session")["documents"]["schema-1"].to_string();
     for (sound, unsound) in [
