@@ -45,6 +45,7 @@ fn compare<Peer: Server>(movers: usize, peer_movers: usize) -> Report {
 
     let mut report = Report::new(&ours.timings, Peer::NAME, &theirs.timings);
     let state_bytes = ours.server.state_bytes() as f64 / movers as f64;
+    report.add("times_peer", ours.timings.percentile_ms(50) / theirs.timings.percentile_ms(50));
     report.add("bytes_per_observer_s", ours.bytes_per_observer_s());
     report.add("peer_bytes_per_observer_s", theirs.bytes_per_observer_s());
     report.add("in_view", ours.findings.mean_in_view());

@@ -58,6 +58,7 @@ impl Interest {
     }
 
     /// Goes through what a view holds: drops what it may no longer see, and notes what it is owed.
+    #[inline]
     pub(crate) fn review(&mut self, view: &mut View, eye: Eye, entities: &mut Entities) {
         self.stamp = self.stamp.checked_add(1).unwrap_or_else(|| {
             entities.spots.iter_mut().for_each(|spot| spot.mark = 0);

@@ -184,12 +184,16 @@ impl Replicator {
         }
     }
 
-    /// Reads the next views ahead of their turns. Each has lain unused for a tick, and serving it would
+    /// Reads the next views, and what they hold, ahead of their turns. Serving them cold would
     /// wait for one cache miss after another. Here the misses overlap.
     fn fetch(&self, turn: usize) {
         let views = self.order[turn..].iter().take(FETCH_VIEWS).map(|id| &self.views[*id]);
         black_box(views.clone().fold(0, |any, view| any ^ view.touch_fields()));
-        black_box(views.fold(0, |any, view| any ^ view.touch_lists()));
+        black_box(views.clone().fold(0, |any, view| any ^ view.touch_lists()));
+        let spots = &self.entities.spots[..];
+        for view in views {
+            black_box(view.entries.iter().fold(0, |any, it| any ^ spots[it.entity as usize].mark));
+        }
     }
 
     fn serve(&mut self, id: ViewId, now_ms: u64, out: &mut Vec<u8>) -> Option<Output> {

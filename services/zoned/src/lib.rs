@@ -24,6 +24,11 @@
 //! }
 //! ```
 
+// The manual's example must compile.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/replication.md")]
+mod manual {}
+
 mod app;
 mod cli;
 mod commands;
