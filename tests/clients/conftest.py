@@ -19,7 +19,8 @@ class Server:
 
     def start(self) -> None:
         ports = ["--listen", self.address, "--admin-listen", "127.0.0.1:0"]
-        command = [os.environ["ZONED_TEST_BINARY"], "dev", str(WORLD), *ports, "--data", str(self.data)]
+        zoned = os.environ["ZONED_TEST_BINARY"]
+        command = [zoned, "dev", str(WORLD), *ports, "--data", str(self.data)]
         self.process = subprocess.Popen(command, env={}, stdout=subprocess.PIPE, text=True)
         for line in self.process.stdout or []:
             if found := re.match(r"Play in a browser: (http://(\S+)/)", line):

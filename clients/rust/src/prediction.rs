@@ -62,7 +62,9 @@ impl Prediction {
         let applied = self.steers.front().filter(|steer| steer.number == own.steered);
         let mut pending = self.steers.iter().skip(applied.is_some().into()).peekable();
         let oldest_ms = pending.peek().map_or(view_ms, |steer| steer.input_ms);
-        let mut at_ms = view_ms.min(oldest_ms).max(replica.time_ms() as f64);
+        // Between ticks, a segment may run into a wall at which the next one will stop it.
+        let settled_ms = view_ms - f64::from(replica.zone().space.tick_ms);
+        let mut at_ms = settled_ms.min(oldest_ms).max(replica.time_ms() as f64);
         let end_ms = input_ms.min(at_ms + HORIZON_MS);
 
         let mut at = replica.position(avatar, replica.tick_at(at_ms));
