@@ -47,9 +47,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     while let Some((length, tail)) = rest.split_first() {
         let frame;
         (frame, rest) = tail.split_at(tail.len().min((*length).into()));
-        if replica.apply(frame).is_ok() {
-            assert!(replica.entity(EntityRef(replica.zone().avatar)).is_some());
-        }
+        let memory = allocation_counter::measure(|| {
+            let is_applied = replica.apply(frame).is_ok();
+            assert!(!is_applied || replica.entity(EntityRef(replica.zone().avatar)).is_some());
+        });
+        assert!(memory.bytes_max < 1 << 20, "a short frame took {} bytes", memory.bytes_max);
         let (tick, now_ms) = (replica.tick() as f64, replica.time_ms());
         for (_, entity) in replica.entities() {
             black_box(entity.segment().position(&replica.zone().space, tick));
