@@ -30,6 +30,7 @@
 mod manual {}
 
 mod app;
+mod built_in;
 mod cli;
 mod commands;
 mod failure;
