@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 
 mod admin;
+mod bots;
 mod clients;
 mod command_line;
 mod credentials;
@@ -11,6 +12,7 @@ mod demo;
 mod failover;
 mod faults;
 mod feed;
+mod gateways;
 mod handover;
 mod harness;
 mod instances;
@@ -23,3 +25,5 @@ mod redis_setups;
 mod samples;
 mod starter;
 mod store;
+mod storm;
+mod timings;

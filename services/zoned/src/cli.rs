@@ -6,7 +6,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
 
 use crate::App;
-use crate::commands::{admin, check, dev, gateway, init, node, play, token};
+use crate::commands::{admin, bots, check, dev, gateway, init, node, play, token};
 use crate::failure::Failure;
 
 /// A zone cluster for online games.
@@ -37,6 +37,8 @@ enum Command {
     Check(check::Args),
     /// Play from a script: one command a line in, one JSON line out
     Play(play::Args),
+    /// Put load on a world with real clients, and report how it felt
+    Bots(bots::Args),
     /// Print a player token
     Token(token::Args),
     /// Call the admin API
@@ -90,6 +92,7 @@ fn execute(Cli { command, log }: Cli, app: App) -> Result<(), Failure> {
             Command::Schemas(args) => init::write_schemas(&args),
             Command::Check(args) => check::run(&args, &app.extensions),
             Command::Play(args) => play::run(args).await,
+            Command::Bots(args) => bots::run(args).await,
             Command::Token(args) => token::run(&args),
             Command::Admin(args) => admin::run(args).await,
         }

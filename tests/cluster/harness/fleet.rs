@@ -50,6 +50,12 @@ impl Fleet {
         self
     }
 
+    /// For bots, which would set off the test game's bomb.
+    pub(crate) fn without_game(&mut self) -> &mut Self {
+        self.variables.remove("ZONED_TEST_GAME");
+        self
+    }
+
     pub(crate) async fn launch(&mut self, nodes: &str, gateways: usize) {
         for name in nodes.chars().map(String::from) {
             let node = Server::start(self.node(&name, &free_address())).await;
@@ -82,12 +88,18 @@ impl Fleet {
         [Wire::Grpc, Wire::WebSocket][gateway % 2].url(&self.gateways[gateway].players_address)
     }
 
+    /// Every gateway, starting with `first`.
+    pub(crate) fn urls(&self, first: usize) -> String {
+        let count = self.gateways.len();
+        Vec::from_iter((0..count).map(|it| self.url((first + it) % count))).join(",")
+    }
+
     pub(crate) fn admin_url(&self) -> String {
         Wire::Grpc.url(&self.gateways[0].admin_address)
     }
 
     pub(crate) async fn connect(&self, name: &str, gateway: usize) -> Client {
-        Client::connect(&self.url(gateway), Credential::Name(name.into())).await.unwrap()
+        Client::connect(&self.urls(gateway), Credential::Name(name.into())).await.unwrap()
     }
 
     pub(crate) async fn admin(&self, args: &[&str]) -> Finished {
