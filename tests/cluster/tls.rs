@@ -48,6 +48,13 @@ async fn every_port_speaks_tls_and_says_so_to_those_who_do_not() {
     .await;
     assert_eq!(listed.json()["inventory"], json!({"ore": 2}));
 
+    let (url, admin_url) =
+        (format!("https://{players},wss://{players}"), format!("https://{admin}"));
+    let bots =
+        ["bots", "--url", &url, "--admin-url", &admin_url, "--party-size", "2", "--count", "2"];
+    let report = run(fleet.command(&bots).args(["--seconds", "5", "--json"])).await.json();
+    assert_eq!(report["joined"], 2, "{report}");
+
     for url in [format!("http://{players}"), format!("ws://{players}")] {
         run(&mut zoned(&["play", "--url", &url, "--name", "ann"]))
             .await
@@ -115,6 +122,6 @@ async fn a_renewed_certificate_is_served_without_a_restart() {
     let half_renewed = async || connect("bob", &first).await.map(|_| server.log()).unwrap();
     eventually(half_renewed, |log| log.contains("keeping what was read before")).await;
     std::fs::copy(second.file("key"), &key).unwrap();
-    eventually(async || connect("bob", &second).await.map(drop), Result::is_ok).await;
+    eventually(async || connect("bob", &second).await.map(drop), Result::is_ok).await.unwrap();
     ann.interact("cache", None).await.unwrap();
 }

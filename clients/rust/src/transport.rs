@@ -63,7 +63,9 @@ impl Transport {
             Some(("https", _)) => Self::dial_grpc(url, Some(options)).await,
             Some(("ws", _)) => Self::dial_websocket(url, None).await,
             Some(("wss", _)) => Self::dial_websocket(url, Some(options)).await,
-            _ => Err("the URL must start with http[s]:// for gRPC or ws[s]:// for WebSocket".into()),
+            _ => {
+                Err("the URL must start with http[s]:// for gRPC or ws[s]:// for WebSocket".into())
+            }
         }
     }
 
@@ -107,8 +109,9 @@ impl Transport {
             }
             None => Box::new(stream),
         };
-        let config = tungstenite::protocol::WebSocketConfig::default().read_buffer_size(READ_BUFFER_BYTES);
- match tokio_tungstenite::client_async_with_config(request, stream, Some(config)).await {
+        let config =
+            tungstenite::protocol::WebSocketConfig::default().read_buffer_size(READ_BUFFER_BYTES);
+        match tokio_tungstenite::client_async_with_config(request, stream, Some(config)).await {
             Ok((socket, _)) => Ok(Self::WebSocket(Box::new(socket))),
             // A gateway says in a line of plain text why it refuses.
             Err(tungstenite::Error::Http(response)) => {

@@ -45,11 +45,18 @@ pub(crate) struct PlayerTokens {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Credentials")]
 pub(crate) struct AdminToken {
     /// What calls to the admin API must show
     #[arg(long, env = "ZONED_ADMIN_TOKEN", hide_env_values = true, value_name = "SECRET")]
     admin_token: Option<String>,
+}
+
+/// A gateway's side of it.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Credentials")]
+pub(crate) struct AdminTokens {
+    #[command(flatten)]
+    current: AdminToken,
 
     /// A second token that is accepted, while you change it
     #[arg(long, env = "ZONED_ADMIN_PREVIOUS_TOKEN", hide_env_values = true, value_name = "SECRET")]
@@ -133,12 +140,15 @@ impl PlayerTokens {
 impl AdminToken {
     pub(crate) const VARIABLE: &str = "ZONED_ADMIN_TOKEN";
 
+    pub(crate) fn secret(&self) -> Result<Option<BearerSecret>, Failure> {
+        bearer(Self::VARIABLE, self.admin_token.as_deref())
+    }
+}
+
+impl AdminTokens {
     pub(crate) fn accepted(&self) -> Result<Vec<BearerSecret>, Failure> {
         let previous = bearer("ZONED_ADMIN_PREVIOUS_TOKEN", self.admin_previous_token.as_deref())?;
-        Ok(bearer(Self::VARIABLE, self.admin_token.as_deref())?
-            .into_iter()
-            .chain(previous)
-            .collect())
+        Ok(self.current.secret()?.into_iter().chain(previous).collect())
     }
 }
 

@@ -25,7 +25,11 @@ fn collect(command: &Command, path: &str, rows: &mut Rows) {
         let cells = cells(flag);
         match rows.iter_mut().find(|it| it.1 == cells) {
             Some((.., commands)) => commands.push(path.into()),
-            None => rows.push((section.into(), cells, vec![path.into()])),
+            None => rows.push((
+                section.into(),
+                cells,
+                vec![if path.is_empty() { "all" } else { path }.into()],
+            )),
         }
     }
     command

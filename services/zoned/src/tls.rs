@@ -90,7 +90,7 @@ impl Trust {
             (self.tls_ca.as_ref().and_then(|it| it.to_str()), "ZONED_TLS_CA"),
             (self.tls_name.as_deref(), "ZONED_TLS_NAME"),
         ];
-        if url.starts_with("https://") || url.starts_with("wss://") {
+        if url.split(',').any(|it| it.starts_with("https://") || it.starts_with("wss://")) {
             Ok(Some(Roots::load(self.tls_ca.as_deref())?))
         } else if flags
             .into_iter()

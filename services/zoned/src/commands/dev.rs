@@ -10,7 +10,7 @@ use zoned_store::{EmbeddedStore, random_id};
 
 use crate::built_in::DEMO_WORLD;
 use crate::failure::{Failure, print};
-use crate::secrets::{AdminToken, PlayerTokens};
+use crate::secrets::{AdminToken, AdminTokens, PlayerTokens};
 use crate::startup::{self, Feed, Keys, Ports};
 use crate::tls::Certificate;
 use crate::{App, limits, operations};
@@ -44,7 +44,7 @@ pub(crate) struct Args {
     player_tokens: PlayerTokens,
 
     #[command(flatten)]
-    admin_token: AdminToken,
+    admin_token: AdminTokens,
 
     #[command(flatten)]
     certificate: Certificate,

@@ -4,7 +4,7 @@ use zoned_ports::Health;
 use zoned_store::StoreOptions;
 
 use crate::failure::Failure;
-use crate::secrets::{AdminToken, ClusterSecret, Insecure, JwtSecret, PlayerTokens};
+use crate::secrets::{AdminToken, AdminTokens, ClusterSecret, Insecure, JwtSecret, PlayerTokens};
 use crate::startup::{self, Cluster, Ports};
 use crate::tls::{Certificate, NodeTrust};
 use crate::{limits, operations};
@@ -21,7 +21,7 @@ pub(crate) struct Args {
     player_tokens: PlayerTokens,
 
     #[command(flatten)]
-    admin_token: AdminToken,
+    admin_token: AdminTokens,
 
     #[command(flatten)]
     cluster_secret: ClusterSecret,

@@ -21,10 +21,11 @@ use zoned_objects::check_name;
 
 use self::bot::{Bot, Habits};
 use self::report::Tally;
-use super::check_url;
+use super::{PLAY_SCHEMES, check_url};
 use crate::failure::{Failure, print};
 use crate::secrets::JwtSecret;
 use crate::startup;
+use crate::tls::Trust;
 
 /// Bots that log in at once.
 const MAX_JOINING: usize = 32;
@@ -34,7 +35,7 @@ const TOKEN_MARGIN: Duration = Duration::from_secs(600);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A gateway: http://ADDRESS for gRPC, or ws://ADDRESS for WebSocket. Bots spread over several, given with commas between
+    /// A gateway: http://ADDRESS for gRPC or ws://ADDRESS for WebSocket, with an s for TLS. Bots spread over several, given with commas between
     #[arg(long, env = "ZONED_URL", default_value = "http://127.0.0.1:7700")]
     url: String,
 
@@ -76,40 +77,44 @@ pub(crate) struct Args {
     json: bool,
 
     #[command(flatten)]
+    trust: Trust,
+
+    #[command(flatten)]
     jwt_secret: JwtSecret,
 }
 
 pub(crate) async fn run(args: Args) -> Result<(), Failure> {
     let mut urls: Vec<_> = args.url.split(',').collect();
-    urls.iter().try_for_each(|url| check_url(url, &["http://", "ws://"]))?;
+    urls.iter().try_for_each(|url| check_url(url, &PLAY_SCHEMES))?;
     let names: Vec<_> = (1..=args.count).map(|it| format!("{}-{it}", args.name_prefix)).collect();
     let checked = names.iter().try_for_each(|name| check_name(name));
     checked.map_err(|fault| {
         Failure::Misuse(format!("with this --name-prefix, a bot's name {fault}"))
     })?;
-    let (key, length) = (args.jwt_secret.key()?, Duration::from_secs(args.seconds.into()));
+    let (options, length) =
+        (args.trust.for_players(&args.url)?, Duration::from_secs(args.seconds.into()));
     // If this fails, the bots beyond the limit say so.
     drop(rlimit::increase_nofile_limit(u64::from(args.count) + 1024));
-    args.parties.form(&names).await?;
+    args.parties.form(&names, &args.trust).await?;
 
     let (tally, stop) = (Arc::new(Tally::default()), CancellationToken::new());
     let (started, signal) = (Instant::now(), startup::stop_signal()?);
     let (mut bots, door) = (JoinSet::new(), Arc::new(Semaphore::new(MAX_JOINING)));
     let mut seeds = fastrand::Rng::with_seed(args.seed);
     for name in names {
-        let credential = match &key {
-            Some(key) => Credential::Token(key.sign(&name, length + TOKEN_MARGIN)?),
+        let credential = match args.jwt_secret.sign(&name, length + TOKEN_MARGIN)? {
+            Some(token) => Credential::Token(token),
             None => Credential::Name(name.clone()),
         };
         let (url, tally, stop, door) = (urls.join(","), tally.clone(), stop.clone(), door.clone());
         let habits =
             Habits { interact_ms: args.interact_ms, stay_ms: args.stay_ms, trips: args.trips };
-        let random = seeds.fork();
+        let (random, options) = (seeds.fork(), options.clone());
         urls.rotate_left(1);
         bots.spawn(async move {
             let joining = async {
                 let _turn = door.acquire().await;
-                Client::connect(&url, credential).await
+                Client::connect_with(&url, credential, options).await
             };
             match stop.run_until_cancelled(joining).await {
                 Some(Ok(client)) => {

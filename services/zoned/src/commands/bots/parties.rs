@@ -11,6 +11,7 @@ use zoned_proto::v1::admin_service_client::AdminServiceClient;
 use crate::commands::check_url;
 use crate::failure::Failure;
 use crate::secrets::AdminToken;
+use crate::tls::Trust;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -37,13 +38,19 @@ pub(super) struct Args {
 
 impl Args {
     /// Each party is named after its first member.
-    pub(super) async fn form(&self, names: &[String]) -> Result<(), Failure> {
+    pub(super) async fn form(&self, names: &[String], trust: &Trust) -> Result<(), Failure> {
         let Some(size) = self.party_size else { return Ok(()) };
         let url = &self.admin_url;
-        let misuse =
-            |_| Failure::Misuse(format!("--admin-url must be http:// and HOST:PORT, not {url:?}"));
-        check_url(url, &["http://"]).map_err(misuse)?;
-        let channel = Endpoint::from_shared(url.clone())?
+        let misuse = |_| {
+            Failure::Misuse(format!(
+                "--admin-url must be http:// or https:// and HOST:PORT, not {url:?}"
+            ))
+        };
+        check_url(url, &["http://", "https://"]).map_err(misuse)?;
+        let tls = url.starts_with("https://").then(|| trust.for_grpc(url)).transpose()?.flatten();
+        let channel = tls
+            .into_iter()
+            .try_fold(Endpoint::from_shared(url.clone())?, Endpoint::tls_config)?
             .connect_timeout(PATIENCE)
             .timeout(PATIENCE)
             .connect_lazy();
