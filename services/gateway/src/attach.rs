@@ -57,7 +57,7 @@ impl<'a> Attacher<'a> {
         loop {
             let why = match self.attempt(failed_attempts).await {
                 Ok((_, zone, Some(first)))
-                    if is_full(&first) && *zone != *self.router.world.start_zone =>
+                    if is_full(&first) && *zone != *self.router.world().start_zone =>
                 {
                     self.is_shut_out = true;
                     format!("zone {zone:?} is full")
