@@ -179,9 +179,7 @@ impl Replicator {
         if entities.tick.is_multiple_of(REORDER_TICKS) {
             order.sort_unstable_by_key(|view| {
                 let at = entities.spots[views[*view].avatar as usize].position;
-                // Down narrow columns, along bands that are short enough for the cache to hold two columns.
-                let radii = at / settings.view_radius;
-                ((radii.z / 32.0) as i32, (radii.x / 2.0) as i32, at.z as i32)
+                ((at.z / (4.0 * settings.view_radius)) as i32, at.x as i32)
             });
         }
     }
