@@ -2,7 +2,10 @@
 
 /** A player's session with a gateway, and what the player sees. */
 export class Client {
-  /** `url` is the gateway's play port, as `ws://`, `wss://`, `http://` or `https://`. */
+  /**
+   * `url` is the gateway's play port, as `ws://`, `wss://`, `http://` or `https://`. It may list
+   * several with commas between. When one is lost, the next is tried.
+   */
   constructor(url: string | URL, credential: Credential, options?: Options);
 
   /** Logs in, and resolves once the player is in a zone. Add listeners first, to miss nothing. */

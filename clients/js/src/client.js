@@ -20,8 +20,9 @@ export class Client {
    * @param {Options} [options]
    */
   constructor(url, credential, options = {}) {
-    const address = String(url).replace(/^http/i, "ws").replace(/#.*/, "");
-    if (!/^wss?:\/\//i.test(address) || !URL.canParse(address)) {
+    const urls = String(url).split(/,(?=\w+:\/\/)/);
+    const addresses = urls.map((it) => it.replace(/^http/i, "ws").replace(/#.*/, ""));
+    if (!addresses.every((it) => /^wss?:\/\//i.test(it) && URL.canParse(it))) {
       throw new TypeError(`expected a URL such as ws://127.0.0.1:7700, found ${url}`);
     }
     const { token, name } = Object(credential);
@@ -33,7 +34,7 @@ export class Client {
       documents: options.documents ?? new Map(),
       openSocket: options.openSocket ?? openSocket,
     };
-    this.#session = new Session(address, who, settings, this.#events);
+    this.#session = new Session(addresses, who, settings, this.#events);
     this.#view = this.#session.view;
   }
 

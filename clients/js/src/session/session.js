@@ -23,7 +23,9 @@ export class Session {
   status = "connecting";
   /** @type {ZonedError | undefined} */
   ending;
-  #url;
+  /** The first is the one in use. */
+  #urls;
+  #untried;
   #credential;
   #options;
   #events;
@@ -37,13 +39,14 @@ export class Session {
   #respawnTimer;
 
   /**
-   * @param {string} url
+   * @param {string[]} urls
    * @param {Credential} credential
    * @param {Required<Options>} options
    * @param {Emitter} events
    */
-  constructor(url, credential, options, events) {
-    this.#url = url;
+  constructor(urls, credential, options, events) {
+    this.#urls = urls;
+    this.#untried = urls.length - 1;
     this.#credential = credential;
     this.#options = options;
     this.#events = events;
@@ -61,7 +64,7 @@ export class Session {
   #connect() {
     const { openSocket, documents } = this.#options;
     const greeting = hello(this.#credential, this.#login, documents.keys());
-    this.#connection = new Connection(openSocket(this.#url), greeting, {
+    this.#connection = new Connection(openSocket(this.#urls[0]), greeting, {
       traffic: this.traffic,
       take: (message) => this.#take(message),
       timed: (rttMs) => this.view.noteRoundTrip(rttMs, performance.now()),
@@ -74,9 +77,15 @@ export class Session {
     const nowMs = performance.now();
     if (this.status !== "resuming") this.#outage = { sinceMs: nowMs, retryMs: FIRST_RETRY_MS };
     const { sinceMs, retryMs } = this.#outage;
-    const isPatient = this.status !== "connecting" && nowMs - sinceMs < this.#options.resumeMs;
+    const isFirst = this.status === "connecting";
+    const isPatient = isFirst ? this.#untried-- > 0 : nowMs - sinceMs < this.#options.resumeMs;
     if (!isPatient || !RESUMABLE.includes(error.reason)) {
       this.#end(error);
+      return;
+    }
+    this.#urls.push(...this.#urls.splice(0, 1));
+    if (isFirst) {
+      this.#connect();
       return;
     }
     this.#outage.retryMs = Math.min(2 * retryMs, LAST_RETRY_MS);

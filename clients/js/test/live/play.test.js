@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { Client } from "../../src/index.js";
 import { listen } from "../support/gateway.js";
 import { Server } from "./server.js";
 
@@ -106,6 +107,15 @@ test("game code answers a message", PATIENCE, async (t) => {
   const [answer, payload] = [next(ann, "message"), Uint8Array.of(0, 251, 255)];
   ann.sendMessage("echo", payload);
   assert.deepEqual(await answer, { kind: "echo", payload });
+});
+
+test("a client takes the next gateway when one is away", PATIENCE, async (t) => {
+  const [first, second] = [await Server.start(t), await Server.start(t)];
+  await first.kill();
+  const ann = new Client(`ws://${first.address},ws://${second.address}`, { name: "ann" });
+  t.after(() => ann.leave());
+  await ann.connect();
+  assert.equal((await ann.interact("cache")).state, "open");
 });
 
 test("a session says why it cannot start or go on", PATIENCE, async (t) => {
