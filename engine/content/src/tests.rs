@@ -22,6 +22,11 @@ fn check_texts(texts: &[String; 4]) -> Report {
     check_files(FILES.into_iter().zip(texts.iter().map(String::as_str)), &Extensions::default())
 }
 
+/// The world, apart from the text that it came from.
+fn meaning(texts: &[String; 4]) -> crate::World {
+    crate::World { sources: Default::default(), ..check_texts(texts).into_world().unwrap() }
+}
+
 fn check(path: &Path) -> Report {
     super::check(path, &Extensions::default())
 }
@@ -65,13 +70,20 @@ fn the_smoke_world_loads() {
 }
 
 #[test]
+fn a_worlds_sources_make_it_again() {
+    let worlds = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../services/zoned/worlds");
+    for name in ["demo", "starter"] {
+        let world = check(&worlds.join(name)).into_world().unwrap();
+        let files = world.sources.files().iter().map(|(path, text)| (&**path, &**text));
+        assert_eq!(check_files(files, &Extensions::default()).into_world().unwrap(), world);
+    }
+}
+
+#[test]
 fn a_bom_and_crlf_change_neither_the_world_nor_a_report() {
     let saved_on_windows =
         |texts: [String; 4]| texts.map(|it| format!("\u{feff}{}", it.replace('\n', "\r\n")));
-    assert_eq!(
-        check_texts(&saved_on_windows(smoke())).into_world(),
-        check_texts(&smoke()).into_world()
-    );
+    assert_eq!(meaning(&saved_on_windows(smoke())), meaning(&smoke()));
     let broken = edited(&[(SETTINGS, "name", "nmae"), (TOWN, "node.copper", "node.coper")]);
     assert_eq!(
         lines(&check_texts(&saved_on_windows(broken.clone()))),
@@ -82,7 +94,7 @@ fn a_bom_and_crlf_change_neither_the_world_nor_a_report() {
 #[test]
 fn comments_trailing_commas_and_whole_floats_change_nothing() {
     let loose = edited(&[(CATALOG, "\"quantity\": 10}", "\"quantity\": 10.0, /* plenty */}")]);
-    assert_eq!(check_texts(&loose).into_world(), check_texts(&smoke()).into_world());
+    assert_eq!(meaning(&loose), meaning(&smoke()));
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::Duration;
 
+use tokio::sync::watch;
 use zoned_content::{Origin, World};
 use zoned_store::{Node, Route, Standing, Store};
 
@@ -25,6 +26,8 @@ pub(crate) enum Detour {
 pub(crate) struct Router {
     world: RwLock<Arc<World>>,
     pub(crate) origin: Arc<Origin>,
+    /// The count of the last reload that it has followed, or that came before it started.
+    pub(crate) followed: watch::Sender<Option<u64>>,
     pub(crate) store: Arc<dyn Store>,
     dialler: Dialler,
     /// By the node's incarnation.
@@ -38,7 +41,14 @@ impl Router {
         store: Arc<dyn Store>,
         dialler: Dialler,
     ) -> Self {
-        Self { world: world.into(), origin, store, dialler, links: Mutex::default() }
+        Self {
+            world: world.into(),
+            origin,
+            followed: watch::Sender::default(),
+            store,
+            dialler,
+            links: Mutex::default(),
+        }
     }
 
     pub(crate) fn world(&self) -> Arc<World> {
@@ -56,7 +66,15 @@ impl Router {
         zone: &str,
         failed_attempts: usize,
     ) -> Result<Node, Detour> {
-        self.world().map_of(zone).map_err(|_| Detour::Gone)?;
+        if self.world().map_of(zone).is_err() {
+            // The zone may have come with a reload, which this gateway has yet to follow or just has.
+            let is_gone = self.has_followed_reloads().await && self.world().map_of(zone).is_err();
+            return Err(if is_gone {
+                Detour::Gone
+            } else {
+                Detour::ForNow("the world is being reloaded".into())
+            });
+        }
         match self.store.route(zone).await.map_err(|error| Detour::ForNow(error.to_string()))? {
             Route::Gone => Err(Detour::Gone),
             Route::Quarantined => Err(Detour::Quarantined),

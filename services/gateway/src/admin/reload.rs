@@ -58,15 +58,20 @@ impl Router {
 
     /// Takes the content of each reload that another gateway makes from now on.
     pub(crate) async fn follow_reloads(&self) -> Infallible {
-        let mut seen = None;
         loop {
-            if let Ok(latest) = reloads::latest(&*self.store).await
-                && seen.replace(latest.count).is_some_and(|seen| seen != latest.count)
-            {
-                self.catch_up(latest).await;
+            if let Ok(latest) = reloads::latest(&*self.store).await {
+                if self.followed.borrow().is_some_and(|count| count != latest.count) {
+                    self.catch_up(latest).await;
+                }
+                self.followed.send_replace(Some(latest.count));
             }
             sleep(LOOK_INTERVAL).await;
         }
+    }
+
+    pub(crate) async fn has_followed_reloads(&self) -> bool {
+        let latest = reloads::latest(&*self.store).await;
+        latest.is_ok_and(|it| *self.followed.borrow() == Some(it.count))
     }
 
     /// Reloads whenever a file has been saved, and has then been left alone for a moment.
