@@ -74,7 +74,7 @@ async fn objects_take_verbs_values_and_stamps_once_for_each_id() {
     }
     admin(&["use", "town", "coin", "--player", "ann"])
         .await
-        .assert_fails(1, "refused: not_interactable");
+        .assert_fails(1, "refused: no_transition");
     assert_eq!(admin(&["stamp", "town", "tide", "86400000"]).await.json()["state"], "running");
     let look = ann.look_until(|look| look["objects"]["tide"]["state"] == "running").await;
     assert_eq!(

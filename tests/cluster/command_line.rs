@@ -148,7 +148,7 @@ async fn a_client_without_a_gateway_says_so() {
         .assert_fails(1, "cannot reach");
     run(&mut zoned(&["play", "--name", "ann", "--url", &nowhere]))
         .await
-        .assert_fails(2, "http:// or ws://");
+        .assert_fails(2, "http:// or https:// or ws://");
 }
 
 #[tokio::test]

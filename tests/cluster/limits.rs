@@ -142,7 +142,7 @@ async fn whoever_stalls_before_playing_is_hung_up_on_and_a_player_is_not() {
         until_hung_up(&secure.players_address, &[22, 3, 1]),
     );
     assert_eq!(closed["message"], "no hello came within 1500 ms");
-    for player in players {
+    for player in &players {
         player.interact("cache", None).await.unwrap();
     }
     assert_eq!(

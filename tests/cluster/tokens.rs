@@ -20,7 +20,7 @@ async fn fleet() -> Fleet {
 
 fn signed(key: &KeyPair, claims: &Value) -> String {
     let key = EncodingKey::from_ec_pem(key.serialize_pem().as_bytes()).unwrap();
-    jsonwebtoken::encode(&Header::new(Algorithm::ES256), claims, &key).unwrap()
+    jsonwebtoken::encode(&Header::new(Algorithm::ES384), claims, &key).unwrap()
 }
 
 async fn verdict(fleet: &Fleet, gateway: usize, token: &str) -> String {
@@ -30,8 +30,10 @@ async fn verdict(fleet: &Fleet, gateway: usize, token: &str) -> String {
 
 #[tokio::test]
 async fn public_keys_admit_good_tokens_only_and_rotate_without_a_restart() {
-    let ([old, new], keys) =
-        ([(); 2].map(|()| KeyPair::generate().unwrap()), tempfile::NamedTempFile::new().unwrap());
+    let ([old, new], keys) = (
+        [(); 2].map(|()| KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384).unwrap()),
+        tempfile::NamedTempFile::new().unwrap(),
+    );
     std::fs::write(&keys, old.public_key_pem()).unwrap();
     let mut fleet = fleet().await;
     fleet
