@@ -1,7 +1,9 @@
+use serde::{Deserialize, Serialize};
+
 use crate::Name;
 
 /// Why a request was not carried out. A refusal is an answer, not an error.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Refusal {
     /// The actor is leaving the zone, or has left.
@@ -34,7 +36,7 @@ pub enum Refusal {
     Cooldown,
     /// The game does not let the actor harm the object.
     HarmRefused,
-    /// The actor has had this `per_party` grant in another party.
+    /// The actor has had this `per_party` grant in another party, or a game's grant has been paid.
     AlreadyClaimed,
     /// The object's scope needs a player to say whose record is meant.
     PlayerRequired,
@@ -44,6 +46,8 @@ pub enum Refusal {
     NotAClock,
     /// A party has an unfit name or too many members.
     InvalidParty,
+    /// An item, flag or key has a name that is empty, too long or unprintable.
+    InvalidName,
     /// There is no such zone, or the instance has been released.
     UnknownZone,
     /// The destination has all the players that it takes.
@@ -93,6 +97,7 @@ impl Refusal {
             Self::ZoneQuarantined => "zone_quarantined",
             Self::TooManyInstances => "too_many_instances",
             Self::NoCapacity => "no_capacity",
+            Self::InvalidName => "invalid_name",
             Self::Custom(reason) => reason,
             Self::UnknownObject => "unknown_object",
             Self::OutOfReach => "out_of_reach",

@@ -34,6 +34,8 @@ pub(crate) struct Records {
     global: OverlayId,
     /// What has changed during this step.
     changed: Vec<Slot>,
+    /// Rises whenever a record changes.
+    pub(crate) change_count: u64,
     pub(crate) watches: Vec<Watch>,
     /// The overlays that have gone during this step.
     pub(crate) released: Vec<OverlayId>,
@@ -58,6 +60,7 @@ impl Records {
             instance: none,
             global: none,
             changed,
+            change_count: 0,
             watches,
             released,
         };
@@ -163,13 +166,17 @@ impl Records {
     }
 
     /// Takes in a stored record unless a newer one is already here, and says where it went.
-    pub(crate) fn learn(&mut self, key: &RecordKey, record: Record) -> Option<Slot> {
+    pub(crate) fn learn(&mut self, key: &RecordKey, mut record: Record) -> Option<Slot> {
         let slot = self.find(key).filter(|slot| self.get(*slot).revision < record.revision)?;
+        if let Some(renamed) = self.level.objects[slot.object].definition.state_of(&record) {
+            record.state = renamed.id.clone();
+        }
         let overlay = &mut self.overlays[slot.overlay];
         overlay.next_respawn_ms =
             overlay.next_respawn_ms.min(record.respawn_at_ms.unwrap_or(u64::MAX));
         overlay.records.insert(slot.object, record);
         self.changed.push(slot);
+        self.change_count += 1;
         Some(slot)
     }
 
@@ -196,11 +203,17 @@ impl Records {
                 {
                     *record = respawned;
                     self.changed.push(Slot { overlay: id, object });
+                    self.change_count += 1;
                 }
             }
             let deadlines = overlay.records.values().filter_map(|record| record.respawn_at_ms);
             overlay.next_respawn_ms = deadlines.min().unwrap_or(u64::MAX);
         }
+    }
+
+    /// Whether a record has changed during this step.
+    pub(crate) fn is_fresh(&self, slot: Slot) -> bool {
+        self.changed.contains(&slot)
     }
 
     /// Moves the slots that changed since the last call into `sorted`.

@@ -6,7 +6,7 @@ use crate::draft::Draft;
 use crate::transaction::Transaction;
 use crate::travel::Journey;
 use crate::{
-    Action, Adjustment, AdminCall, CallId, Done, Game, Key, Outcome, Scene, SessionId, gates,
+    Action, Adjustment, AdminCall, CallId, Done, Game, Grant, Key, Outcome, Scene, SessionId, gates,
 };
 
 /// Who gets the answer.
@@ -40,6 +40,7 @@ pub(crate) enum Task {
     Stamp(usize, u64),
     /// Effects that belong to no object.
     Enact(Box<Effects>),
+    Grant(Box<Grant>),
     Adjust(Box<Adjustment>),
 }
 
@@ -66,6 +67,16 @@ pub(crate) enum Turn {
 pub(crate) struct Traffic<'a> {
     pub(crate) is_clear: bool,
     pub(crate) is_busy: &'a dyn Fn(&Key) -> bool,
+}
+
+impl Task {
+    /// Whether it resets what belongs to the zone itself.
+    pub(crate) fn resets_instance(&self) -> bool {
+        match self {
+            Self::Reset(scopes) => scopes.contains(&Scope::PerInstance),
+            task => matches!(task, Self::Action(_, Action::Reset)),
+        }
+    }
 }
 
 impl Request {
@@ -151,6 +162,7 @@ impl Request {
             }
             Task::Adjust(adjustment) => return draft.adjust(adjustment).map(Plan::Change),
             Task::Enact(effects) => return draft.enact(effects).map(Plan::Change),
+            Task::Grant(grant) => return draft.grant(grant).map(Plan::Change),
             Task::Verb { object, verb, payload } => {
                 (*object, Trigger::Server(verb.as_deref()), &payload[..])
             }
