@@ -120,14 +120,15 @@ impl Fleet {
         eventually(async || self.zones().await, |zones| !zones.contains_key(zone)).await;
     }
 
-    /// The keys, hash fields and members in Redis that contain `word`, leaving aside characters,
-    /// which remember where they last were, and the feed.
+    /// The keys, hash fields and members in Redis that contain `word`, leaving aside characters
+    /// and their histories, which remember where they were, and the feed.
     pub(crate) async fn traces_of(&self, word: &str) -> Vec<String> {
         const SCRIPT: &str = "local found = {}
             for _, key in ipairs(redis.call('KEYS', '*')) do
               local read = ({ hash = 'HGETALL', set = 'SMEMBERS' })[redis.call('TYPE', key).ok]
               local text = key .. ' ' .. table.concat(read and redis.call(read, key) or {}, ' ')
-              if text:find(ARGV[1], 1, true) and not key:find(':character:') then found[#found + 1] = text end
+              local is_aside = key:find(':character:') or key:find(':shelf:history:')
+              if text:find(ARGV[1], 1, true) and not is_aside then found[#found + 1] = text end
             end
             return found";
         self.redis.query(&["EVAL", SCRIPT, "0", word]).await.unwrap()
