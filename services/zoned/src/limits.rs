@@ -59,15 +59,15 @@ pub(crate) struct Args {
 const SPARE_FILES: u64 = 1024;
 
 impl Args {
-    /// Also asks the system to let the process have that many connections open.
-    pub(crate) fn apply(self) -> Limits {
+    /// Asks the system to let the process have that many connections open. Returns a warning if it
+    /// does not.
+    pub(crate) fn reserve_files(&self) -> Option<String> {
         let wanted = u64::from(self.max_connections) + SPARE_FILES;
-        if let Some(files) = rlimit::increase_nofile_limit(wanted).ok().filter(|it| *it < wanted) {
-            tracing::warn!(
-                "the system allows {files} open files, too few for --max-connections {}",
-                self.max_connections
-            );
-        }
+        let files = rlimit::increase_nofile_limit(wanted).ok().filter(|it| *it < wanted)?;
+        Some(format!("the system allows {files} open files, and --max-connections needs {wanted}"))
+    }
+
+    pub(crate) fn limits(self) -> Limits {
         Limits {
             max_sessions: self.max_sessions as usize,
             max_connections: self.max_connections as usize,

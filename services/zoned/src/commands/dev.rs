@@ -81,6 +81,7 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
     .await?;
 
     let stop = startup::stop_signal()?;
+    args.limits.reserve_files().inspect(|it| tracing::debug!("{it}"));
     if !players.bound_address()?.ip().is_loopback() {
         tracing::warn!("anyone who can reach --listen may play under any name");
     }
@@ -107,7 +108,7 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         reloads_on_save: true,
         store,
         admission,
-        limits: args.limits.apply(),
+        limits: args.limits.limits(),
         admin_tokens,
         dialler: Dialler { cluster_secret, tls: None },
         page: zoned_page::FILES,

@@ -68,6 +68,7 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
     warning
         .into_iter()
         .chain(args.player_tokens.weaknesses())
+        .chain(args.limits.reserve_files())
         .chain(unsafe_settings)
         .for_each(|it| tracing::warn!("{it}"));
     startup::announce_gateway(
@@ -81,7 +82,7 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
         reloads_on_save: false,
         store,
         admission: Admission { trusts_names: verifier.is_none(), verifier },
-        limits: args.limits.apply(),
+        limits: args.limits.limits(),
         admin_tokens,
         dialler,
         page: &[],
