@@ -17,7 +17,8 @@ use crate::zone_actor::Message;
 
 pub(crate) const REVIEW_INTERVAL: Duration = Duration::from_millis(250);
 
-/// How long a handover waits for commits. Past it, those still in flight land before it or are fenced.
+/// How long a handover waits for commits. Past it, clients' commits land before it or are fenced,
+/// and a game's make the handover fail.
 const SETTLING: Duration = Duration::from_secs(1);
 
 /// What a zone leaves for its next claim: this on one line, and then the engine's snapshot.
@@ -100,7 +101,12 @@ impl Running {
             _ => {}
         }
 
-        if self.handover_callers.iter().all(|(it, _)| *it == Move::InPlace) {
+        if self.zone.has_game_calls() {
+            tracing::warn!(
+                zone = &*self.shared.name,
+                "the zone stays for now: its game's calls have not been stored"
+            );
+        } else if self.handover_callers.iter().all(|(it, _)| *it == Move::InPlace) {
             self.vacate(Successor::Same, "it is restarting from a snapshot").await?;
         } else {
             let load = 1 + self.zone.player_count() as u64;
@@ -171,6 +177,8 @@ impl Running {
             Ok(false) => Err(Ending::Stopped(FENCED.into())),
             Err(error) => {
                 tracing::debug!(zone = &*self.shared.name, "the zone stays for now: {error}");
+                // The checkpoint was taken between two steps, which a replay would not repeat.
+                self.tape = Default::default();
                 self.checkpoints.recall();
                 self.start_checkpoint();
                 Ok(())

@@ -47,7 +47,7 @@ pub(crate) async fn open(
     let (seed, now_ms, game) = (zoned_store::random_id(), host.clock.now_ms(), (host.games)(&name));
     let start = Start { name, seed, now_ms, records, snapshot, arrivals };
     let mut tape = host.tapes.take(&start.name);
-    tape.write(|| recording::header(ledger.world.sources.files().to_vec(), &start));
+    tape.write(|| recording::header(&ledger.world.sources, &start));
     let zone = Zone::start(&shared.levels, start, game).map_err(Ending::Crashed)?;
     let mut running = Running::new(myself, host, shared, zone, ledger, guests);
     running.tape = tape;

@@ -41,7 +41,7 @@ export class Captions {
     const { avatar, content } = this.#client.replica;
     const isClose = avatar.fields.radius * this.#camera.scale >= MIN_RADIUS_PX;
     Object.assign(this.#pen, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
-    for (const { id, shape } of content.portals) {
+    for (const { id, shape } of portalsOf(this.#client.replica)) {
       const { x, z, depth } = extentOf(shape);
       this.#write(spoken(id), { x, z: z + depth / 2 }, 16, "#ddd6fe");
     }

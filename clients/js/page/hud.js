@@ -52,7 +52,7 @@ export class Hud {
       const unresolved = bound > resolved ? `, ${bound - resolved} unresolved` : "";
       byId("binding").textContent = `${bound} object${bound === 1 ? "" : "s"}${unresolved}`;
     });
-    client.on("event", (event) => log(describe(event), event.reason !== undefined));
+    client.on("event", (event) => log(describe(event), event.id === "zoned.portal_refused"));
     client.on("message", ({ kind, payload }) => log(`${kind} · ${payload.length} bytes`));
   }
 

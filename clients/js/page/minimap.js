@@ -44,7 +44,7 @@ export class Minimap {
     pen.fillStyle = theme.top;
     pen.fill(outline(terrain.walls(true)));
     pen.fillStyle = "#a78bfa";
-    pen.fill(outline(content.portals.map((it) => it.shape)));
+    pen.fill(outline(portalsOf(replica).map((it) => it.shape)));
 
     /** @type {(id: number, colour: string, radiusPx: number) => void} */
     const dot = (id, colour, radiusPx) => {

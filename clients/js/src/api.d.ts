@@ -227,7 +227,7 @@ export interface Content {
   map: string;
   world_states: string[];
   walls: { layer: number; world_states: number; heights: (number | null)[]; shapes: Shape[] }[];
-  portals: { id: string; shape: Shape }[];
+  portals: { id: string; world_states: number; heights: (number | null)[]; shape: Shape }[];
   definitions: Record<string, Definition>;
 }
 

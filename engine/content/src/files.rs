@@ -20,8 +20,11 @@ pub(crate) struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    pub(crate) fn in_memory(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let files = files.into_iter().map(|(path, text)| (tidy(Path::new(path)), text));
+    pub(crate) fn in_memory(
+        folder: &Path,
+        files: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Self {
+        let files = files.into_iter().map(|(path, text)| (tidy(&folder.join(path)), text));
         Self { memory: Some(files.collect()), ..Self::default() }
     }
 

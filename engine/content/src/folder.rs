@@ -53,14 +53,24 @@ pub fn check_files<'a>(
     files: impl IntoIterator<Item = (&'a str, &'a str)>,
     extensions: &Extensions,
 ) -> Report {
-    let files = Vec::from_iter(files);
-    let mut finder = Finder { files: Files::in_memory(files.iter().copied()), ..Finder::default() };
-    finder.settings = finder.open(Path::new(SETTINGS_FILE));
+    check_files_in("", files, extensions)
+}
+
+/// [`check_files`] as if the world lay in `folder`, which is not touched.
+pub fn check_files_in<'a>(
+    folder: &str,
+    files: impl IntoIterator<Item = (&'a str, &'a str)>,
+    extensions: &Extensions,
+) -> Report {
+    let (folder, files) = (Path::new(folder), Vec::from_iter(files));
+    let memory = Files::in_memory(folder, files.iter().copied());
+    let mut finder = Finder { files: memory, ..Finder::default() };
+    finder.settings = finder.open(&folder.join(SETTINGS_FILE));
     for (path, _) in files {
         match path {
             SETTINGS_FILE => {}
-            CATALOG_FILE => finder.catalog = finder.open(Path::new(path)),
-            _ => finder.add(Path::new(path)),
+            CATALOG_FILE => finder.catalog = finder.open(&folder.join(path)),
+            _ => finder.add(&folder.join(path)),
         }
     }
     load_world(finder, extensions)

@@ -41,7 +41,7 @@ pub use catalog::BUILT_IN_RULES;
 pub use condition::parse_condition;
 pub use contact::ContactSettings;
 pub use extensions::{Extensions, ObjectSource, SourceError};
-pub use folder::{check, check_files};
+pub use folder::{check, check_files, check_files_in};
 pub use geometry::MAX_HEIGHT;
 pub use hosting::HostingSettings;
 pub use map::{Link, MAX_ANCESTORS, Map, Placement, Portal, Routine, Spawner};

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
@@ -13,7 +14,7 @@ pub struct Origin {
     folder: Option<PathBuf>,
     extensions: Extensions,
     /// The files and folders that the last reading looked at.
-    watched: Mutex<Vec<PathBuf>>,
+    watched: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Origin {
@@ -26,8 +27,9 @@ impl Origin {
     pub fn read(&self) -> Option<Report> {
         let folder = self.folder.as_ref()?;
         let report = check(folder, &self.extensions);
-        let folders = report.folders.iter().chain([folder]);
-        *self.watched() = report.files.iter().chain(folders).cloned().collect();
+        let beside = report.files.iter().filter_map(|it| it.parent().map(Path::to_owned));
+        let listed = report.files.iter().chain(&report.folders).chain([folder]).cloned();
+        *self.watched() = listed.chain(beside).collect();
         Some(report)
     }
 
@@ -58,7 +60,7 @@ impl Origin {
         self.watched().iter().map(|path| stamp(path).ok()).collect()
     }
 
-    fn watched(&self) -> MutexGuard<'_, Vec<PathBuf>> {
+    fn watched(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
         self.watched.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

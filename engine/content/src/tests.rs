@@ -75,7 +75,8 @@ fn a_worlds_sources_make_it_again() {
     for name in ["demo", "starter"] {
         let world = check(&worlds.join(name)).into_world().unwrap();
         let files = world.sources.files().iter().map(|(path, text)| (&**path, &**text));
-        assert_eq!(check_files(files, &Extensions::default()).into_world().unwrap(), world);
+        let again = crate::check_files_in(world.sources.folder(), files, &Extensions::default());
+        assert_eq!(again.into_world().unwrap(), world);
     }
 }
 

@@ -227,12 +227,15 @@ fn enact(
     };
     let deadline =
         |delay_ms: Option<u64>| delay_ms.map(|delay_ms| attempt.now_ms.saturating_add(delay_ms));
+    let stays = state.as_ref().is_none_or(|it| *it == record.state);
+    let cooling_until_ms = record.cooldown_until_ms.filter(|it| attempt.now_ms < *it);
     let record = Record {
         state: state.unwrap_or_else(|| record.state.clone()),
         value: value.unwrap_or(record.value),
         stamp_ms: if stamps { Some(attempt.now_ms) } else { record.stamp_ms },
-        respawn_at_ms: deadline(effects.respawn_after_ms),
-        cooldown_until_ms: deadline(effects.cooldown_ms),
+        respawn_at_ms: deadline(effects.respawn_after_ms)
+            .or(record.respawn_at_ms.filter(|_| stays)),
+        cooldown_until_ms: deadline(effects.cooldown_ms).max(cooling_until_ms),
         revision: record.revision.next(),
         ..record.clone()
     };

@@ -52,6 +52,10 @@ part! {
         pub id: String,
         /// The ground that it covers.
         pub shape: Shape,
+        /// The mask of the world states that it is in.
+        pub world_states: u32,
+        /// Its bottom and top, where it has one.
+        pub heights: [Option<f32>; 2],
     }
 }
 

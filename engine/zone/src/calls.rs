@@ -101,6 +101,7 @@ impl Scene {
     /// Makes `members` the whole of `party`, wherever they are, taking them out of any other.
     pub fn set_party(&mut self, party: &str, members: &[&str]) -> CallId {
         let call = self.next_call();
+        self.open_party_calls += 1;
         self.party_calls.push((
             call,
             Party::new(party.into(), members.iter().copied().map(Name::from).collect()),
@@ -146,7 +147,11 @@ impl Scene {
     pub(crate) fn call(&mut self, player: Option<PlayerId>, task: Task) -> CallId {
         let call = self.next_call();
         let session = player.map(|it| self.avatars.get(it).map_or(NOBODY, |avatar| avatar.session));
-        self.requests.push(Request::new(Asker::Game(call), session, task, self.now_ms));
+        let player = player.and_then(|it| Some(self.avatars.get(it)?.name.clone()));
+        self.requests.push(Request {
+            player,
+            ..Request::new(Asker::Game(call), session, task, self.now_ms)
+        });
         call
     }
 

@@ -120,7 +120,7 @@ impl Checkpoints {
         if is_last || is_due && self.held.is_none() {
             self.hold(scene, game);
         }
-        let is_open = |last| requests.game_calls(scene).any(|call| call <= last);
+        let is_open = |last| requests.game_calls(scene).any(|(call, _)| call <= last);
         let free = self.held.take_if(|(last, _)| !is_open(*last));
         let checkpoint = self.with_leavers(free);
         (is_due || checkpoint != Checkpoint::default()).then_some(checkpoint)

@@ -1,6 +1,6 @@
 //! What clients are told of a map. Nothing here reads a condition, a cost or a grant.
 
-use zoned_contact::{Obstacle, Shape};
+use zoned_contact::{Obstacle, Presence, Shape};
 use zoned_content::{Map, World};
 use zoned_objects::{Definition, Kind};
 use zoned_wire::content::{self, Content};
@@ -16,6 +16,8 @@ pub(crate) fn content(world: &World, map: &Map, objects: &[Object]) -> Content {
     for portal in &map.portals {
         let mut told = content::Portal::default();
         (told.id, told.shape) = (portal.id.to_string(), shape(&portal.footprint));
+        (told.world_states, told.heights) =
+            (portal.presence.world_states, heights(&portal.presence));
         content.portals.push(told);
     }
     for Object { definition: it, .. } in objects {
@@ -27,10 +29,13 @@ pub(crate) fn content(world: &World, map: &Map, objects: &[Object]) -> Content {
 fn wall(Obstacle { shapes, presence }: &Obstacle) -> content::Wall {
     let mut wall = content::Wall::default();
     (wall.layer, wall.world_states) = (presence.layer.index() as u8, presence.world_states);
-    wall.heights =
-        [presence.heights.bottom(), presence.heights.top()].map(|it| it.is_finite().then_some(it));
+    wall.heights = heights(presence);
     wall.shapes = shapes.iter().map(shape).collect();
     wall
+}
+
+fn heights(presence: &Presence) -> [Option<f32>; 2] {
+    [presence.heights.bottom(), presence.heights.top()].map(|it| it.is_finite().then_some(it))
 }
 
 fn shape(shape: &Shape) -> content::Shape {

@@ -68,7 +68,8 @@ impl<'a> Draft<'a> {
     /// Applies a verb, and then the links that its events set off, nearest first.
     ///
     /// Links are part of the same commit, so no crash can come between cause and effect. Each fires
-    /// at most once, which ends any cycle. One whose target refuses is skipped.
+    /// at most once, which ends any cycle. One whose target refuses is skipped, unless the actor would
+    /// then pay for loot that is withheld.
     pub(crate) fn apply(
         &mut self,
         object: usize,
@@ -78,7 +79,7 @@ impl<'a> Draft<'a> {
         let level = &*self.scene.level;
         let (slot, event_ids) = self.transition(object, trigger, payload)?;
         let mut events: VecDeque<_> = event_ids.into_iter().map(|id| (object, id)).collect();
-        let mut fired = BTreeSet::new();
+        let (mut fired, mut withheld) = (BTreeSet::new(), None);
         while let Some((source, event)) = events.pop_front() {
             for (index, link) in level.links(source, &event) {
                 let Some(target) = level.find(&link.target).filter(|_| !fired.contains(&index))
@@ -86,16 +87,24 @@ impl<'a> Draft<'a> {
                     continue;
                 };
                 let before = self.record(&link.target).cloned();
-                if all_hold(&link.conditions, self, before.as_ref().map(|it| (&*link.target, it)))
-                    && let Ok((_, event_ids)) =
-                        self.transition(target, Trigger::Server(link.verb.as_deref()), &[])
+                if !all_hold(&link.conditions, self, before.as_ref().map(|it| (&*link.target, it)))
                 {
-                    fired.insert(index);
-                    events.extend(event_ids.into_iter().map(|id| (target, id)));
+                    continue;
+                }
+                match self.transition(target, Trigger::Server(link.verb.as_deref()), &[]) {
+                    Ok((_, event_ids)) => {
+                        fired.insert(index);
+                        events.extend(event_ids.into_iter().map(|id| (target, id)));
+                    }
+                    Err(it @ (Refusal::AlreadyClaimed | Refusal::InventoryFull)) => {
+                        withheld = Some(it)
+                    }
+                    Err(_) => {}
                 }
             }
         }
-        Ok(self.done(slot))
+        let has_paid = self.feed.iter().any(|it| !it.costs.is_empty());
+        withheld.filter(|_| has_paid).map_or_else(|| Ok(self.done(slot)), Err)
     }
 
     /// Sets a record outright. That grants nothing and raises no event.
@@ -260,44 +269,49 @@ impl<'a> Draft<'a> {
         self.switch = Some(world_state.clone());
     }
 
-    /// Refuses an actor whose receipt from another party still stands, and else gives every member one.
+    /// Refuses an actor whose receipt from another party still stands, and else gives one to every
+    /// member who has no such receipt.
     fn take_party_grant(
         &mut self,
         actor: &Avatar,
         object: usize,
         cycle: u64,
     ) -> Result<(), Refusal> {
-        let object = &self.scene.level.objects[object];
-        let key = |player: &Name| Key::Receipt {
-            player: player.clone(),
-            placement: object.placement.id.clone(),
-        };
-        if let Some(Value::Receipt(receipt)) = self.recall(&key(&actor.name))
-            && receipt.source(&actor.name) != self.party(actor)
-        {
-            let source = RecordKey {
-                owner: receipt.source(&actor.name),
-                placement: object.placement.id.clone(),
-            };
-            if let Some(Value::Record(record)) = self.recall(&Key::Record(source))
-                && object
-                    .definition
-                    .respawned(record, self.scene.now_ms)
-                    .as_ref()
-                    .unwrap_or(record)
-                    .cycle
-                    == receipt.cycle
-            {
-                return Err(Refusal::AlreadyClaimed);
-            }
+        let party = self.party(actor);
+        let members =
+            actor.party.as_ref().map_or(std::slice::from_ref(&actor.name), |party| &party.members);
+        if self.is_barred(&actor.name, &party, object) {
+            return Err(Refusal::AlreadyClaimed);
         }
         let receipt =
             Receipt { party: actor.party.as_ref().map(|party| party.name.clone()), cycle };
-        let members =
-            actor.party.as_ref().map_or(std::slice::from_ref(&actor.name), |party| &party.members);
-        self.other_writes
-            .extend(members.iter().map(|member| (key(member), Value::Receipt(receipt.clone()))));
+        for member in members {
+            if !self.is_barred(member, &party, object) {
+                self.other_writes
+                    .insert(self.receipt_key(member, object), Value::Receipt(receipt.clone()));
+            }
+        }
         Ok(())
+    }
+
+    /// Whether `player` holds a receipt that still stands, from a party other than `party`.
+    fn is_barred(&mut self, player: &Name, party: &Owner, object: usize) -> bool {
+        let Some(Value::Receipt(receipt)) = self.recall(&self.receipt_key(player, object)) else {
+            return false;
+        };
+        let (object, owner) = (&self.scene.level.objects[object], receipt.source(player));
+        let source = RecordKey { owner, placement: object.placement.id.clone() };
+        if source.owner == *party {
+            return false;
+        }
+        let Some(Value::Record(record)) = self.recall(&Key::Record(source)) else { return false };
+        let respawned = object.definition.respawned(record, self.scene.now_ms);
+        respawned.as_ref().unwrap_or(record).cycle == receipt.cycle
+    }
+
+    fn receipt_key(&self, player: &Name, object: usize) -> Key {
+        let placement = self.scene.level.objects[object].placement.id.clone();
+        Key::Receipt { player: player.clone(), placement }
     }
 
     fn party(&mut self, actor: &Avatar) -> Owner {

@@ -55,7 +55,8 @@ pub trait Game: Any + Send {
     /// A player has entered, or has returned as the zone started.
     fn joined(&mut self, scene: &mut Scene, player: PlayerId) {}
 
-    /// A player is about to leave, and is still in the scene.
+    /// A player is about to leave. They stay in the scene until your calls for them have finished,
+    /// unless their character is already in another zone.
     fn leaving(&mut self, scene: &mut Scene, player: PlayerId) {}
 
     /// A pawn has come from a spawner, or has come back as the zone started, with what

@@ -2,11 +2,15 @@
 
 use glam::{Vec2, Vec3Swizzles};
 use zoned_contact::tolerances::SKIN;
-use zoned_contact::{Body, Sweep};
+use zoned_contact::{Body, Heights, Rect};
 use zoned_content::ObjectSettings;
-use zoned_objects::{Name, Refusal};
+use zoned_objects::Refusal;
 
-use crate::{Avatar, Scene};
+use crate::{Avatar, PlayerId, Scene};
+
+/// The width of a line of sight, and how far short of its target that width ends.
+const BEAM_RADIUS: f32 = 3.0 * SKIN;
+const BEAM_GAP: f32 = 0.1;
 
 /// The resets that a player may still ask for, as a bucket that refills.
 #[derive(Debug, Default)]
@@ -60,25 +64,35 @@ pub(crate) fn interaction(
         return Err(Refusal::OutOfReach);
     }
     if object.definition.line_of_sight
-        && is_obstructed(scene, actor, index, -separation.normal * along_ground)
+        && is_obstructed(scene, actor, index, -separation.normal * along_ground, centre.y)
     {
         return Err(Refusal::Obstructed);
     }
-    let has = |tag: &Name| scene.has_tag(scene.by_session[&actor.session], tag);
-    if !object.definition.required_tags.iter().all(has) {
-        return Err(Refusal::MissingTag);
-    }
-    Ok(index)
+    tags(scene, scene.by_session[&actor.session], index).map(|()| index)
 }
 
-/// Whether a wall, or another object that is solid for `actor`, lies along `line` from it.
-fn is_obstructed(scene: &Scene, actor: &Avatar, target: usize, line: Vec2) -> bool {
-    let (obstacles, stance) = (scene.ground.contact.obstacles(), scene.stance(&actor.mover));
-    let eye = Body::circle(actor.position().xz(), 0.0);
-    let solid = |obstacle| {
+/// The one gate that a touch has not passed by happening.
+pub(crate) fn tags(scene: &Scene, actor: PlayerId, object: usize) -> Result<(), Refusal> {
+    let required = &scene.level.objects[object].definition.required_tags;
+    required.iter().all(|tag| scene.has_tag(actor, tag)).then_some(()).ok_or(Refusal::MissingTag)
+}
+
+/// Whether a wall, or another object that is solid for `actor`, lies along `line` from it, at any
+/// height from its own to the target's `y`.
+fn is_obstructed(scene: &Scene, actor: &Avatar, target: usize, line: Vec2, y: f32) -> bool {
+    let (obstacles, mut stance) = (scene.ground.contact.obstacles(), scene.stance(&actor.mover));
+    let own = stance.presence.heights;
+    stance.presence.heights = Heights::new(own.bottom().min(y), own.top().max(y)).unwrap_or(own);
+    let from = actor.position().xz();
+    let area = Rect { min: from.min(from + line), max: from.max(from + line) }.grown(BEAM_RADIUS);
+    // A bare line would slip through the seam of two walls, and a beam would graze the target's own.
+    let beam = line.clamp_length_max((line.length() - BEAM_GAP).max(0.0));
+    obstacles.within(area, &mut Vec::new()).any(|(obstacle, shape)| {
         obstacle != target
             && obstacles.stops(obstacle, &stance.presence, stance.mask)
             && scene.records.is_solid(Some(actor.viewpoint), obstacle)
-    };
-    Sweep::default().slide(obstacles, solid, eye, line).distance(eye.position + line) > SKIN
+            && (shape.separation(from).distance < 0.0
+                || Body::circle(from, 0.0).runs_into(shape, line)
+                || Body::circle(from, BEAM_RADIUS).runs_into(shape, beam))
+    })
 }

@@ -23,6 +23,7 @@ pub(crate) struct Movement {
 impl Movement {
     pub(crate) fn run(&mut self, scene: &mut Scene, game: &mut dyn Game) {
         self.carry(scene);
+        scene.stamped.clear();
         step(scene, game);
         self.tell(scene, game);
     }
@@ -37,10 +38,15 @@ impl Movement {
             let viewpoint = scene.viewpoint_of(entity);
             Some((entity, ride(scene, (mover.position, mover.world_states), viewpoint, since_ms)?))
         }));
-        for (entity, ride) in self.rides.drain(..) {
+        for (entity, mut ride) in self.rides.drain(..) {
             // A ride that a wall cuts short, or that is too long to take, ends where it can.
             drop(scene.slide(entity, ride.xz()));
-            let space = scene.level.space;
+            let (space, viewpoint) = (scene.level.space, scene.viewpoint_of(entity));
+            let Ok(stance) = scene.mover(entity).map(|it| scene.stance(it)) else { continue };
+            let solid = |obstacle| scene.records.is_solid(viewpoint, obstacle);
+            if ride.y != 0.0 {
+                ride.y = scene.ground.contact.obstacles().headroom(&stance, ride.y, solid);
+            }
             let Ok((mover, bodies)) = scene.mover_mut(entity) else { continue };
             mover.position.y = (mover.position.y + ride.y).clamp(space.min.y, space.max.y);
             bodies.set_y(mover.body, mover.position.y).expect(HAS_BODY);
@@ -82,10 +88,9 @@ fn ride(
         let slot = viewpoint.map(|it| records.slot(it, index)).or(records.shared_slot(index))?;
         let object = &level.objects[index];
         // An object sets off at its stamp, which the zone hears of only when that has been stored.
-        let set_off_ms = records
-            .get(slot)
-            .stamp_ms
-            .filter(|it| records.is_fresh(slot) && scene.now_ms.saturating_sub(*it) <= PATIENCE_MS);
+        let set_off_ms = records.get(slot).stamp_ms.filter(|it| {
+            scene.stamped.contains(&slot) && scene.now_ms.saturating_sub(*it) <= PATIENCE_MS
+        });
         let since_ms = set_off_ms.map_or(since_ms, |it| it.min(since_ms));
         let [from, to] = [since_ms, scene.now_ms].map(|it| object.centre(records.get(slot), it));
         let is_aboard = object.separation(from, position.xz()).distance <= 0.0

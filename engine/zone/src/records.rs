@@ -211,11 +211,6 @@ impl Records {
         }
     }
 
-    /// Whether a record has changed during this step.
-    pub(crate) fn is_fresh(&self, slot: Slot) -> bool {
-        self.changed.contains(&slot)
-    }
-
     /// Moves the slots that changed since the last call into `sorted`.
     pub(crate) fn take_changes(&mut self, sorted: &mut Vec<Slot>) {
         sorted.clear();

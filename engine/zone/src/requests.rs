@@ -46,11 +46,14 @@ impl Requests {
         self.waiting.is_empty() && self.in_flight.is_empty()
     }
 
-    /// The game's calls that have not finished.
-    pub(crate) fn game_calls<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = CallId> {
+    /// The game's calls that have not finished, each with its actor.
+    pub(crate) fn game_calls<'a>(
+        &'a self,
+        scene: &'a Scene,
+    ) -> impl Iterator<Item = (CallId, Option<&'a Name>)> {
         let in_flight = self.in_flight.values().map(|it| &it.request);
         in_flight.chain(&self.waiting).chain(&scene.requests).filter_map(|it| match it.asker {
-            Asker::Game(call) => Some(call),
+            Asker::Game(call) => Some((call, it.player.as_ref())),
             _ => None,
         })
     }
@@ -91,7 +94,10 @@ impl Requests {
         let mut held_up = BTreeSet::new();
         let mut is_all_held_up = false;
         for _ in 0..self.waiting.len() {
-            let Some(request) = self.waiting.pop_front() else { break };
+            let Some(mut request) = self.waiting.pop_front() else { break };
+            if let Some(id) = request.player.as_ref().and_then(|it| scene.find_player(it)) {
+                request.session = Some(scene.avatars[id].session);
+            }
             let turn = match request.session {
                 Some(session) if !scene.by_session.contains_key(&session) => {
                     Turn::Answer(Err(Refusal::NotInWorld))
@@ -143,7 +149,7 @@ impl Requests {
         let mut news: Vec<_> =
             transaction.reads.iter().filter_map(|(key, _)| self.busy.remove(key)?).collect();
         let session = request.session.inspect(|session| drop(self.busy_sessions.remove(session)));
-        let mut dismissal = None;
+        let (mut dismissal, mut is_retried) = (None, false);
 
         let outcome = match settlement {
             Settlement::Applied => {
@@ -170,7 +176,7 @@ impl Requests {
         match outcome {
             _ if is_answered => {}
             Some(outcome) => answer(&request, outcome, scene, game, out),
-            None if dismissal.is_none() => self.waiting.push_front(request),
+            None if is_retried || dismissal.is_none() => self.waiting.push_front(request),
             None => {}
         }
         session.zip(dismissal)

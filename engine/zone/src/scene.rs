@@ -11,6 +11,7 @@ use crate::ground::Ground;
 use crate::level::Level;
 use crate::records::{Records, Slot};
 use crate::replication::Replication;
+use crate::snapshot::SavedLife;
 use crate::spawners::Spawners;
 use crate::tags::Tags;
 use crate::task::Request;
@@ -51,8 +52,15 @@ pub struct Scene {
     pub(crate) requests: Vec<Request>,
     pub(crate) party_calls: Vec<(CallId, Party)>,
     pub(crate) last_call: CallId,
-    /// This step's events, each for those who see a record, or else for everyone.
-    pub(crate) events: Vec<(Event, Option<Slot>)>,
+    /// This step's events, each for those who see a record, or else for everyone. With the record is
+    /// whether it is the one that was acted on, rather than one that a link reached.
+    pub(crate) events: Vec<(Event, Option<(Slot, bool)>)>,
+    /// The records whose clocks the zone's commits have stamped since the last movement.
+    pub(crate) stamped: Vec<Slot>,
+    /// How many of the game's party calls have yet to be answered.
+    pub(crate) open_party_calls: usize,
+    /// The lives of spawners that this content lacks, which another version of it may have.
+    pub(crate) stray_lives: Vec<SavedLife>,
     /// This step's messages that must follow its frames.
     pub(crate) after_frames: Vec<(SessionId, Message)>,
 }
@@ -136,6 +144,9 @@ impl Scene {
             party_calls: Vec::new(),
             last_call: CallId::default(),
             events: Vec::new(),
+            stamped: Vec::new(),
+            open_party_calls: 0,
+            stray_lives: Vec::new(),
             after_frames: Vec::new(),
         })
     }

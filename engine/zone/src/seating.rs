@@ -3,7 +3,7 @@
 use zoned_objects::Owner;
 
 use crate::records::Viewpoint;
-use crate::{Arrival, Avatar, Dismissal, PlayerId, SessionId, Topic, Watch, Zone};
+use crate::{Arrival, Avatar, CallId, Dismissal, Intent, PlayerId, SessionId, Topic, Watch, Zone};
 
 impl Zone {
     pub(crate) fn join(&mut self, arrival: Arrival) {
@@ -12,7 +12,7 @@ impl Zone {
         }
     }
 
-    /// Returns the player if they are new. One who is already here keeps their avatar, and the later
+    /// Returns the player unless the game knows them to be here. One who is already here keeps their avatar, and the later
     /// claim controls it.
     pub(crate) fn seat(&mut self, mut arrival: Arrival) -> Option<PlayerId> {
         let scene = &mut self.scene;
@@ -60,7 +60,7 @@ impl Zone {
             let why = if is_same_login { Dismissal::Fenced } else { Dismissal::TakenOver };
             scene.avatars[id].resets = earlier.resets;
             scene.dismiss(earlier.session, why);
-            None
+            self.leavers.remove(&id).map(|_| id)
         } else {
             let id = scene.avatars.insert(avatar);
             scene.by_session.insert(session, id);
@@ -70,12 +70,42 @@ impl Zone {
         }
     }
 
+    /// The avatar stands until the game's calls for it have finished, so that no grant is lost.
     pub(crate) fn leave(&mut self, session: SessionId) {
         let scene = &mut self.scene;
-        let Some(id) = scene.by_session.remove(&session) else { return };
-        scene.save_player(self.game.as_ref(), id);
-        self.game.leaving(scene, id);
+        let Some(&id) = scene.by_session.get(&session) else { return };
+        if !self.leavers.contains_key(&id) {
+            scene.save_player(self.game.as_ref(), id);
+            self.game.leaving(scene, id);
+            (scene.avatars[id].is_connected, scene.avatars[id].mover.intent) =
+                (false, Intent::Stop);
+            self.leavers.insert(id, scene.last_call);
+        }
+        self.see_off();
+    }
+
+    /// For a session whose character the zone can no longer write.
+    pub(crate) fn evict(&mut self, session: SessionId) {
+        self.leave(session);
+        if let Some(&id) = self.scene.by_session.get(&session) {
+            self.remove(id);
+        }
+    }
+
+    pub(crate) fn see_off(&mut self) {
+        let is_done = |(id, last): &(&PlayerId, &CallId)| {
+            let name = Some(&self.scene.avatars[**id].name);
+            !self.requests.game_calls(&self.scene).any(|(call, it)| call <= **last && it == name)
+        };
+        let done: Vec<_> = self.leavers.iter().filter(is_done).map(|(id, _)| *id).collect();
+        done.into_iter().for_each(|id| self.remove(id));
+    }
+
+    fn remove(&mut self, id: PlayerId) {
+        let scene = &mut self.scene;
+        self.leavers.remove(&id);
         if let Some(avatar) = scene.avatars.remove(id) {
+            scene.by_session.remove(&avatar.session);
             scene.by_name.remove(&avatar.name);
             scene.forget(id.into(), &avatar.mover);
             avatar.overlays().for_each(|overlay| scene.records.release(overlay));

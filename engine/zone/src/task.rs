@@ -49,6 +49,8 @@ pub(crate) struct Request {
     pub(crate) asker: Asker,
     /// The actor's.
     pub(crate) session: Option<SessionId>,
+    /// The actor of a game's call, which follows them to a later session.
+    pub(crate) player: Option<Name>,
     pub(crate) task: Task,
     pub(crate) notes: crate::draft::Notes,
     pub(crate) asked_ms: u64,
@@ -81,7 +83,7 @@ impl Task {
 
 impl Request {
     pub(crate) fn new(asker: Asker, session: Option<SessionId>, task: Task, now_ms: u64) -> Self {
-        Self { asker, session, task, notes: Default::default(), asked_ms: now_ms }
+        Self { asker, session, player: None, task, notes: Default::default(), asked_ms: now_ms }
     }
 
     /// The answer that this request got before, if it is a retry.
@@ -166,7 +168,10 @@ impl Request {
             Task::Verb { object, verb, payload } => {
                 (*object, Trigger::Server(verb.as_deref()), &payload[..])
             }
-            Task::Touch(object) => (*object, Trigger::Touch, &[][..]),
+            Task::Touch(object) => {
+                gates::tags(scene, player()?, *object)?;
+                (*object, Trigger::Touch, &[][..])
+            }
             Task::Action(zone, Action::Interact { placement, verb, payload }) => {
                 let object =
                     gates::interaction(scene, &scene.avatars[player()?], zone, placement, payload)?;

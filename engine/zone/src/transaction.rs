@@ -1,5 +1,6 @@
 use zoned_objects::{Character, Name, Record, Revision};
 
+use crate::records::Slot;
 use crate::{
     Destination, Done, Event, FeedEntry, Game, Key, ObjectChange, RecordKey, Scene, Value,
 };
@@ -40,17 +41,22 @@ impl Transaction {
         for (key, value) in self.writes {
             if let (Key::Record(key), Value::Record(record)) = (key, value) {
                 left = left.or(scene.learn_world_state(&key, &record));
+                let is_stamped = |slot: &Slot| scene.records.get(*slot).stamp_ms != record.stamp_ms;
+                scene.stamped.extend(scene.records.find(&key).filter(is_stamped));
                 scene.records.learn(&key, record);
             }
         }
         if let Some(left) = left {
             scene.announce_switch(&left, game);
         }
-        for Step { key, record, event_ids, is_hit } in self.steps {
+        for (index, Step { key, record, event_ids, is_hit }) in self.steps.into_iter().enumerate() {
             if let Some(slot) = scene.records.find(&key) {
                 scene.events.extend(event_ids.iter().map(|id| {
                     let (placement, player) = (Some(key.placement.clone()), player.cloned());
-                    (Event { id: id.clone(), placement, player, reason: None }, Some(slot))
+                    (
+                        Event { id: id.clone(), placement, player, reason: None },
+                        Some((slot, index == 0)),
+                    )
                 }));
             }
             let change = ObjectChange {

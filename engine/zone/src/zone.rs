@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use zoned_objects::Refusal;
 
 use crate::avatar::Passage;
@@ -9,15 +11,17 @@ use crate::snapshot::Extent;
 use crate::task::{Asker, Request, Task};
 use crate::triggers::Triggers;
 use crate::{
-    Action, Checkpoint, Game, Input, Intent, Levels, Message, Outputs, ReplicationStats, Scene,
-    SessionId, Start, StepPhase, Topic, gates, recording,
+    Action, CallId, Checkpoint, Game, Input, Intent, Levels, Message, Outputs, PlayerId,
+    ReplicationStats, Scene, SessionId, Start, StepPhase, Topic, gates, recording,
 };
 
 /// A running town or instance.
 pub struct Zone {
     pub(crate) scene: Scene,
     pub(crate) game: Box<dyn Game>,
-    requests: Requests,
+    pub(crate) requests: Requests,
+    /// Those who have left but for the game's calls up to this one.
+    pub(crate) leavers: BTreeMap<PlayerId, CallId>,
     pub(crate) navigation: Navigation,
     movement: Movement,
     triggers: Triggers,
@@ -47,6 +51,7 @@ impl Zone {
             movement,
             triggers,
             checkpoints,
+            leavers: BTreeMap::new(),
             is_frozen: false,
         };
         let players: Vec<_> = arrivals.into_iter().filter_map(|it| zone.seat(it)).collect();
@@ -106,6 +111,7 @@ impl Zone {
         for too_slow in scene.replicate(out) {
             self.leave(too_slow);
         }
+        self.see_off();
         ended(StepPhase::Replication);
 
         let Self { scene, game, requests, checkpoints, .. } = self;
@@ -132,7 +138,12 @@ impl Zone {
 
     /// Whether no request waits and no commit is in flight.
     pub fn is_settled(&self) -> bool {
-        self.scene.requests.is_empty() && self.requests.is_empty()
+        self.scene.requests.is_empty() && self.requests.is_empty() && !self.has_game_calls()
+    }
+
+    /// Whether a call of the game's has yet to finish. Unlike a client's, nobody would repeat it.
+    pub fn has_game_calls(&self) -> bool {
+        self.scene.open_party_calls > 0 || self.requests.game_calls(&self.scene).next().is_some()
     }
 
     /// While it is frozen, a step finishes requests but nothing moves and the game does not tick.
@@ -207,7 +218,7 @@ impl Zone {
                     requests.settle(id, settlement, scene, game.as_mut(), out)
                 {
                     scene.dismiss(session, why);
-                    self.leave(session);
+                    self.evict(session);
                 }
             }
             Input::Learned { facts, loaded } => {
@@ -218,7 +229,10 @@ impl Zone {
                     }
                 }
             }
-            Input::PartySet(call, result) => game.call_finished(scene, call, result),
+            Input::PartySet(call, result) => {
+                scene.open_party_calls = scene.open_party_calls.saturating_sub(1);
+                game.call_finished(scene, call, result);
+            }
         }
     }
 

@@ -122,6 +122,10 @@ impl Connection {
         Ok(answer)
     }
 
+    pub(super) fn waits_for_replicas(&self) -> bool {
+        self.replicas > 0
+    }
+
     /// Callers that wait for one attempt to connect share its result.
     async fn socket(&self) -> Result<Arc<Socket>> {
         let asked = Instant::now();

@@ -204,7 +204,12 @@ impl Store for RedisStore {
     }
 
     async fn feed(&self, after: u64, limit: usize) -> Result<FeedPage> {
-        let (entries, last_id) = self.run(&FEED, (after.saturating_add(1), limit)).await?;
+        let (entries, last_id): (Vec<_>, _) =
+            self.run(&FEED, (after.saturating_add(1), limit)).await?;
+        if self.connection.waits_for_replicas() && !entries.is_empty() {
+            // A reader's cursor must not pass an entry that a promotion could lose.
+            self.commit(&Commit::default()).await?;
+        }
         Ok(FeedPage { entries, last_id })
     }
 }

@@ -199,6 +199,11 @@ impl Report {
 pub(super) fn describe(error: &RedisError) -> String {
     match error.kind() {
         redis::ErrorKind::Parse => "what answers there is not Redis".to_owned(),
+        // Redis repeats the arguments of a command that it does not know, and HELLO's hold the password.
+        _ if error.to_string().contains("unknown command") => {
+            "it lacks a command that zoned needs; use Redis 6 or later, with none renamed"
+                .to_owned()
+        }
         _ if error.code() == Some("NOAUTH") => "it needs a password".to_owned(),
         _ => error.to_string().replace('\n', " "),
     }

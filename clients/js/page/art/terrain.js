@@ -17,6 +17,11 @@ const RIM = 0.7;
 const LAWN = { hue: 158, saturation: 32, lightness: 27, top: "#93a1b5", front: "#525f76" };
 const VAULT = { hue: 248, saturation: 20, lightness: 24, top: "#7d78a3", front: "#454068" };
 
+/** @param {Replica} replica The portals of its avatar's world states. */
+export function portalsOf({ avatar, content }) {
+  return content.portals.filter((it) => it.world_states & avatar.fields.world_states);
+}
+
 /** The parts of a zone that never change: ground, walls and portals. */
 export class Terrain {
   #replica;
@@ -92,7 +97,7 @@ export class Terrain {
    * @param {number} seconds
    */
   drawPortals(pen, seconds) {
-    for (const { shape } of this.#replica.content.portals) {
+    for (const { shape } of portalsOf(this.#replica)) {
       const { x, z, width, depth } = extentOf(shape);
       const [radius, path] = [Math.min(width, depth) / 2, outline([shape])];
       if (!(radius > 0)) continue;

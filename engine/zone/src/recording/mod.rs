@@ -8,6 +8,7 @@ pub(crate) mod with_revisions;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
+use zoned_content::Sources;
 
 pub use self::replay::{Replay, Verdict};
 use crate::{Input, Outputs, Scene, Start};
@@ -17,6 +18,8 @@ const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Header<S> {
+    /// Where the world lay, since its files may name each other by any path.
+    folder: String,
     /// The world's files, each with its path in the world's folder.
     files: Vec<(String, String)>,
     start: S,
@@ -35,8 +38,10 @@ enum Entry<I> {
 }
 
 /// The first bytes of a recording of the zone that `start` makes in a world of these files.
-pub fn header(files: Vec<(String, String)>, start: &Start) -> Vec<u8> {
-    [format!("{SIGNATURE}{VERSION}\n").into_bytes(), encode(&Header { files, start })].concat()
+pub fn header(sources: &Sources, start: &Start) -> Vec<u8> {
+    let (folder, files) = (sources.folder().to_owned(), sources.files().to_vec());
+    [format!("{SIGNATURE}{VERSION}\n").into_bytes(), encode(&Header { folder, files, start })]
+        .concat()
 }
 
 pub(crate) fn step(now_ms: u64, is_frozen: bool, inputs: &[Input]) -> Vec<u8> {

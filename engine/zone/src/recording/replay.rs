@@ -2,6 +2,7 @@ use std::io::ErrorKind;
 
 use ciborium::de::Error;
 use serde::de::DeserializeOwned;
+use zoned_content::{Extensions, Report, check_files_in};
 
 use super::{Entry, Header, SIGNATURE, VERSION};
 use crate::{Game, Input, Levels, Outputs, Start, Zone};
@@ -43,9 +44,10 @@ impl<'a> Replay<'a> {
         &self.header.start.name
     }
 
-    /// The files of the world that the zone ran in.
-    pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.header.files.iter().map(|(path, text)| (&**path, &**text))
+    /// Checks the world that the zone ran in.
+    pub fn world(&self, extensions: &Extensions) -> Report {
+        let files = self.header.files.iter().map(|(path, text)| (&**path, &**text));
+        check_files_in(&self.header.folder, files, extensions)
     }
 
     /// Reruns the zone until the end, or until a tick differs. `before` is told each tick's number.

@@ -162,7 +162,7 @@ impl Scene {
         too_slow
     }
 
-    /// An object's event goes to its cause, and to those who share the record and see the object.
+    /// An object's event goes to whoever acted on it, and to those who share the record and see the object.
     fn tell_events(&self, id: PlayerId, messages: &mut Vec<(SessionId, Message)>) {
         let observer = &self.avatars[id];
         for (event, slot) in &self.events {
@@ -171,7 +171,7 @@ impl Scene {
                 self.records.slot(observer.viewpoint, slot.object) == slot
                     && self.sees(id, ObjectId(slot.object))
             };
-            if is_cause || slot.is_none_or(sees) {
+            if slot.is_none_or(|(slot, is_direct)| is_cause && is_direct || sees(slot)) {
                 let is_known =
                     |name: &Name| self.find_player(name).is_some_and(|it| self.sees(id, it));
                 let player = event.player.clone().filter(|name| is_cause || is_known(name));

@@ -76,7 +76,7 @@ impl Camera<'_> {
                 Stage::Gone => None,
             },
         });
-        saved.collect()
+        saved.chain(self.scene.stray_lives.iter().cloned()).collect()
     }
 
     fn timers(&self, owner: Option<Entity>) -> Vec<(Name, u64)> {

@@ -54,7 +54,7 @@ enum Who {
 type SavedBerth = (Name, usize);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct SavedLife {
+pub(crate) struct SavedLife {
     berth: SavedBerth,
     round: u64,
     /// When the next pawn comes, or came. Without a time, none does.

@@ -11,7 +11,10 @@ impl Scene {
         self.saved.clone_from(&snapshot.game);
         snapshot.timers.iter().for_each(|(name, due)| self.timers.set((None, name.clone()), *due));
         for life in &snapshot.lives {
-            let Some(berth) = self.find_berth(&life.berth) else { continue };
+            let Some(berth) = self.find_berth(&life.berth) else {
+                self.stray_lives.push(life.clone());
+                continue;
+            };
             // A spawner that has been given a respawn time since need not wait for a reset.
             let respawn_ms = self.level.map.spawners[berth.0].respawn_ms;
             let due_ms = life.due_ms.or(respawn_ms.map(|it| life.round.saturating_add(it)));

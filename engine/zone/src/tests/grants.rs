@@ -81,3 +81,15 @@ fn no_checkpoint_holds_a_death_whose_loot_is_not_stored() {
     table.run(1);
     assert!(table.pawns().is_empty());
 }
+
+#[test]
+fn a_spawner_that_is_removed_and_restored_pays_for_its_next_pawn() {
+    let mut table = den(r#""respawn_ms": 500"#, ());
+    assert_eq!(table.slay(), 1);
+    for world in [super::arena::arena("", "", "").into(), table.levels.world().clone()] {
+        table.levels = Levels::new(world);
+        table.hand_over(&["ann".into()], Box::new(()));
+        table.run(20);
+    }
+    assert_eq!(table.slay(), 2);
+}

@@ -8,6 +8,7 @@ mod grants;
 mod handover;
 mod interactions;
 mod links;
+mod loopholes;
 mod movement;
 mod navigation;
 mod parties;

@@ -24,7 +24,7 @@ fn recorded() -> (Vec<u8>, u64) {
     let (snapshot, arrival) = (Snapshot::read(&town.zone.snapshot()).unwrap(), town.arrival("ann"));
     let (ann, arrivals) = (arrival.session, vec![*arrival]);
     let start = Start { name: "town".into(), seed: 7, snapshot, arrivals, ..Start::default() };
-    town.tape = Some(recording::header(Vec::new(), &start));
+    town.tape = Some(recording::header(&Default::default(), &start));
     (town.zone, town.ticks) = (Zone::start(&town.levels, start, Box::new(Dice(30))).unwrap(), 0);
 
     let bob = town.join("bob");

@@ -80,6 +80,10 @@ impl Router {
             self.order_player(&player, Order::Items(items.clone())).await
         };
         let is_honoured = repeated || self.is_honoured(&player, &items).await?;
+        if is_honoured && (repeated || ordered.is_err()) {
+            // The ticket was only read. Once a later commit is acknowledged, the replicas have it too.
+            self.store.commit(&zoned_store::Commit::default()).await.map_err(unavailable)?;
+        }
         let inventory = self.get_player(GetPlayerRequest { player }).await?.inventory;
         match ordered {
             Err(status) if !is_honoured => Err(shortage(&items.costs, &inventory)

@@ -34,7 +34,7 @@ pub(crate) fn run(Args { file, in_world, json }: &Args, app: &App) -> Result<(),
     let replay = Replay::open(&bytes).map_err(failed)?;
     let report = match in_world {
         Some(folder) => zoned_content::check(folder, &app.extensions),
-        None => zoned_content::check_files(replay.files(), &app.extensions),
+        None => replay.world(&app.extensions),
     };
     let levels = Levels::new(startup::accept_world(report, "the world to rerun it in")?);
 
@@ -46,6 +46,9 @@ pub(crate) fn run(Args { file, in_world, json }: &Args, app: &App) -> Result<(),
         return Err(Failure::Reported);
     };
     let Verdict { ticks, hash, expected } = verdict.map_err(failed)?;
+    if ticks == 0 {
+        return Err(failed("holds no ticks, since an empty zone takes none".into()));
+    }
     let (hash, expected) = (format!("{hash:016x}"), expected.map(|it| format!("{it:016x}")));
     print(match (&expected, json) {
         (None, false) => format!("{zone} reran {ticks} ticks to the same state hash, {hash}"),

@@ -1,0 +1,157 @@
+//! Ways round a gate, a deadline or a receipt, and ways to lose what was earned.
+
+use zoned_content::Extensions;
+
+use super::arena::arena;
+use super::table::{Table, interact, placed, yard};
+use crate::*;
+
+fn with_links(definitions: &str, objects: &[(&str, &str, [f32; 2])], links: &str) -> Table {
+    let contents = format!(r#"{}, "links": [{links}]"#, placed(objects));
+    Table::new(&yard("", definitions, &contents, &Extensions::default()), ())
+}
+
+#[test]
+fn touching_an_object_needs_its_tags_too() {
+    let holy = r#"{"id": "holy", "rule": "claim_once", "on_touch": true, "required_tags": ["priest"],
+        "grants": [{"item_id": "relic", "quantity": 1}]}"#;
+    let mut town = Table::new(&arena("", holy, &placed(&[("holy", "holy", [8.0, 5.0])])), ());
+    let session = town.join("ann");
+    town.walk(session, 11.0, 5.0);
+    assert_eq!(town.items(session), []);
+    let ann = town.player("ann");
+    town.scene().add_tag(ann, "priest").unwrap();
+    town.walk(session, 5.0, 5.0);
+    assert_eq!(town.items(session), [("relic", 1)]);
+}
+
+#[test]
+fn a_harmless_verb_ends_neither_a_cooldown_nor_a_respawn() {
+    let definitions = r#"
+        {"id": "bell", "rule": "flag", "event_ids": ["rung"]},
+        {"id": "well", "initial_state_id": "s", "states": [{"id": "s"}], "transitions": [
+            {"id": "draw", "from_state_id": "s", "to_state_id": "s", "cooldown_ms": 60000},
+            {"id": "ripple", "verb": "ripple", "from_state_id": "s", "to_state_id": "s"}]},
+        {"id": "bush", "initial_state_id": "full", "states": [{"id": "full"}, {"id": "bare"}], "transitions": [
+            {"id": "pick", "from_state_id": "full", "to_state_id": "bare", "respawn_after_ms": 1500},
+            {"id": "inspect", "verb": "inspect", "from_state_id": "bare", "to_state_id": "bare"}]}"#;
+    let objects = ["bell", "well", "bush"].map(|id| (id, id, [5.0, 6.0]));
+    let mut town =
+        with_links(definitions, &objects, r#"{"on": "rung", "target": "well", "verb": "ripple"}"#);
+    let ann = town.join("ann");
+    assert_eq!(
+        ["well", "bell", "well", "bush"].map(|it| town.use_(ann, it)),
+        ["s@1", "on@1", "cooldown", "bare@1"]
+    );
+    assert_eq!(town.request(ann, interact("bush", Some("inspect"), b"")), "bare@2");
+    town.run(30);
+    assert_eq!(town.state(ann, "bush"), Some("full"));
+}
+
+#[test]
+fn a_teammates_grant_does_not_void_a_receipt() {
+    let vein = r#"{"id": "vein", "rule": "counter", "initial_value": 2, "scope": "per_party",
+        "grants": [{"item_id": "ore", "quantity": 1}]}"#;
+    let mut town = with_links(vein, &[("vein", "vein", [5.0, 6.0])], "");
+    town.set_party("red", &["ann"]);
+    let [ann, bob] = ["ann", "bob"].map(|it| town.join(it));
+    assert_eq!([town.use_(ann, "vein"), town.use_(ann, "vein")], ["ready@1", "spent@2"]);
+    town.set_party("blue", &["ann", "bob"]);
+    town.run(3);
+    assert_eq!([town.use_(bob, "vein"), town.use_(ann, "vein")], ["ready@1", "already_claimed"]);
+}
+
+#[test]
+fn nothing_is_paid_for_a_linked_reward_that_is_refused() {
+    let definitions = r#"
+        {"id": "keys", "rule": "claim_once", "grants": [{"item_id": "key", "quantity": 2}]},
+        {"id": "slot", "rule": "counter", "initial_value": 9, "event_ids": ["paid"], "costs": [{"item_id": "key", "quantity": 1}]},
+        {"id": "chest", "rule": "claim_once", "scope": "per_party", "grants": [{"item_id": "ruby", "quantity": 1}]}"#;
+    let objects = ["keys", "slot", "chest"].map(|id| (id, id, [5.0, 6.0]));
+    let mut town = with_links(definitions, &objects, r#"{"on": "paid", "target": "chest"}"#);
+    let ann = town.join("ann");
+    assert_eq!([town.use_(ann, "keys"), town.use_(ann, "slot")], ["claimed@1", "ready@1"]);
+    town.set_party("blue", &["ann"]);
+    town.run(3);
+    assert_eq!(town.use_(ann, "slot"), "already_claimed");
+    assert_eq!(town.items(ann), [("key", 1), ("ruby", 1)]);
+}
+
+#[test]
+fn a_link_tells_its_cause_nothing_of_an_object_out_of_view() {
+    let definitions = r#"{"id": "bell", "rule": "flag", "event_ids": ["rung"]},
+        {"id": "vault", "rule": "flag", "event_ids": ["secret"]}"#;
+    let objects = placed(&[("bell", "bell", [5.0, 6.0]), ("vault", "vault", [38.0, 38.0])]);
+    let contents = format!(r#"{objects}, "links": [{{"on": "rung", "target": "vault"}}]"#);
+    let mut town = Table::new(&arena("player.view_radius = 10", definitions, &contents), ());
+    let ann = town.join("ann");
+    town.use_(ann, "bell");
+    assert_eq!(town.events(ann), ["rung"]);
+}
+
+const SHORT_PLAYERS: &str =
+    "contact.profiles.short = {radius = 0.4, heights = [0, 1.8]}\nplayer.profile = 'short'";
+const SLAB: &str = r#"{"min": [0, 0], "max": [10, 10], "heights": [2.5, 3]}"#;
+
+#[test]
+fn no_line_of_sight_goes_through_a_seam_or_a_floor() {
+    let gem = r#"{"id": "gem", "rule": "claim_once", "line_of_sight": true, "reach": 5}"#;
+    let contents = format!(
+        r#""walls": [{SLAB}, {{"min": [6, 0], "max": [7, 5]}}, {{"min": [6, 5], "max": [7, 10]}}], "objects": [
+            {{"id": "beyond", "definition": "gem", "at": [8, 5], "size": [1, 1]}},
+            {{"id": "above", "definition": "gem", "at": [5, 3.1, 5], "size": [1, 1]}},
+            {{"id": "beside", "definition": "gem", "at": [5, 8], "size": [1, 1]}}]"#
+    );
+    let mut town = Table::new(&arena(SHORT_PLAYERS, gem, &contents), ());
+    let ann = town.join("ann");
+    let replies = ["beyond", "above", "beside"].map(|it| town.use_(ann, it));
+    assert_eq!(replies, ["obstructed", "obstructed", "claimed@1"]);
+}
+
+#[test]
+fn a_lift_stops_its_rider_at_the_ceiling() {
+    let contents = format!(
+        r#""walls": [{SLAB}], "objects": [{{"id": "lift", "definition": "lift", "at": [5, 5], "size": [2, 2],
+            "path": {{"points": [[5, 6, 5]], "speed": 2, "mode": "once"}}}}]"#
+    );
+    let lift = r#"{"id": "lift", "rule": "clock_epoch"}"#;
+    let mut town = Table::new(&arena(SHORT_PLAYERS, lift, &contents), ());
+    let ann = town.join("ann");
+    town.use_(ann, "lift");
+    town.run(100);
+    let ann = town.player("ann");
+    let at = town.scene().position(ann).unwrap();
+    assert!((0.6..=0.7).contains(&at.y) && (at.x, at.z) == (5.0, 5.0), "{at}");
+}
+
+/// Pays a coin for any message, and a gem for leaving.
+struct Patron;
+
+impl Game for Patron {
+    fn message(&mut self, scene: &mut Scene, player: PlayerId, _: &str, _: &[u8]) {
+        scene.grant(player, Grant::repeatable("tip").item("coin", 1));
+    }
+
+    fn leaving(&mut self, scene: &mut Scene, player: PlayerId) {
+        scene.grant(player, Grant::repeatable("farewell").item("gem", 1));
+    }
+}
+
+#[test]
+fn a_player_who_leaves_or_reconnects_still_gets_what_was_granted() {
+    let mut town = Table::new(&arena("", "", ""), Patron);
+    let tip = |session| Input::Game { session, kind: "tip".into(), payload: Vec::new() };
+    let first = town.join("ann");
+    town.store_is_slow = true;
+    town.inputs.extend([tip(first), tip(first)]);
+    town.run(1);
+    let second = town.join("ann");
+    town.store_is_slow = false;
+    town.inputs.extend([tip(second), Input::Leave(second)]);
+    town.run(10);
+    let inventory = &town.stored.characters["ann"].0.inventory;
+    assert_eq!(
+        (inventory.count("coin"), inventory.count("gem"), town.zone.player_count()),
+        (3, 1, 0)
+    );
+}
