@@ -40,9 +40,6 @@ otlp:
   endpoint: ""
   protocol: grpc
 
-# How long a stopping process has for its zones or sessions. The pods' grace period follows from it.
-drainSeconds: 20
-
 ipFamily: IPv4
 
 podSecurityContext:
@@ -89,6 +86,8 @@ gateway:
 node:
   replicas: 2
   leaseMs: 3000
+  # How long a stopping node has to hand its zones over. Its grace period follows from this.
+  drainSeconds: 20
   env: []
   # No CPU limit: a throttled node misses ticks.
   resources:

@@ -38,7 +38,7 @@ annotations:
 {{- $values := get $root.Values (last .) -}}
 {{ include "zoned.pod" $root }}
 {{- /* The margin is for flushing telemetry and exiting. */}}
-terminationGracePeriodSeconds: {{ add ($values.deregisterSeconds | default 0) $root.Values.drainSeconds 5 }}
+terminationGracePeriodSeconds: {{ add ($values.drainSeconds | default $values.deregisterSeconds) 5 }}
 {{- include "zoned.scheduling" $values }}
 topologySpreadConstraints:
   {{- with $values.topologySpreadConstraints }}
@@ -85,7 +85,6 @@ readinessProbe:
   "ZONED_WORLD" (clean (print "/world/" .Values.world.subPath))
   "ZONED_PREFIX" .Values.world.prefix
   "ZONED_OPS_LISTEN" (include "zoned.listen" (list . 7703))
-  "ZONED_STOP_MS" (mul .Values.drainSeconds 1000)
   "ZONED_REDIS_WAIT_MS" 300000
   "ZONED_LOG" .Values.log.filter
   "ZONED_LOG_FORMAT" .Values.log.format) }}

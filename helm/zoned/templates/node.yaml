@@ -7,6 +7,7 @@
   "ZONED_NAME" "$(POD_NAME)"
   "ZONED_LISTEN" (include "zoned.listen" (list . 7710))
   "ZONED_ADVERTISE" (ternary "[$(POD_IP)]:7710" "$(POD_IP):7710" (eq .Values.ipFamily "IPv6"))
+  "ZONED_STOP_MS" (mul .Values.node.drainSeconds 1000)
   "ZONED_LEASE_MS" (int .Values.node.leaseMs)) }}
 {{- end }}
 
