@@ -1,9 +1,9 @@
 //! A character's way into a zone, and its position there.
 
-use crate::{Cell, Fence, Reply};
+use crate::{Barrier, Cell, Fence, Reply, Room};
 
 /// A player who wants to enter a zone.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Login {
     /// Who.
     pub player: String,
@@ -11,9 +11,15 @@ pub struct Login {
     pub id: String,
     /// The login has entered before, and must give way if another has since.
     pub resume: bool,
-    /// A zone that no longer exists, which the character may be taken from. Otherwise it enters
-    /// only the zone that it is assigned to.
+    /// Names the client's connection. A login has a new one each time that it is resumed.
+    pub connection: u64,
+    /// The connection has entered before, and must give way if another has since.
+    pub rejoin: bool,
+    /// A zone that cannot run, which the character may be taken from. Otherwise it enters only the
+    /// zone that it is assigned to.
     pub rescue_from: Option<String>,
+    /// The zone's cap, if it has one.
+    pub room: Option<Room>,
 }
 
 /// The answer to a [`Login`].
@@ -23,8 +29,12 @@ pub enum Entry {
     Entered(Entered),
     /// The player has logged in again since.
     Superseded,
-    /// The character is assigned to another zone.
+    /// The login has been resumed on another connection since.
+    Reconnected,
+    /// The character is assigned to another zone, perhaps just now, to an overflow copy.
     Elsewhere,
+    /// There is no room for the player.
+    Barred(Barrier),
     /// The zone has a new owner.
     ZoneFenced,
 }
@@ -38,6 +48,8 @@ pub struct Entered {
     pub character: Cell,
     /// Its last checkpoint in this zone, or where its transfer put it.
     pub position: Option<Vec<u8>>,
+    /// Its game state, from whichever zone saved it last.
+    pub state: Vec<u8>,
     /// The replies to its latest commits, oldest first.
     pub replies: Vec<Reply>,
 }
@@ -51,6 +63,17 @@ pub struct StoredCharacter {
     pub character: Cell,
 }
 
+/// Positions and game state. It never writes inventory, flags or records.
+#[derive(Clone, Debug, Default)]
+pub struct Checkpoint {
+    /// Rises with each checkpoint under one fence.
+    pub number: u64,
+    /// The zone's game state, if it has changed.
+    pub state: Option<Vec<u8>>,
+    /// The characters that have changed.
+    pub positions: Vec<Position>,
+}
+
 /// One character's part of a checkpoint.
 #[derive(Clone, Debug)]
 pub struct Position {
@@ -60,4 +83,8 @@ pub struct Position {
     pub fence: Fence,
     /// Where the player stands.
     pub value: Vec<u8>,
+    /// The character's game state, if it has changed.
+    pub state: Option<Vec<u8>>,
+    /// Whether the player has gone, and so gives up their seat.
+    pub has_left: bool,
 }
