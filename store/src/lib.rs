@@ -3,6 +3,7 @@
 //! The store knows no game rules and treats values as opaque bytes. Each method of [`Store`] is
 //! one atomic step, on [`RedisStore`] and [`EmbeddedStore`] alike.
 
+mod archive;
 mod character;
 mod commit;
 #[cfg(any(test, feature = "conformance"))]
@@ -20,6 +21,7 @@ pub mod value;
 use async_trait::async_trait;
 use tokio::sync::broadcast;
 
+pub use self::archive::{Archive, Existing, Imported, ReadError};
 pub use self::character::{Checkpoint, Entered, Entry, Login, Position, StoredCharacter};
 pub use self::commit::{
     Cell, CellKey, CharacterWrite, Commit, Committed, FeedPage, Hint, Reply, Request, Shelf,
@@ -31,7 +33,7 @@ pub use self::embedded::EmbeddedStore;
 pub use self::error::StoreError;
 pub use self::options::StoreOptions;
 pub use self::ownership::{Claim, Fence, Route, Strays, Successor, Vacancy, ZoneFence};
-pub use self::redis::{RedisOptions, RedisStore};
+pub use self::redis::{RedisArchivist, RedisOptions, RedisStore};
 
 /// The version of the layout of keys and tables. A store that records another is refused.
 pub const FORMAT_VERSION: u64 = 1;

@@ -27,3 +27,17 @@ impl StoreOptions {
         key
     }
 }
+
+/// The prefix and parts that [`StoreOptions::key`] made `key` of.
+pub(crate) fn parts_of(key: &str) -> Vec<String> {
+    key.split(':').skip(1).map(|part| part.replace("%3A", ":").replace("%25", "%")).collect()
+}
+
+/// The prefixes that have a `format` among `keys`, in order.
+pub(crate) fn worlds_among(keys: &[String]) -> Vec<String> {
+    let worlds = keys.iter().filter_map(|key| match <[_; 2]>::try_from(parts_of(key)) {
+        Ok([prefix, kind]) if kind == "format" => Some(prefix),
+        _ => None,
+    });
+    worlds.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}

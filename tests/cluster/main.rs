@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 
 mod admin;
+mod backup;
 mod command_line;
 mod credentials;
 mod custom_rules;

@@ -6,7 +6,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
 
 use crate::App;
-use crate::commands::{admin, check, dev, gateway, node, play, token};
+use crate::commands::{admin, backup, check, dev, gateway, node, play, token};
 use crate::failure::Failure;
 
 /// A zone cluster for online games.
@@ -37,6 +37,10 @@ enum Command {
     Token(token::Args),
     /// Call the admin API
     Admin(admin::Args),
+    /// Write all that a world has stored to a file, even while it is played
+    Export(backup::ExportArgs),
+    /// Put an export into Redis or a data folder
+    Import(backup::ImportArgs),
 }
 
 pub(crate) fn run(app: App) -> ExitCode {
@@ -86,6 +90,8 @@ fn execute(Cli { command, log }: Cli, app: App) -> Result<(), Failure> {
             Command::Play(args) => play::run(args).await,
             Command::Token(args) => token::run(&args),
             Command::Admin(args) => admin::run(args).await,
+            Command::Export(args) => backup::export(args, &app.extensions).await,
+            Command::Import(args) => backup::import(args, &app.extensions).await,
         }
     });
     // Neither an open connection nor a blocked read of standard input may hold up the exit.

@@ -12,8 +12,8 @@ use crate::failure::Failure;
 pub(crate) struct Args {
     /// Where Redis is: redis://[[USER]:PASSWORD@]HOST:PORT[/DB], or through Sentinel
     /// redis+sentinel://[[USER]:PASSWORD@]HOST:PORT[,HOST:PORT…]/MASTER[/DB]. With rediss for redis, over TLS
-    #[arg(long, env = "ZONED_REDIS", hide_env_values = true, value_name = "URL")]
-    redis: String,
+    #[arg(long, env = "ZONED_REDIS", hide_env_values = true, value_name = "URL", required = true)]
+    redis: Option<String>,
 
     /// What the Sentinels ask for. The URL's password is the primary's
     #[arg(
@@ -46,10 +46,15 @@ pub(crate) struct Args {
 }
 
 impl Args {
+    /// Absent only under a command that can do without Redis.
+    pub(crate) fn url(&self) -> Option<&str> {
+        self.redis.as_deref()
+    }
+
     pub(crate) fn options(&self) -> Result<RedisOptions, Failure> {
         let certificate = read(self.redis_cert.as_ref(), "--redis-cert")?;
         Ok(RedisOptions {
-            url: self.redis.clone(),
+            url: self.url().unwrap_or_default().into(),
             sentinel_password: self.redis_sentinel_password.clone(),
             ca: read(self.redis_ca.as_ref(), "--redis-ca")?,
             identity: certificate.zip(read(self.redis_key.as_ref(), "--redis-key")?),

@@ -1,5 +1,6 @@
 //! The store in one redb file.
 
+mod archive;
 mod leases;
 mod placing;
 mod rows;
@@ -41,17 +42,8 @@ impl EmbeddedStore {
     /// # Errors
     /// Another process has it open, it cannot be read or written, or it has another format.
     pub fn open(folder: &Path, options: StoreOptions) -> Result<Self> {
-        let file = folder.join(FILE_NAME);
-        let failed = |error: &dyn std::fmt::Display| {
-            StoreError::Unavailable(format!("cannot open {}: {error}", file.display()))
-        };
-        std::fs::create_dir_all(folder).map_err(|error| failed(&error))?;
-        let database = Database::create(&file).map_err(|error| match error {
-            DatabaseError::DatabaseAlreadyOpen => StoreError::Locked(folder.to_owned()),
-            error => failed(&error),
-        })?;
         let inner = Inner {
-            database,
+            database: open_database(folder)?,
             options,
             leases: Leases::default(),
             hints: broadcast::Sender::new(MAX_UNREAD_HINTS),
@@ -59,7 +51,7 @@ impl EmbeddedStore {
         match inner.transact(|tables| tables.record_format())? {
             FORMAT_VERSION => Ok(Self(Arc::new(inner))),
             found => Err(StoreError::Format {
-                place: file.display().to_string(),
+                place: folder.join(FILE_NAME).display().to_string(),
                 found: found.to_string(),
             }),
         }
@@ -78,6 +70,18 @@ impl EmbeddedStore {
             Err(StoreError::InDoubt(format!("the embedded store failed: {error}")))
         })
     }
+}
+
+fn open_database(folder: &Path) -> Result<Database> {
+    let file = folder.join(FILE_NAME);
+    let failed = |error: &dyn std::fmt::Display| {
+        StoreError::Unavailable(format!("cannot open {}: {error}", file.display()))
+    };
+    std::fs::create_dir_all(folder).map_err(|error| failed(&error))?;
+    Database::create(&file).map_err(|error| match error {
+        DatabaseError::DatabaseAlreadyOpen => StoreError::Locked(folder.to_owned()),
+        error => failed(&error),
+    })
 }
 
 impl Inner {

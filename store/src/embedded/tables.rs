@@ -1,7 +1,7 @@
 //! The file's layout.
 
 use prost::Message;
-use redb::{Key, ReadableTable, Table, TableDefinition, Value, WriteTransaction};
+use redb::{Key, ReadableTable, Table, TableDefinition, TableHandle, Value, WriteTransaction};
 
 use super::rows::{CharacterRow, ZoneRow};
 use crate::{Cell, CellKey, FORMAT_VERSION, FeedPage, INSTANCE_SHELVES, Shelf, StoreOptions};
@@ -59,12 +59,33 @@ impl<'t> Tables<'t> {
 
     /// By name.
     pub(super) fn zones(&self) -> Result<Vec<(String, ZoneRow)>> {
-        let table = self.open::<Text, Bytes>("zones")?;
-        let rows = table.iter()?.map(|entry| {
-            let (zone, row) = entry?;
-            Ok((zone.value().to_owned(), ZoneRow::decode(row.value())?))
+        self.rows("zones")
+    }
+
+    pub(super) fn characters(&self) -> Result<Vec<(String, CharacterRow)>> {
+        self.rows("characters")
+    }
+
+    pub(super) fn cells(&self) -> Result<Vec<(CellKey, Cell)>> {
+        let table: Cells<'_> = self.open("cells")?;
+        let cells = table.iter()?.map(|entry| {
+            let (key, value) = entry?;
+            let [kind, owner, map, name] = <[_; 4]>::from(key.value()).map(String::from);
+            Ok((CellKey { shelf: Shelf { kind, owner, map }, name }, cell(value.value())))
         });
-        rows.collect()
+        cells.collect()
+    }
+
+    /// Deletes all but the format.
+    pub(super) fn clear(&self) -> Result<()> {
+        self.have_changed.set(true);
+        let (root, format) = (self.options.key(&[""]), self.options.key(&["format"]));
+        for table in self.transaction.list_tables()?.collect::<Vec<_>>() {
+            if table.name().starts_with(&root) && table.name() != format {
+                self.transaction.delete_table(table)?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn delete_instance(&self, zone: &str) -> Result<()> {
@@ -81,7 +102,10 @@ impl<'t> Tables<'t> {
     }
 
     pub(super) fn write_cell(&self, key: &CellKey, value: &[u8]) -> Result<()> {
-        let revision = self.cell(key)?.revision + 1;
+        self.set_cell(key, self.cell(key)?.revision + 1, value)
+    }
+
+    pub(super) fn set_cell(&self, key: &CellKey, revision: u64, value: &[u8]) -> Result<()> {
         let mut table: Cells<'_> = self.change("cells")?;
         table.insert(parts(&key.shelf, &key.name), (revision, value))?;
         Ok(())
@@ -119,6 +143,20 @@ impl<'t> Tables<'t> {
         let id = table.last()?.map_or(1, |(last, _)| last.value() + 1);
         table.insert(id, entry)?;
         Ok(table.retain_in(..=id.saturating_sub(self.options.feed_capacity), |_, _| false)?)
+    }
+
+    pub(super) fn set_feed_entry(&self, id: u64, entry: &[u8]) -> Result<()> {
+        self.change::<u64, Bytes>("feed")?.insert(id, entry)?;
+        Ok(())
+    }
+
+    fn rows<R: Message + Default>(&self, table: &str) -> Result<Vec<(String, R)>> {
+        let table = self.open::<Text, Bytes>(table)?;
+        let rows = table.iter()?.map(|entry| {
+            let (key, row) = entry?;
+            Ok((key.value().to_owned(), R::decode(row.value())?))
+        });
+        rows.collect()
     }
 
     fn row<R: Message + Default>(&self, table: &str, key: &str) -> Result<Option<R>> {

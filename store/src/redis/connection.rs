@@ -13,6 +13,7 @@ use redis::{
 };
 use tokio::sync::{Mutex, broadcast};
 
+use super::archive::IMPORTING;
 use super::scripts::{CONNECT, Step};
 use super::server::{Report, Server, describe};
 use crate::{
@@ -65,18 +66,8 @@ impl Connection {
             hints: broadcast::Sender::new(MAX_UNREAD_HINTS),
             state: Mutex::default(),
         };
-        let (started, mut has_warned) = (Instant::now(), false);
-        loop {
-            match connection.socket().await {
-                Err(StoreError::Unavailable(why)) if started.elapsed() < redis.patience => {
-                    if !std::mem::replace(&mut has_warned, true) {
-                        tracing::warn!("waiting for Redis: {why}");
-                    }
-                    tokio::time::sleep(START_PAUSE).await;
-                }
-                socket => return socket.map(|_| connection),
-            }
-        }
+        patiently(redis.patience, || connection.socket()).await?;
+        Ok(connection)
     }
 
     pub(super) async fn warnings(&self) -> Result<Vec<String>> {
@@ -159,7 +150,9 @@ impl Connection {
         call.arg((FORMAT_VERSION, report.identity(), random_id(), seen));
         let (count, (found, term, has_lost)): (u64, (String, String, bool)) =
             call.invoke_async(&mut redis).await.map_err(failed)?;
-        if found != FORMAT_VERSION.to_string() {
+        if found.starts_with(IMPORTING) {
+            return Err(unfit("an import of the world is under way, or must be run again"));
+        } else if found != FORMAT_VERSION.to_string() {
             let place = format!("{place} (key {})", self.options.key(&["format"]));
             return Err(StoreError::Format { place, found });
         } else if has_lost {
@@ -214,6 +207,25 @@ impl Socket {
             ))
         };
         last_wait.is_some_and(|(_, have_it)| have_it).then_some(()).ok_or_else(short)
+    }
+}
+
+/// Tries to connect until that works or `patience` has run out.
+pub(super) async fn patiently<T, F: Future<Output = Result<T>>>(
+    patience: Duration,
+    connect: impl Fn() -> F,
+) -> Result<T> {
+    let (started, mut has_warned) = (Instant::now(), false);
+    loop {
+        match connect().await {
+            Err(StoreError::Unavailable(why)) if started.elapsed() < patience => {
+                if !std::mem::replace(&mut has_warned, true) {
+                    tracing::warn!("waiting for Redis: {why}");
+                }
+                tokio::time::sleep(START_PAUSE).await;
+            }
+            connected => return connected,
+        }
     }
 }
 

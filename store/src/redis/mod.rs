@@ -1,6 +1,7 @@
 //! The store on Redis. Each step is one Lua script, and `docs/storage.md` lists the keys.
 
 mod answers;
+mod archive;
 mod arguments;
 mod connection;
 mod scripts;
@@ -9,6 +10,7 @@ mod server;
 use async_trait::async_trait;
 use tokio::sync::broadcast;
 
+pub use self::archive::RedisArchivist;
 use self::arguments::optional;
 use self::connection::Connection;
 use self::scripts::*;

@@ -66,4 +66,9 @@ steps! {
     LOAD = "load";
     READ = "read";
     FEED = "feed";
+    EXPORT_START = "export_start" with "export";
+    EXPORT_PAGE = "export_page" with "export";
+    EXPORT_CHANGES = "export_changes" with "export";
+    IMPORT_START = "import_start" with "nodes";
+    IMPORT_PAGE = "import_page";
 }

@@ -1,6 +1,7 @@
 //! One module for each subcommand, with its `Args` and its `run`.
 
 pub(crate) mod admin;
+pub(crate) mod backup;
 pub(crate) mod check;
 pub(crate) mod dev;
 pub(crate) mod gateway;

@@ -18,4 +18,5 @@ for _, it in ipairs(positions) do
   if it.state then redis.call('HSET', it.key, 'state', it.state) end
   if it.has_left then redis.call('ZREM', seats_key, it.player) else redis.call('ZADD', seats_key, '+inf', it.player) end
 end
+if state or #positions > 0 then note_changes() end
 return 1

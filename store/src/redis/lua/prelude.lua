@@ -9,12 +9,23 @@ local function is_given() return arg() == '1' end
 
 local root, is_counted = arg(), is_given()
 
+local keys_named = {}
 local function key(...)
   local parts = { root }
   for i, part in ipairs({ ... }) do
     parts[i + 1] = string.gsub(part, '[%%:]', { ['%'] = '%25', [':'] = '%3A' })
   end
-  return table.concat(parts, ':')
+  keys_named[#keys_named + 1] = table.concat(parts, ':')
+  return keys_named[#keys_named]
+end
+
+-- Tells a running export that any key which this step has named may have changed. See `export.lua`.
+local function note_changes()
+  local export_key = key('export')
+  if redis.call('EXISTS', export_key) == 0 then return end
+  for _, names in ipairs({ KEYS, keys_named }) do
+    for _, name in ipairs(names) do redis.call('SADD', export_key, name) end
+  end
 end
 
 local function digits(number)

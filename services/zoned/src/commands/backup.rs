@@ -1,0 +1,183 @@
+//! `export` and `import`.
+
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use zoned_content::Extensions;
+use zoned_store::{
+    Archive, EmbeddedStore, Existing, Imported, RedisArchivist, StoreOptions, random_id,
+};
+
+use super::is_from_variable;
+use crate::failure::{Failure, print};
+use crate::startup;
+
+/// Stands for standard input or output.
+const STANDARD_STREAM: &str = "-";
+
+#[derive(clap::Args)]
+pub(crate) struct ExportArgs {
+    /// Where to write, or - for standard output
+    #[arg(default_value = STANDARD_STREAM)]
+    file: PathBuf,
+
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ImportArgs {
+    /// What `zoned export` wrote, or - for standard input
+    file: PathBuf,
+
+    /// Delete the state that the world has already
+    #[arg(long, env = "ZONED_REPLACE", value_parser = clap::builder::BoolishValueParser::new())]
+    replace: bool,
+
+    #[command(flatten)]
+    place: Place,
+}
+
+/// A store, and one world in it.
+#[derive(clap::Args)]
+#[command(mut_arg("redis", |it| it.required(false)))]
+struct Place {
+    /// The data folder of a `zoned dev`, in place of Redis
+    #[arg(long, env = "ZONED_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+
+    #[command(flatten)]
+    redis: crate::redis::Args,
+
+    /// The world's folder, whose name is the prefix
+    #[arg(long, env = "ZONED_WORLD", value_name = "DIR")]
+    world: Option<PathBuf>,
+
+    /// Which world of the store [default: for export the only one, for import the file's]
+    #[arg(long, env = "ZONED_PREFIX")]
+    prefix: Option<String>,
+}
+
+pub(crate) async fn export(args: ExportArgs, extensions: &Extensions) -> Result<(), Failure> {
+    let ExportArgs { file, place } = args;
+    let wanted = place.prefix(extensions)?;
+    let archive = match place.folder()? {
+        Some(folder) => {
+            let world = choose(wanted, EmbeddedStore::worlds(folder)?, &folder.to_string_lossy())?;
+            EmbeddedStore::open(folder, world)?.export()?
+        }
+        None => {
+            let redis = RedisArchivist::connect(&place.redis.options()?).await?;
+            redis.export(&choose(wanted, redis.worlds().await?, "Redis")?).await?
+        }
+    };
+    save(&archive, &file).map_err(|error| {
+        Failure::Failed(format!("cannot write {}: {error}", name(&file, "standard output")))
+    })?;
+    let _ = writeln!(io::stderr(), "exported {:?} ({archive})", archive.world);
+    Ok(())
+}
+
+pub(crate) async fn import(args: ImportArgs, extensions: &Extensions) -> Result<(), Failure> {
+    let ImportArgs { file, replace, place } = args;
+    let (folder, prefix) = (place.folder()?, place.prefix(extensions)?);
+    let archive = if file == Path::new(STANDARD_STREAM) {
+        Archive::read(io::stdin().lock())
+    } else {
+        File::open(&file).map_err(Into::into).and_then(|it| Archive::read(BufReader::new(it)))
+    };
+    let archive = archive
+        .map_err(|error| Failure::Failed(format!("{} {error}", name(&file, "standard input"))))?;
+
+    let prefix = prefix.unwrap_or_else(|| archive.world.clone());
+    if prefix != archive.world && place.prefix.is_none() {
+        return Err(Failure::Misuse(format!(
+            "the export is of {:?}, and the world is {prefix:?}; if that is meant, give --prefix",
+            archive.world
+        )));
+    }
+    let world = StoreOptions::new(&prefix);
+    let existing = if replace { Existing::Replace } else { Existing::Keep };
+    let imported = match folder {
+        Some(folder) => EmbeddedStore::open(folder, world)?.import(&archive, existing)?,
+        None => {
+            let redis = RedisArchivist::connect(&place.redis.options()?).await?;
+            redis.import(&world, &archive, existing).await?
+        }
+    };
+    match imported {
+        Imported::Done => print(format!("imported {prefix:?} ({archive})")),
+        Imported::Occupied => Err(Failure::Failed(format!(
+            "{prefix:?} has state already; give --replace to delete it, or another --prefix"
+        ))),
+        Imported::Running(nodes) => Err(Failure::Failed(format!(
+            "stop the nodes of {prefix:?} first: {}",
+            nodes.join(", ")
+        ))),
+    }
+}
+
+impl Place {
+    /// The embedded store's folder, or nothing for Redis.
+    fn folder(&self) -> Result<Option<&Path>, Failure> {
+        let (folder, url) = (self.data.as_deref(), self.redis.url());
+        let is_folder_chosen = !is_from_variable(folder.and_then(Path::to_str), "ZONED_DATA");
+        let is_url_chosen = !is_from_variable(url, "ZONED_REDIS");
+        match (folder, url) {
+            (Some(_), None) | (None, Some(_)) => Ok(folder),
+            (Some(_), Some(_)) if is_folder_chosen != is_url_chosen => {
+                Ok(folder.filter(|_| is_folder_chosen))
+            }
+            _ => Err(Failure::Misuse("give either --redis URL or --data DIR".into())),
+        }
+    }
+
+    fn prefix(&self, extensions: &Extensions) -> Result<Option<String>, Failure> {
+        match (&self.prefix, &self.world) {
+            (Some(prefix), _) if prefix.is_empty() => {
+                Err(Failure::Misuse("--prefix must not be empty".into()))
+            }
+            (None, Some(folder)) => {
+                Ok(Some(startup::load_world(folder, extensions)?.name.to_string()))
+            }
+            (prefix, _) => Ok(prefix.clone()),
+        }
+    }
+}
+
+/// An export of a mistyped world would be empty, and pass for a backup.
+fn choose(wanted: Option<String>, held: Vec<String>, store: &str) -> Result<StoreOptions, Failure> {
+    match (wanted, &held[..]) {
+        (_, []) => Err(Failure::Failed(format!("{store} holds no world"))),
+        (None, [only]) => Ok(StoreOptions::new(only)),
+        (None, _) => Err(Failure::Misuse(format!("{store} holds {held:?}; give --prefix"))),
+        (Some(wanted), _) if held.contains(&wanted) => Ok(StoreOptions::new(wanted)),
+        (Some(wanted), _) => {
+            Err(Failure::Failed(format!("{store} holds no world {wanted:?}, only {held:?}")))
+        }
+    }
+}
+
+/// Writes beside `file` and renames, so that a failure leaves the last backup as it was.
+fn save(archive: &Archive, file: &Path) -> io::Result<()> {
+    if file == Path::new(STANDARD_STREAM) {
+        return archive.write(BufWriter::new(io::stdout().lock()));
+    } else if file.symlink_metadata().is_ok_and(|it| !it.is_file()) {
+        // A pipe, device or link is written through, not replaced.
+        return archive.write(BufWriter::new(File::create(file)?));
+    }
+    let draft = file.with_added_extension(format!("{:x}.part", random_id()));
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let written = options.write(true).create_new(true).open(&draft)?;
+    let saved = archive.write(BufWriter::new(&written)).and_then(|()| written.sync_all());
+    saved.and_then(|()| std::fs::rename(&draft, file)).inspect_err(|_| {
+        let _ = std::fs::remove_file(&draft);
+    })
+}
+
+fn name(file: &Path, stream: &str) -> String {
+    if file == Path::new(STANDARD_STREAM) { stream.into() } else { file.display().to_string() }
+}

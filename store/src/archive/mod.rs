@@ -1,0 +1,126 @@
+//! A world's durable state, in a form that belongs to neither back end.
+//!
+//! What only running processes need is left out: leases, fences, seats and handover snapshots.
+
+mod bytes;
+mod lines;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::bytes::Bytes;
+pub use self::lines::ReadError;
+
+/// All that a world had stored at one moment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Archive {
+    /// The prefix that it was stored under.
+    pub world: String,
+    /// The moment, in Unix milliseconds.
+    pub at_ms: u64,
+    /// In order, so that equal states give equal files.
+    pub(crate) items: Vec<Item>,
+}
+
+/// What an import does about a world that has state already.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Existing {
+    /// It changes nothing.
+    Keep,
+    /// It deletes that state.
+    Replace,
+}
+
+/// The answer to an import. Only `Done` has written anything.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Imported {
+    /// The world is as the archive says.
+    Done,
+    /// The world has state already.
+    Occupied,
+    /// These nodes of the world are running.
+    Running(Vec<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Item {
+    Zone(Zone),
+    Character(Character),
+    Cell(Cell),
+    Feed(FeedEntry),
+    /// Closes a file, with the number of items before it. An [`Archive`] holds none.
+    End(usize),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Zone {
+    pub(crate) name: String,
+    pub(crate) epoch: u64,
+    /// The kind and name of an instance's holder.
+    pub(crate) holder: Option<(String, String)>,
+    pub(crate) state: Bytes,
+    pub(crate) replies: Replies,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Character {
+    pub(crate) player: String,
+    pub(crate) zone: String,
+    pub(crate) revision: u64,
+    pub(crate) value: Bytes,
+    pub(crate) position: Option<Bytes>,
+    pub(crate) state: Bytes,
+    pub(crate) login: String,
+    pub(crate) last_request: u32,
+    pub(crate) replies: Replies,
+}
+
+/// Request ids with their replies, oldest first. With them, a retry after a move still runs once.
+pub(crate) type Replies = Vec<(String, Bytes)>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Cell {
+    pub(crate) kind: String,
+    pub(crate) owner: String,
+    pub(crate) map: String,
+    pub(crate) name: String,
+    pub(crate) revision: u64,
+    pub(crate) value: Bytes,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FeedEntry {
+    pub(crate) id: u64,
+    pub(crate) value: Bytes,
+}
+
+impl Archive {
+    pub(crate) fn new(world: &str, at_ms: u64, mut items: Vec<Item>) -> Self {
+        items.sort();
+        Self { world: world.to_owned(), at_ms, items }
+    }
+}
+
+/// Says how much it holds.
+impl fmt::Display for Archive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let count = |is: fn(&Item) -> bool| self.items.iter().filter(|it| is(it)).count();
+        write!(
+            f,
+            "characters: {}, records: {}, zones: {}, feed entries: {}",
+            count(|it| matches!(it, Item::Character(_))),
+            count(|it| matches!(it, Item::Cell(_))),
+            count(|it| matches!(it, Item::Zone(_))),
+            count(|it| matches!(it, Item::Feed(_))),
+        )
+    }
+}

@@ -1,0 +1,3 @@
+check_ticket()
+hold()
+return read_keys({ unpack(ARGV, args_taken + 1) })

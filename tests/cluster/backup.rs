@@ -1,0 +1,226 @@
+//! `zoned export` and `import`.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::{Value, json};
+use zoned_store::{
+    Archive, CellKey, Commit, Committed, Existing, Imported, RedisArchivist, RedisOptions,
+    RedisStore, Shelf, Store, StoreOptions, Write,
+};
+
+use crate::harness::{
+    Deployment, Finished, Redis, Shape, Wire, eventually, run, smoke_world, zoned,
+};
+
+const VERSION_1: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../store/src/archive/version-1.jsonl");
+
+fn text(path: &Path) -> &str {
+    path.to_str().unwrap()
+}
+
+async fn command(args: &[&str]) -> Finished {
+    run(&mut zoned(args)).await
+}
+
+async fn succeed(args: &[&str]) -> String {
+    let finished = command(args).await;
+    assert_eq!(finished.status, Some(0), "{finished:?}");
+    finished.stdout
+}
+
+/// Without the header, which tells the time.
+fn items(export: &str) -> &str {
+    export.split_once('\n').unwrap().1
+}
+
+#[tokio::test]
+async fn a_game_moves_from_dev_to_a_cluster_and_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("backup.jsonl");
+    let mut dev = Deployment::start(Shape::Dev).await;
+    let data = text(dev.data.path()).to_owned();
+    dev.admin(&["party", "set", "red", "ann", "bob"]).await;
+    let mut ann = dev.join("ann", Wire::Grpc).await;
+    assert_eq!(ann.use_("cache").await, "open");
+    ann.walk(5.0, 17.0).await;
+    let crypt = ann.look_until(|look| look["objects"]["hoard"].is_object()).await["zone"].take();
+    assert_eq!(ann.use_("hoard").await, "open");
+    ann.leave().await;
+    command(&["export", "--data", &data]).await.assert_fails(1, "is locked by another process");
+    dev.host.kill().await;
+    succeed(&["export", text(&file), "--data", &data]).await;
+
+    let mut cluster = Deployment::start(Shape::Cluster).await;
+    let url = cluster.cluster().redis.url();
+    let import = ["import", text(&file), "--redis", &url];
+    command(&import).await.assert_fails(1, "stop the nodes of \"smoke\" first: a");
+    cluster.host.signal("TERM").await;
+    cluster.host.exit_status().await;
+    assert!(succeed(&import).await.starts_with("imported \"smoke\" (characters: 1,"));
+    cluster.host.restart().await;
+
+    // The party finds its instance again, and has had the hoard.
+    let mut bob = cluster.join("bob", Wire::Grpc).await;
+    assert_eq!(bob.use_("cache").await, "open");
+    bob.walk(5.0, 17.0).await;
+    let look = bob.look_until(|look| look["objects"]["hoard"].is_object()).await;
+    assert_eq!((&look["zone"], &look["objects"]["hoard"]["state"]), (&crypt, &json!("open")));
+    succeed(&["export", text(&file), "--redis", &url]).await;
+
+    let import = ["import", text(&file), "--data", &data, "--replace"];
+    command(&import[..4]).await.assert_fails(1, "has state already; give --replace");
+    succeed(&import).await;
+    dev.host.restart().await;
+    for (player, inventory) in [
+        ("ann", json!({"brass_key": 1, "gold": 10, "ruby": 1})),
+        ("bob", json!({"brass_key": 1, "gold": 10})),
+    ] {
+        let look = dev.join(player, Wire::Grpc).await.ask("look").await;
+        assert_eq!((&look["zone"], &look["inventory"]), (&crypt, &inventory));
+    }
+    assert_eq!(dev.admin(&["--json", "feed"]).await.json()["last_id"], 3);
+}
+
+#[tokio::test]
+async fn both_stores_give_back_what_they_took_and_keep_worlds_apart() {
+    let (redis, folder) = (Redis::start().await, tempfile::tempdir().unwrap());
+    let empty = folder.path().join("empty.jsonl");
+    std::fs::write(&empty, "{\"zoned_export\":1,\"world\":\"s*\"}\n{\"end\":0}\n").unwrap();
+    let sample = std::fs::read_to_string(VERSION_1).unwrap();
+
+    for store in [["--redis", &redis.url()], ["--data", text(folder.path())]] {
+        let with = async |args: &[&str]| command(&[args, &store].concat()).await;
+        with(&["export"]).await.assert_fails(1, "holds no world");
+        with(&["import", VERSION_1]).await;
+        assert_eq!(items(&with(&["export"]).await.stdout), items(&sample));
+        with(&["import", VERSION_1]).await.assert_fails(1, "has state already");
+
+        // As a pattern, this prefix would match the other.
+        with(&["import", VERSION_1, "--prefix", "s*"]).await;
+        assert_eq!(items(&with(&["export", "--prefix", "s*"]).await.stdout), items(&sample));
+        with(&["import", text(&empty), "--replace"]).await;
+        assert_eq!(items(&with(&["export", "--prefix", "s*"]).await.stdout), "{\"end\":0}\n");
+        assert_eq!(
+            items(&with(&["export", "--world", smoke_world()]).await.stdout),
+            items(&sample)
+        );
+
+        with(&["export"]).await.assert_fails(2, r#"holds ["s*", "smoke"]; give --prefix"#);
+        with(&["export", "--prefix", "smok"]).await.assert_fails(1, "holds no world \"smok\"");
+        let other_world =
+            with(&["import", text(&empty), "--world", smoke_world(), "--replace"]).await;
+        other_world.assert_fails(2, "the export is of \"s*\", and the world is \"smoke\"");
+    }
+}
+
+#[tokio::test]
+async fn a_failure_leaves_the_store_and_the_last_backup_as_they_were() {
+    let (redis, folder) = (Redis::start().await, tempfile::tempdir().unwrap());
+    let (url, file) = (redis.url(), folder.path().join("backup.jsonl"));
+    let sample = std::fs::read_to_string(VERSION_1).unwrap();
+    succeed(&["import", VERSION_1, "--redis", &url]).await;
+
+    let cut = sample.replace("{\"end\":10}\n", "");
+    std::fs::write(&file, &cut).unwrap();
+    let import = command(&["import", text(&file), "--redis", &url, "--replace"]).await;
+    import.assert_fails(1, "backup.jsonl is cut short after line 11");
+    assert_eq!(items(&succeed(&["export", "--redis", &url]).await), items(&sample));
+
+    redis.query::<()>(&["SET", "zoned:smoke:guild:red", "1"]).await.unwrap();
+    let export = command(&["export", text(&file), "--redis", &url]).await;
+    export.assert_fails(1, "does not understand the key zoned:smoke:guild:red");
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), cut);
+
+    command(&["export"]).await.assert_fails(2, "give either --redis URL or --data DIR");
+    let nowhere = folder.path().join("nowhere");
+    let mut export = zoned(&["export", "--data", text(&nowhere)]);
+    run(export.env("ZONED_REDIS", &url)).await.assert_fails(1, "nowhere holds no world");
+    assert!(!nowhere.exists());
+}
+
+fn purse(owner: usize) -> CellKey {
+    let shelf = Shelf { kind: "player".into(), owner: owner.to_string(), map: "town".into() };
+    CellKey { shelf, name: "purse".into() }
+}
+
+/// Purses of 100 coins each, in many more keys than one page holds.
+const PURSES: usize = 3000;
+
+fn purses() -> String {
+    let cell = |owner: usize| {
+        json!({"cell": {
+            "kind": "player", "owner": owner.to_string(), "map": "town", "name": "purse",
+            "revision": 1, "value": "100",
+        }})
+    };
+    let cells: String = (0..PURSES).map(|owner| format!("{}\n", cell(owner))).collect();
+    format!("{{\"zoned_export\":1,\"world\":\"smoke\"}}\n{cells}{{\"end\":{PURSES}}}\n")
+}
+
+#[tokio::test]
+async fn an_import_that_is_cut_off_keeps_servers_out_until_it_is_run_again() {
+    let (redis, folder) = (Redis::start().await, tempfile::tempdir().unwrap());
+    let (url, file) = (redis.url(), folder.path().join("backup.jsonl"));
+    std::fs::write(&file, purses()).unwrap();
+    let import = ["import", text(&file), "--redis", &url];
+
+    redis.query::<()>(&["ACL", "SETUSER", "default", "-sadd"]).await.unwrap();
+    command(&import).await.assert_fails(1, "the import is unfinished, so run it again");
+    redis.query::<()>(&["ACL", "SETUSER", "default", "+sadd"]).await.unwrap();
+    let node =
+        run(Deployment::member("node", &url).args(["--name=a", "--listen=127.0.0.1:0"])).await;
+    node.assert_fails(1, "an import of the world is under way, or must be run again");
+    command(&["export", "--redis", &url]).await.assert_fails(1, "an import is unfinished");
+
+    assert!(succeed(&import).await.contains("records: 3000"));
+}
+
+#[tokio::test]
+async fn an_export_under_load_shows_one_moment() {
+    let redis = Redis::start().await;
+    let options = RedisOptions::new(redis.url());
+    let world = StoreOptions { feed_capacity: 5, ..StoreOptions::new("smoke") };
+    let archivist = RedisArchivist::connect(&options).await.unwrap();
+    let archive = Archive::read(purses().as_bytes()).unwrap();
+    assert_eq!(archivist.import(&world, &archive, Existing::Keep).await, Ok(Imported::Done));
+    let store = RedisStore::open(&options, world.clone()).await.unwrap();
+
+    // Each commit moves a coin, and adds one entry to the feed.
+    let is_done = AtomicBool::new(false);
+    let trade = async {
+        let (mut coins, mut from) = ([100; PURSES], 0);
+        while !is_done.load(Ordering::Relaxed) {
+            let to = (from + 1237) % PURSES;
+            (coins[from], coins[to]) = (coins[from] - 1, coins[to] + 1);
+            let write = |it: usize| Write {
+                key: purse(it),
+                value: coins[it].to_string().into(),
+                is_shared: false,
+            };
+            let (writes, feed) = (vec![write(from), write(to)], vec!["a coin".into()]);
+            let committed = store.commit(&Commit { writes, feed, ..Commit::default() }).await;
+            assert!(matches!(committed, Ok(Committed::Applied)), "{committed:?}");
+            from = (from + 7) % PURSES;
+        }
+    };
+    let check = async {
+        eventually(async || store.feed(0, 1).await.unwrap().last_id, |last| *last > 0).await;
+        for _ in 0..3 {
+            let mut file = Vec::new();
+            archivist.export(&world).await.unwrap().write(&mut file).unwrap();
+            Archive::read(&file[..]).unwrap();
+            let lines = serde_json::Deserializer::from_slice(&file).into_iter::<Value>();
+            let lines: Vec<_> = lines.map(Result::unwrap).collect();
+            let cells = || lines.iter().filter_map(|it| it.get("cell"));
+            let coins = cells().map(|it| it["value"].as_str().unwrap().parse::<usize>().unwrap());
+            assert_eq!(coins.sum::<usize>(), 100 * PURSES);
+            let writes: u64 = cells().map(|it| it["revision"].as_u64().unwrap() - 1).sum();
+            assert_eq!(lines[lines.len() - 2]["feed"]["id"].as_u64().unwrap() * 2, writes);
+        }
+        is_done.store(true, Ordering::Relaxed);
+    };
+    tokio::join!(trade, check);
+    assert_eq!(redis.query(&["EXISTS", "zoned:smoke:export"]).await, Ok(false));
+}
