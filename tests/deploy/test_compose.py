@@ -1,0 +1,105 @@
+"""The Compose cluster, and the rules and dashboard against its live metrics."""
+
+import json
+import os
+import re
+import secrets
+import urllib.parse
+import urllib.request
+
+import pytest
+import yaml
+from support import IMAGE, PROMETHEUS_IMAGE, REDIS_IMAGE, ROOT, eventually, run
+
+SECRETS = ["ZONED_JWT_SECRET", "ZONED_ADMIN_TOKEN", "ZONED_CLUSTER_SECRET", "REDIS_PASSWORD"]
+ENVIRONMENT = {
+    **os.environ,
+    **{name: secrets.token_hex(32) for name in SECRETS},
+    **{f"{name}_ADDRESS": "127.0.0.1:0" for name in ["PLAYERS", "ADMIN", "PROMETHEUS"]},
+    "COMPOSE_FILE": str(ROOT / "deploy/compose.yaml"),
+    "COMPOSE_PROJECT_NAME": f"zoned-test-{os.getpid()}",
+    "COMPOSE_PROFILES": "monitoring",
+    "ZONED_IMAGE": IMAGE,
+    "REDIS_IMAGE": REDIS_IMAGE,
+    "PROMETHEUS_IMAGE": PROMETHEUS_IMAGE,
+}
+
+
+def compose(*args, **options):
+    return run("docker-compose", *args, env=ENVIRONMENT, **options)
+
+
+def zoned(*args, **options):
+    return compose("exec", "-T", "gateway", "zoned", *args, **options)
+
+
+def promtool(*args, **options):
+    docker = ["docker", "run", "--rm", "-i", "--volume", f"{ROOT}:/src:ro", "--workdir", "/src"]
+    return run(*docker, "--entrypoint", "promtool", PROMETHEUS_IMAGE, *args, **options)
+
+
+def get(url):
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as answer:
+        return answer.read().decode()
+
+
+def prometheus(path, **query):
+    address = compose("port", "prometheus", "9090").strip()
+    return json.loads(get(f"http://{address}/api/v1/{path}?{urllib.parse.urlencode(query)}"))["data"]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    try:
+        compose("up", "--detach", "gateway", "node-a", "node-b", "prometheus")
+        eventually(lambda: zoned("admin", "zones"))
+        zoned("bots", "--count", "4", "--seconds", "12")
+        yield
+    finally:
+        print(compose("logs", "--tail", "30"))
+        compose("down", "--volumes", "--timeout", "1")
+
+
+def test_the_image_is_not_root_and_holds_no_toolchain():
+    [image] = json.loads(run("docker", "inspect", IMAGE))
+    assert image["Config"]["User"] == "65532:65532"
+    assert image["Size"] < 200e6
+
+
+def test_promtool_accepts_the_rules_and_they_fire_when_they_should():
+    promtool("check", "config", "deploy/prometheus/prometheus.yml")
+    promtool("test", "rules", "tests/deploy/alerts.test.yaml")
+
+
+@pytest.mark.parametrize("service", ["gateway", "node-a", "node-b"])
+def test_promtool_accepts_the_live_metrics(cluster, service):
+    [container] = json.loads(run("docker", "inspect", compose("ps", "--quiet", service).strip()))
+    [network] = container["NetworkSettings"]["Networks"].values()
+    metrics = get(f"http://{network['IPAddress']}:7703/metrics")
+    assert "zoned_build_info" in metrics
+    promtool("check", "metrics", input=metrics)
+
+
+def test_every_panel_has_data_and_every_rule_its_metrics(cluster):
+    def has_data(query):
+        assert prometheus("query", query=query)["result"], query
+
+    for panel in json.loads((ROOT / "deploy/grafana/dashboard.json").read_text())["panels"]:
+        for target in panel["targets"]:
+            query = re.sub(r"\$\w+", ".*", target["expr"].replace("$__rate_interval", "5m"))
+            eventually(lambda query=query: has_data(query))
+
+    [group] = yaml.safe_load((ROOT / "deploy/prometheus/alerts.yaml").read_text())["groups"]
+    for rule in group["rules"]:
+        for series in re.findall(r"zoned_\w+(?:\{.*?\})?", rule["expr"]):
+            has_data(f"last_over_time({series}[5m])")
+    assert len(prometheus("rules")["groups"][0]["rules"]) == len(group["rules"])
+
+
+def test_loot_outlasts_the_containers(cluster):
+    token = zoned("token", "ann").strip()
+    assert json.loads(zoned("play", "--token", token, input="use cache\n"))["ok"]
+    compose("down")
+    compose("up", "--detach", "gateway", "node-a")
+    player = eventually(lambda: zoned("admin", "--json", "player", "ann"))
+    assert json.loads(player)["inventory"]["gold"] == 10
