@@ -277,6 +277,8 @@ impl Running {
                 zone::Message::Frame(range) => Delivery::Frame(frames.slice(range)),
                 zone::Message::Reply(number, outcome) => Delivery::Reply(number, outcome),
                 zone::Message::Event(event) => Delivery::Event(event),
+                zone::Message::Document(document) => Delivery::Document(document),
+                zone::Message::Game(message) => Delivery::Game(message),
                 zone::Message::Dismissed(why) => {
                     self.bar(session, dismissal(why));
                     continue;
@@ -335,6 +337,9 @@ impl Running {
 /// When a session that was only displaced joins again, the store says whether it is the latest.
 fn dismissal(why: Dismissal) -> Barred {
     match why {
+        Dismissal::TooSlow => {
+            Barred::ForGood("too_slow", "the client has stopped acknowledging frames".into())
+        }
         Dismissal::TakenOver => Barred::taken_over(),
         Dismissal::Moved => Barred::ForNow("the player has moved on".into()),
         Dismissal::Fenced => Barred::ForNow("the character has been claimed since".into()),

@@ -4,6 +4,7 @@
 
 mod admin;
 mod backup;
+mod clients;
 mod command_line;
 mod credentials;
 mod custom_rules;

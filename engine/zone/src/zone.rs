@@ -4,14 +4,13 @@ use crate::avatar::Passage;
 use crate::checkpoint::{Checkpoints, GameState};
 use crate::movement::Movement;
 use crate::records::Viewpoint;
-use crate::replication::Replication;
 use crate::requests::Requests;
 use crate::snapshot::Snapshot;
 use crate::task::{Asker, Request, Task};
 use crate::triggers::Triggers;
 use crate::{
     Action, Arrival, Avatar, Checkpoint, Dismissal, Game, Input, Intent, Levels, Message, Outputs,
-    RecordKey, SavedState, Scene, SessionId, Topic, Watch, gates,
+    RecordKey, ReplicationStats, SavedState, Scene, SessionId, Topic, Watch, gates,
 };
 
 /// A running town or instance.
@@ -21,7 +20,6 @@ pub struct Zone {
     requests: Requests,
     movement: Movement,
     triggers: Triggers,
-    replication: Replication,
     checkpoints: Checkpoints,
     is_frozen: bool,
 }
@@ -30,29 +28,20 @@ impl Zone {
     /// Starts the zone `name` with its stored `per_instance` and `global` records.
     ///
     /// # Errors
-    /// The world has no map for that name.
+    /// The world has no map for that name, or the game's declarations break a limit.
     pub fn new(
         levels: &Levels,
         name: Name,
         records: Vec<(RecordKey, zoned_objects::Record)>,
         game: Box<dyn Game>,
     ) -> Result<Self, String> {
-        let mut scene = Scene::new(levels.world.clone(), levels.of(&name)?, name);
+        let mut scene = Scene::new(levels.world.clone(), levels.of(&name)?, name, game.as_ref())?;
         for (key, record) in records {
             scene.learn_world_state(&key, &record);
             scene.records.learn(&key, record);
         }
-        let (requests, movement, triggers, replication, checkpoints) = Default::default();
-        Ok(Self {
-            scene,
-            game,
-            requests,
-            movement,
-            triggers,
-            replication,
-            checkpoints,
-            is_frozen: false,
-        })
+        let (requests, movement, triggers, checkpoints) = Default::default();
+        Ok(Self { scene, game, requests, movement, triggers, checkpoints, is_frozen: false })
     }
 
     /// Takes one tick at `now_ms`. Equal inputs at equal times give equal outputs.
@@ -64,11 +53,12 @@ impl Zone {
     ) {
         self.scene.tick += 1;
         self.scene.now_ms = self.scene.now_ms.max(now_ms);
+        self.scene.replication.replicator.begin(self.scene.tick);
         for input in inputs {
             self.take(input, out);
         }
 
-        let Self { scene, game, requests, movement, triggers, replication, checkpoints, .. } = self;
+        let Self { scene, game, requests, movement, triggers, .. } = self;
         scene.realise();
         scene.swap_parties();
         scene.records.respawn(scene.now_ms);
@@ -78,8 +68,11 @@ impl Zone {
             movement.run(scene, game.as_mut());
             triggers.run(scene);
         }
-        replication.run(scene, out);
+        for too_slow in scene.replicate(out) {
+            self.leave(too_slow);
+        }
 
+        let Self { scene, checkpoints, .. } = self;
         out.messages.append(&mut scene.after_frames);
         out.watches.append(&mut scene.records.watches);
         out.party_calls.append(&mut scene.party_calls);
@@ -125,6 +118,9 @@ impl Zone {
         self.scene.now_ms = now_ms;
         arrivals.into_iter().for_each(|arrival| self.join(arrival));
         snapshot.apply(&mut self.scene);
+        // Otherwise a portal that is reached in the first step would count as arrived on.
+        self.scene.realise();
+        self.triggers.run(&mut self.scene);
         Ok(())
     }
 
@@ -137,6 +133,11 @@ impl Zone {
     /// How many players are here.
     pub fn player_count(&self) -> usize {
         self.scene.avatars.len()
+    }
+
+    /// What has been sent to clients, and held back.
+    pub fn replication_stats(&self) -> ReplicationStats {
+        self.scene.replication.replicator.stats()
     }
 
     /// All that has not been saved yet, for a zone that is about to stop.
@@ -157,7 +158,7 @@ impl Zone {
             Input::Reconnect { earlier, session } => {
                 if let Some(id) = scene.by_session.remove(&earlier) {
                     scene.by_session.insert(session, id);
-                    scene.avatars[id].session = session;
+                    (scene.avatars[id].session, scene.avatars[id].is_connected) = (session, true);
                     scene
                         .requests
                         .iter_mut()
@@ -168,6 +169,12 @@ impl Zone {
             Input::Steer { session, number, intent } => {
                 if let Some(avatar) = scene.avatar_of_mut(session) {
                     (avatar.steered, avatar.mover.intent) = (number, intent);
+                }
+            }
+            Input::Ack { session, tick } => scene.acknowledge(session, tick),
+            Input::Game { session, kind, payload } => {
+                if let Some(&player) = scene.by_session.get(&session) {
+                    game.message(scene, player, &kind, &payload);
                 }
             }
             Input::Request { session, number, zone, action } => {

@@ -73,6 +73,10 @@ impl Link {
                     .ok_or("the node does not know this request")?;
                 session.request(request.number, request.zone, action)?;
             }
+            (Some(Input::Ack(ack)), Some(session)) => session.acknowledge(ack.tick)?,
+            (Some(Input::Game(message)), Some(session)) => {
+                session.message(message.kind, message.payload)?
+            }
             (Some(Input::Leave(leave)), _) => {
                 self.sessions
                     .remove(&id)
@@ -88,7 +92,7 @@ impl Link {
     async fn join(
         &mut self,
         id: u64,
-        Join { zone, player, login, resume, rescue_from, connection, rejoin }: Join,
+        Join { zone, player, login, resume, rescue_from, connection, rejoin, known_documents }: Join,
     ) -> Result<(), String> {
         self.service
             .host
@@ -100,7 +104,11 @@ impl Link {
         let outbox = self.outbox.clone();
         let session = zone.join(
             Login { player, id: login, resume, connection, rejoin, rescue_from, room: None },
-            move |delivery| outbox.send(id, delivery),
+            move |delivery| {
+ if !matches!(&delivery, Delivery::Document(it) if known_documents.contains(&it.hash)) {
+ outbox.send(id, delivery)
+ }
+},
         )?;
         self.sessions.insert(id, session);
         Ok(())

@@ -58,15 +58,16 @@ fn reach_runs_to_the_footprint_with_slack_and_counts_height() {
 fn nobody_hears_of_a_change_before_it_is_stored() {
     let mut town = Table::town();
     let ann = town.join("ann");
+    let greeting = town.clients[&ann].heard.len();
     town.store_is_slow = true;
     town.ask_to_use(ann, "cache");
     town.run(20);
-    assert_eq!(town.clients[&ann].heard.len(), 1);
+    assert_eq!(town.clients[&ann].heard.len(), greeting);
 
     town.store_is_slow = false;
     town.run(1);
     assert!(matches!(
-        town.clients[&ann].heard[1..],
+        town.clients[&ann].heard[greeting..],
         [Message::Event(_), Message::Frame(_), Message::Reply(1, Ok(_))]
     ));
 }
@@ -179,7 +180,7 @@ fn a_reset_follows_pending_commits_and_spares_players_own_records() {
 #[test]
 fn an_event_does_not_name_a_player_who_is_out_of_view() {
     let mut world = smoke();
-    world.settings.view_radius = 3.0;
+    world.settings.replication.view_radius = 3.0;
     let coin = Arc::make_mut(world.definitions.get_mut("pickup.coin").unwrap());
     coin.transitions[0].effects.event_ids.push("clink".into());
     let mut town = Table::new(&world, ());
