@@ -1,36 +1,13 @@
 """The Compose cluster, and the rules and dashboard against its live metrics."""
 
 import json
-import os
 import re
-import secrets
 import urllib.parse
 import urllib.request
 
 import pytest
 import yaml
-from support import IMAGE, PROMETHEUS_IMAGE, REDIS_IMAGE, ROOT, eventually, run
-
-SECRETS = ["ZONED_JWT_SECRET", "ZONED_ADMIN_TOKEN", "ZONED_CLUSTER_SECRET", "REDIS_PASSWORD"]
-ENVIRONMENT = {
-    **os.environ,
-    **{name: secrets.token_hex(32) for name in SECRETS},
-    **{f"{name}_ADDRESS": "127.0.0.1:0" for name in ["PLAYERS", "ADMIN", "PROMETHEUS"]},
-    "COMPOSE_FILE": str(ROOT / "deploy/compose.yaml"),
-    "COMPOSE_PROJECT_NAME": f"zoned-test-{os.getpid()}",
-    "COMPOSE_PROFILES": "monitoring",
-    "ZONED_IMAGE": IMAGE,
-    "REDIS_IMAGE": REDIS_IMAGE,
-    "PROMETHEUS_IMAGE": PROMETHEUS_IMAGE,
-}
-
-
-def compose(*args, **options):
-    return run("docker-compose", *args, env=ENVIRONMENT, **options)
-
-
-def zoned(*args, **options):
-    return compose("exec", "-T", "gateway", "zoned", *args, **options)
+from support import IMAGE, PROMETHEUS_IMAGE, ROOT, compose, eventually, run, zoned
 
 
 def promtool(*args, **options):
@@ -45,19 +22,14 @@ def get(url):
 
 def prometheus(path, **query):
     address = compose("port", "prometheus", "9090").strip()
-    return json.loads(get(f"http://{address}/api/v1/{path}?{urllib.parse.urlencode(query)}"))["data"]
+    return json.loads(get(f"http://{address}/api/v1/{path}?{urllib.parse.urlencode(query)}"))[
+        "data"
+    ]
 
 
 @pytest.fixture(scope="module")
-def cluster():
-    try:
-        compose("up", "--detach", "gateway", "node-a", "node-b", "prometheus")
-        eventually(lambda: zoned("admin", "zones"))
-        zoned("bots", "--count", "4", "--seconds", "12")
-        yield
-    finally:
-        print(compose("logs", "--tail", "30"))
-        compose("down", "--volumes", "--timeout", "1")
+def played(cluster):
+    zoned("bots", "--count", "4", "--seconds", "12")
 
 
 def test_the_image_is_not_root_and_holds_no_toolchain():
@@ -72,7 +44,7 @@ def test_promtool_accepts_the_rules_and_they_fire_when_they_should():
 
 
 @pytest.mark.parametrize("service", ["gateway", "node-a", "node-b"])
-def test_promtool_accepts_the_live_metrics(cluster, service):
+def test_promtool_accepts_the_live_metrics(played, service):
     [container] = json.loads(run("docker", "inspect", compose("ps", "--quiet", service).strip()))
     [network] = container["NetworkSettings"]["Networks"].values()
     metrics = get(f"http://{network['IPAddress']}:7703/metrics")
@@ -80,7 +52,7 @@ def test_promtool_accepts_the_live_metrics(cluster, service):
     promtool("check", "metrics", input=metrics)
 
 
-def test_every_panel_has_data_and_every_rule_its_metrics(cluster):
+def test_every_panel_has_data_and_every_rule_its_metrics(played):
     def has_data(query):
         assert prometheus("query", query=query)["result"], query
 
