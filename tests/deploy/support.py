@@ -29,7 +29,9 @@ ENVIRONMENT = {
 
 
 def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+    done = subprocess.run(
+        command, check=False, capture_output=True, text=True, timeout=600, **options
+    )
     assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
     return done.stdout
 

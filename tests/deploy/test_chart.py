@@ -19,7 +19,9 @@ def render(*flags):
 
 
 def refusal(*flags):
-    done = subprocess.run(["helm", "template", CHART, *flags], capture_output=True, text=True)
+    done = subprocess.run(
+        ["helm", "template", CHART, *flags], check=False, capture_output=True, text=True
+    )
     assert done.returncode != 0, flags
     return done.stderr
 
