@@ -79,7 +79,7 @@ impl Archive {
                     return damaged(format!("it counts {count} items, not {}", items.len()));
                 }
                 Ok(item) => items.push((item, line)),
-                Err(error) => return damaged(error.to_string().replace(" at line 1 ", " at ")),
+                Err(error) => return damaged(describe(&error)),
             }
             last_line = line;
         }
@@ -107,6 +107,9 @@ fn read_header(from: &mut impl BufRead) -> Result<Header, ReadError> {
             Err(ReadError::Version(zoned_export))
         }
         (Ok(header @ Header { .. }), _) if !header.world.is_empty() => Ok(header),
+        (Err(error), _) if String::from_utf8_lossy(&line).contains("\"zoned_export\"") => {
+            Err(ReadError::Damaged(1, describe(&error)))
+        }
         (_, []) => Err(ReadError::Foreign(": it is empty")),
         (_, [0x1f, 0x8b, ..]) => Err(ReadError::Foreign(": it is compressed, so unpack it first")),
         (_, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
@@ -114,6 +117,11 @@ fn read_header(from: &mut impl BufRead) -> Result<Header, ReadError> {
         }
         _ => Err(ReadError::Foreign("")),
     }
+}
+
+/// The parser saw one line, so its own count of lines would mislead.
+fn describe(error: &serde_json::Error) -> String {
+    error.to_string().replace(" at line 1 ", " at ")
 }
 
 /// What no store would have written.

@@ -55,6 +55,7 @@ fn damage_is_named_with_its_line() {
         ("\"epoch\":7", "\"epoch\":7,\"colour\":1", "3: unknown field `colour`"),
         ("[\"party\",\"red\"]", "null", "2: an instance must have a holder"),
         ("ticket-1", "ticket\\n1", "3: a request id spans lines"),
+        ("1798180000000", "null", "1: invalid type: null"),
         ("AP8K", "A?8K", "2: bad base64"),
     ] {
         let message = refusal(VERSION_1.replace(sound, damaged));
