@@ -24,7 +24,7 @@ pub(crate) struct Table<'a> {
 pub(crate) struct Ids(BTreeMap<Name, String>);
 
 impl Ids {
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {
+    pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.0.keys().map(|id| &**id)
     }
 
@@ -57,11 +57,7 @@ impl<'a> Table<'a> {
             let value = Value { node: value.node, ..self.whole.clone() };
             return value.error(format!("duplicate id, first used at {first}"));
         }
-        let document = value.document;
-        ids.0.insert(
-            id.clone(),
-            format!("{}:{}", document.file(), document.line(value.node.offset)),
-        );
+        ids.0.insert(id.clone(), value.document.place(value.node.offset));
         Some(id)
     }
 
@@ -111,7 +107,8 @@ impl<'a> Table<'a> {
         key: &'static str,
         read: impl FnMut(&Value<'a>) -> Option<T>,
     ) -> Vec<T> {
-        self.read(key, Value::list).iter().flatten().filter_map(read).collect()
+        let items = self.read(key, Value::list).unwrap_or_default();
+        items.iter().take_while(|it| !it.document.is_hopeless()).filter_map(read).collect()
     }
 
     /// Like [`Self::each`], for things whose own id is enough to find them by.
@@ -121,6 +118,11 @@ impl<'a> Table<'a> {
         mut read: impl FnMut(&Value<'a>) -> Option<T>,
     ) -> Vec<T> {
         self.each(key, |item| read(&item.apart()))
+    }
+
+    /// Accepts the key that tells a text editor which JSON Schema a file follows.
+    pub(crate) fn allow_schema(&self) {
+        self.read("$schema", Value::text);
     }
 
     /// Accepts `keys` unread, where an earlier error leaves their meaning open.
@@ -150,8 +152,12 @@ impl Drop for Table<'_> {
     fn drop(&mut self) {
         let error = |offset, message| self.whole.report(Severity::Error, offset, message);
         let asked = self.asked.borrow();
+        #[cfg(test)]
+        crate::schema_tests::note_asked(self.whole.key, &asked);
         let mut missing = self.missing.take();
-        for Field { key, key_offset, .. } in self.unasked() {
+        for Field { key, key_offset, .. } in
+            self.unasked().take_while(|_| !self.whole.document.is_hopeless())
+        {
             error(*key_offset, unknown("key", key, asked.iter().copied()));
             // A misspelt key is one problem, not two.
             let meant = nearest(key, &asked);
