@@ -14,7 +14,7 @@ spec:
   containers:
     - name: play
       {{- include "zoned.container" . | nindent 6 }}
-      args: [bots, --count, "2", --seconds, "5", --json]
+      args: [bots, --count=2, --seconds=5, --interact-ms=500, --name-prefix=helm-test]
       env:
         {{- include "zoned.secretVariable" (list "ZONED_JWT_SECRET" (include "zoned.secretName" .) "jwt-secret" false) | nindent 8 }}
         {{- include "zoned.variables" (dict
