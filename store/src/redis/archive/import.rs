@@ -82,6 +82,7 @@ fn commands(world: &StoreOptions, item: &Item) -> Vec<Command> {
         Item::Zone(zone) => zone_commands(world, zone),
         Item::Character(it) => {
             let fields = (
+                ("fence", "0/0"),
                 ("zone", &it.zone),
                 ("revision", it.revision),
                 ("value", &it.value.0),
