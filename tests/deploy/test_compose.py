@@ -29,7 +29,13 @@ def prometheus(path, **query):
 
 @pytest.fixture(scope="module")
 def played(cluster):
-    zoned("bots", "--count", "4", "--seconds", "12")
+    """Some series appear only when what they count has happened."""
+    zoned("bots", "--count=4", "--seconds=10", "--interact-ms=1000")
+    with pytest.raises(AssertionError, match="token"):
+        zoned("play", "--token=forged", input="look\n")
+    for node in "ab":
+        zoned("admin", "drain", node)
+        zoned("admin", "drain", node, "--undo")
 
 
 def test_the_image_is_not_root_and_holds_no_toolchain():
@@ -62,9 +68,12 @@ def test_every_panel_has_data_and_every_rule_its_metrics(played):
             eventually(lambda query=query: has_data(query))
 
     [group] = yaml.safe_load((ROOT / "deploy/prometheus/alerts.yaml").read_text())["groups"]
+    manual = (ROOT / "docs/telemetry.md").read_text().splitlines()
     for rule in group["rules"]:
-        for series in re.findall(r"zoned_\w+(?:\{.*?\})?", rule["expr"]):
-            has_data(f"last_over_time({series}[5m])")
+        for metric, label, value in re.findall(r'(zoned_\w+)(?:\{(\w+)="(\w+)")?', rule["expr"]):
+            has_data(f'{metric}{{{label}!=""}}' if label else metric)
+            [row] = [it for it in manual if f"`{re.sub('_(count|bucket)$', '', metric)}`" in it]
+            assert not value or f"`{value}`" in row
     assert len(prometheus("rules")["groups"][0]["rules"]) == len(group["rules"])
 
 
