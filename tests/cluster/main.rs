@@ -3,6 +3,9 @@
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 
 mod admin;
+mod admin_api;
+mod admin_players;
+mod admin_zones;
 mod backup;
 mod clients;
 mod command_line;
@@ -15,6 +18,7 @@ mod feed;
 mod handover;
 mod harness;
 mod instances;
+mod limits;
 mod loot;
 mod manual;
 mod parties;
@@ -24,3 +28,6 @@ mod redis_setups;
 mod samples;
 mod starter;
 mod store;
+mod telemetry;
+mod tls;
+mod tokens;

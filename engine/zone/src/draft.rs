@@ -12,7 +12,8 @@ use crate::records::Slot;
 use crate::transaction::{Step, Transaction};
 use crate::travel::Journey;
 use crate::{
-    Avatar, Destination, Done, Entity, Fact, FeedEntry, Key, ObjectId, RecordKey, Scene, Value,
+    Adjustment, Avatar, Destination, Done, Entity, Fact, FeedEntry, Key, ObjectId, RecordKey,
+    Scene, Value,
 };
 
 /// What conflicts have taught one request about values that the zone keeps no copy of.
@@ -116,6 +117,13 @@ impl<'a> Draft<'a> {
         Ok(Done::Changed)
     }
 
+    /// Gives and takes the actor's items for an operator.
+    pub(crate) fn adjust(&mut self, adjustment: &Adjustment) -> Result<Done, Refusal> {
+        let player = self.actor.ok_or(Refusal::PlayerRequired)?.name.clone();
+        self.feed.push(adjustment.entry(self.scene.now_ms, self.scene.name.clone(), player));
+        self.enact(&adjustment.effects())
+    }
+
     /// Returns the records of `scopes` that the zone holds to their initial state.
     pub(crate) fn reset(&mut self, scopes: &[Scope]) -> Done {
         let scene = self.scene;
@@ -202,6 +210,7 @@ impl<'a> Draft<'a> {
                 grants: effects.grants,
                 costs: effects.costs,
                 event_ids: effects.event_ids.clone(),
+                ticket: None,
             });
         }
         let is_hit = definition.kind == Kind::Preset(Preset::Durability)

@@ -5,10 +5,10 @@
 mod admin;
 mod admission;
 mod attach;
-mod feed;
 mod gateway;
+mod greeting;
 mod grpc;
-mod hosting;
+mod limits;
 mod link;
 mod page;
 mod router;
@@ -17,4 +17,6 @@ mod websocket;
 
 pub use admission::Admission;
 pub use gateway::{Gateway, GatewayConfig};
+pub use limits::Limits;
+pub use link::Dialler;
 pub use page::Page;

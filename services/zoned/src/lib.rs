@@ -29,9 +29,14 @@ mod built_in;
 mod cli;
 mod commands;
 mod failure;
+mod limits;
+mod operations;
 mod redis;
 mod secrets;
+#[cfg(test)]
+mod settings_page;
 mod startup;
+mod tls;
 
 use std::process::ExitCode;
 
