@@ -12,7 +12,7 @@ use zoned_store::Store;
 use zoned_telemetry::metrics::{self, BoundCounter, Label};
 
 use crate::router::Router;
-use crate::{Admission, Dialler, Limits, Page, admin, grpc, page, websocket};
+use crate::{Admission, Dialler, Limits, Page, admin, console, grpc, page, websocket};
 
 /// What a gateway needs to start.
 pub struct GatewayConfig {
@@ -83,6 +83,7 @@ impl Gateway {
             &health,
         );
         let admin = if shows_metrics { admin.merge(health.pages()) } else { admin };
+        let admin = admin.layer(from_fn_with_state(console::FILES, page::serve));
 
         health.set_ready(true).await;
         tokio::select! {

@@ -5,6 +5,7 @@
 mod admin;
 mod admission;
 mod attach;
+mod console;
 mod gateway;
 mod greeting;
 mod grpc;

@@ -1,4 +1,4 @@
-//! Files that a browser may fetch from the play port.
+//! Files that a browser may fetch from a port.
 
 use axum::extract::{Request, State};
 use axum::http::{Method, header};
@@ -8,8 +8,9 @@ use axum::response::{IntoResponse, Response};
 /// Each file's path in a URL, and its text.
 pub type Page = &'static [(&'static str, &'static str)];
 
-/// The page shows what other players wrote, so it may run and reach nothing but its own origin.
-const POLICY: &str = "default-src 'self'";
+/// A page shows what players wrote, so it may run and reach nothing but its own origin. Nor may
+/// another site frame it, and so steal a click.
+const POLICY: &str = "default-src 'self'; frame-ancestors 'none'";
 
 /// Passes on what is not a plain request for a file, such as a WebSocket's at the page's own path.
 pub(crate) async fn serve(State(page): State<Page>, request: Request, next: Next) -> Response {
