@@ -80,7 +80,9 @@ gateway:
   nodeSelector: {}
   tolerations: []
   affinity: {}
-  topologySpreadConstraints: []
+  topologySpreadConstraints:
+    - topologyKey: kubernetes.io/hostname
+    - topologyKey: topology.kubernetes.io/zone
   priorityClassName: ""
 
 node:
@@ -106,7 +108,9 @@ node:
   nodeSelector: {}
   tolerations: []
   affinity: {}
-  topologySpreadConstraints: []
+  topologySpreadConstraints:
+    - topologyKey: kubernetes.io/hostname
+    - topologyKey: topology.kubernetes.io/zone
   priorityClassName: ""
 
 # The bundled Redis. It is left out when externalRedis names another.

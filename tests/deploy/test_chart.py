@@ -111,6 +111,9 @@ def test_options_add_and_remove_their_objects():
     assert {kind for kind, _ in plain.keys() - full.keys()} == {"Secret", "Service", "StatefulSet"}
     added = {"HorizontalPodAutoscaler", "Ingress", "NetworkPolicy", "Service", "ServiceMonitor"}
     assert {kind for kind, _ in full.keys() - plain.keys()} == added
+    [spread] = pod(full, "node")["spec"]["topologySpreadConstraints"]
+    assert (spread["topologyKey"], spread["whenUnsatisfiable"]) == ("rack", "DoNotSchedule")
+    assert spread["labelSelector"] == full["Deployment", "zoned-node"]["spec"]["selector"]
     assert "replicas" not in full["Deployment", "zoned-node"]["spec"]
     assert variables(pod(full, "node")["spec"])["ZONED_ADVERTISE"] == "[$(POD_IP)]:7710"
 

@@ -40,19 +40,14 @@ annotations:
 {{- /* The margin is for flushing telemetry and exiting. */}}
 terminationGracePeriodSeconds: {{ add ($values.drainSeconds | default $values.deregisterSeconds) 5 }}
 {{- include "zoned.scheduling" $values }}
+{{- $own := dict
+  "maxSkew" 1
+  "whenUnsatisfiable" "ScheduleAnyway"
+  "labelSelector" (dict "matchLabels" (include "zoned.selector" . | fromYaml))
+  "matchLabelKeys" (list "pod-template-hash") }}
 topologySpreadConstraints:
-  {{- with $values.topologySpreadConstraints }}
-  {{- toYaml . | nindent 2 }}
-  {{- else }}
-  {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
-  - topologyKey: {{ . }}
-    maxSkew: 1
-    whenUnsatisfiable: ScheduleAnyway
-    matchLabelKeys: [pod-template-hash]
-    labelSelector:
-      matchLabels:
-        {{- include "zoned.selector" $ | nindent 8 }}
-  {{- end }}
+  {{- range $values.topologySpreadConstraints }}
+  - {{ toJson (merge (deepCopy .) (omit $own (ternary "labelSelector" "" (hasKey . "labelSelector")))) }}
   {{- end }}
 {{- end }}
 
