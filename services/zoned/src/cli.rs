@@ -4,7 +4,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use zoned_telemetry::logs;
 
 use crate::App;
-use crate::commands::{admin, backup, check, dev, gateway, init, node, play, token};
+use crate::commands::{admin, backup, bots, check, dev, gateway, init, node, play, token};
 use crate::failure::Failure;
 
 /// A zone cluster for online games.
@@ -51,6 +51,8 @@ enum Command {
     Check(check::Args),
     /// Play from a script: one command a line in, one JSON line out
     Play(play::Args),
+    /// Put load on a world with real clients, and report how it felt
+    Bots(bots::Args),
     /// Print a player token
     Token(token::Args),
     /// Call the admin API
@@ -95,6 +97,7 @@ fn execute(Cli { command, log, log_format }: Cli, app: App) -> Result<(), Failur
             Command::Schemas(args) => init::write_schemas(&args),
             Command::Check(args) => check::run(&args, &app.extensions),
             Command::Play(args) => play::run(args).await,
+            Command::Bots(args) => bots::run(args).await,
             Command::Token(args) => token::run(&args),
             Command::Admin(args) => admin::run(args).await,
             Command::Export(args) => backup::export(args, &app.extensions).await,

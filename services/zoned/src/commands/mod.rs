@@ -2,6 +2,7 @@
 
 pub(crate) mod admin;
 pub(crate) mod backup;
+pub(crate) mod bots;
 pub(crate) mod check;
 pub(crate) mod dev;
 pub(crate) mod gateway;
