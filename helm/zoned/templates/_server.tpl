@@ -84,11 +84,9 @@ readinessProbe:
   "ZONED_LOG" .Values.log.filter
   "ZONED_LOG_FORMAT" .Values.log.format) }}
 {{ include "zoned.secretVariable" (list "ZONED_CLUSTER_SECRET" $secret "cluster-secret" false) }}
-{{ include "zoned.secretVariable" (list "ZONED_CLUSTER_PREVIOUS_SECRET" $secret "cluster-previous-secret" true) }}
 {{ include "zoned.redisVariables" . }}
 {{- if .Values.tls.existingSecret }}
 {{- include "zoned.variables" (dict "ZONED_TLS_CERT" "/etc/zoned/tls/tls.crt" "ZONED_TLS_KEY" "/etc/zoned/tls/tls.key") }}
-{{- include "zoned.trust" . }}
 {{- end }}
 {{- if .Values.otlp.endpoint }}
 {{- include "zoned.variables" (dict

@@ -13,6 +13,7 @@
   "ZONED_JWT_AUDIENCE" $tokens.audience
   "ZONED_JWT_ISSUER" $tokens.issuer
   "ZONED_NODE_TLS_NAME" (and .Values.tls.existingSecret (include "zoned.tlsName" .))) }}
+{{- include "zoned.trust" . }}
 # For `kubectl exec … -- zoned admin`.
 - name: ZONED_URL
   value: {{ include "zoned.scheme" . }}://{{ if eq .Values.ipFamily "IPv6" }}[::1]{{ else }}127.0.0.1{{ end }}:7701

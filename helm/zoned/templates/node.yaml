@@ -1,5 +1,6 @@
 {{- define "zoned.nodeVariables" -}}
 {{ include "zoned.serverVariables" . }}
+{{ include "zoned.secretVariable" (list "ZONED_CLUSTER_PREVIOUS_SECRET" (include "zoned.secretName" .) "cluster-previous-secret" true) }}
 - name: POD_IP
   valueFrom:
     fieldRef: {fieldPath: status.podIP}
