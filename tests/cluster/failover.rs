@@ -126,7 +126,8 @@ async fn game_state_follows_a_transfer_and_outlasts_a_crash() {
     assert_eq!(ann.hear("prayers").await, "prayers: 1 here, 2 own");
 
     let words = ["HGET", "zoned:test:character:ann", "state"];
-    eventually(async || fleet.redis.query::<Vec<u8>>(&words).await.unwrap(), |it| *it == [2]).await;
+    let stored = async || fleet.redis.query::<String>(&words).await.unwrap();
+    eventually(stored, |it| it == r#"{"v":1,"state":{"value":2}}"#).await;
     let owner = fleet.owner(&cave).await;
     fleet.server(&owner).kill().await;
     ann.loot("altar").await;
