@@ -139,7 +139,7 @@ impl Place {
                 Err(Failure::Misuse("--prefix must not be empty".into()))
             }
             (None, Some(folder)) => {
-                Ok(Some(startup::load_world(folder, extensions)?.name.to_string()))
+                Ok(Some(startup::load_world(Some(folder), extensions)?.0.name.to_string()))
             }
             (prefix, _) => Ok(prefix.clone()),
         }
