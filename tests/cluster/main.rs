@@ -6,6 +6,7 @@ mod admin;
 mod admin_api;
 mod admin_players;
 mod admin_zones;
+mod backup;
 mod bots;
 mod clients;
 mod command_line;
