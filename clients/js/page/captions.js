@@ -5,6 +5,7 @@
 /** @import { Thing } from "./stage.js" */
 import { extentOf, slab } from "./art/paint.js";
 import { pictureOf } from "./art/props.js";
+import { portalsOf } from "./art/terrain.js";
 import { kindOf, spoken, titleOf } from "./words.js";
 
 const FLOAT_MS = 1800;
@@ -38,7 +39,7 @@ export class Captions {
    * @param {Controls} controls
    */
   draw(things, { offered }) {
-    const { avatar, content } = this.#client.replica;
+    const { avatar } = this.#client.replica;
     const isClose = avatar.fields.radius * this.#camera.scale >= MIN_RADIUS_PX;
     Object.assign(this.#pen, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
     for (const { id, shape } of portalsOf(this.#client.replica)) {

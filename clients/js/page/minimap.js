@@ -1,6 +1,7 @@
 /** @import { Client } from "../src/api.js" */
 /** @import { Terrain } from "./art/terrain.js" */
 import { colourOf, line, outline, oval, slab } from "./art/paint.js";
+import { portalsOf } from "./art/terrain.js";
 import { byId, penOf } from "./dom.js";
 import { kindOf } from "./words.js";
 
@@ -20,7 +21,7 @@ export class Minimap {
   draw(terrain) {
     if (performance.now() - this.#drawnAtMs < DRAW_EVERY_MS) return;
     this.#drawnAtMs = performance.now();
-    const [pen, { avatar, content, entities, zone }] = [
+    const [pen, { avatar, entities, zone }] = [
       penOf(byId("minimap")),
       this.#client.replica,
     ];
@@ -44,7 +45,7 @@ export class Minimap {
     pen.fillStyle = theme.top;
     pen.fill(outline(terrain.walls(true)));
     pen.fillStyle = "#a78bfa";
-    pen.fill(outline(portalsOf(replica).map((it) => it.shape)));
+    pen.fill(outline(portalsOf(this.#client.replica).map((it) => it.shape)));
 
     /** @type {(id: number, colour: string, radiusPx: number) => void} */
     const dot = (id, colour, radiusPx) => {

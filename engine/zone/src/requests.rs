@@ -163,9 +163,9 @@ impl Requests {
             }
             Settlement::ActorFenced => {
                 dismissal = Some(Dismissal::Fenced);
-                // A client asks again wherever it lands.
-                Some(Err(Refusal::NotInWorld))
-                    .filter(|_| matches!(request.asker, Asker::Game(_) | Asker::Admin(_)))
+                // A client asks again wherever it lands. The game's call may find a later session here.
+                is_retried = matches!(request.asker, Asker::Game(_));
+                None
             }
             Settlement::Repeated(done) => Some(Ok(done)),
             Settlement::Refused(refusal) => Some(Err(refusal)),
