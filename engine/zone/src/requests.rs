@@ -165,7 +165,7 @@ impl Requests {
                 dismissal = Some(Dismissal::Fenced);
                 // A client asks again wherever it lands. The game's call may find a later session here.
                 is_retried = matches!(request.asker, Asker::Game(_));
-                None
+                matches!(request.asker, Asker::Admin(_)).then_some(Err(Refusal::NotInWorld))
             }
             Settlement::Repeated(done) => Some(Ok(done)),
             Settlement::Refused(refusal) => Some(Err(refusal)),
