@@ -1,12 +1,17 @@
 //! Lets a character into a zone.
 
-use zoned_objects::{Name, Owner, Revision};
+use std::collections::BTreeMap;
+
+use futures_util::future::join_all;
+use zoned_objects::{Owner, Revision};
 use zoned_store::value::{decode, decode_or_default};
-use zoned_store::{Barrier, Entry, Login, StoreError, parties};
-use zoned_zone::{Arrival, CharacterFence, Fact, SessionId, Topic, Value};
+use zoned_store::{Barrier, Entered, Entry, Login, StoreError, parties};
+use zoned_zone::{Arrival, CharacterFence, Fact, Key, SessionId, Topic, Value};
 
 use crate::ledger::{FENCED, records};
 use crate::{Ledger, stored};
+
+const UNREADABLE: &str = "unreadable_state";
 
 /// Why a player did not get in.
 #[derive(Debug)]
@@ -26,54 +31,32 @@ impl Ledger {
     /// # Errors
     /// Why the player stays out.
     pub async fn admit(&self, session: SessionId, login: &Login) -> Result<Arrival, Barred> {
-        let for_now = |error: StoreError| Barred::ForNow(error.to_string());
-        let unreadable = |message: String| {
-            tracing::error!(player = login.player, "{message}");
-            Barred::ForGood("unreadable_state", message)
-        };
         let mut room = stored::room(&self.world, &self.fence.zone, &[]);
         if let Some(room) = room.as_mut().filter(|it| it.overflows) {
-            room.party
-                .extend(parties::of(&*self.store, &login.player).await.map_err(for_now)?.members);
+            room.party.extend(parties::of(&*self.store, &login.player).await?.members);
         }
-        let entered = match self
-            .store
-            .enter(&self.fence, &Login { room, ..login.clone() })
-            .await
-            .map_err(for_now)?
-        {
-            Entry::Entered(entered) => entered,
-            Entry::Superseded => return Err(Barred::taken_over()),
-            Entry::Reconnected => {
-                let message = "the login has been resumed on another connection";
-                return Err(Barred::ForGood("unavailable", message.into()));
-            }
-            Entry::Barred(barrier @ (Barrier::ZoneFull | Barrier::ClusterFull)) => {
-                return Err(Barred::ForGood("zone_full", barrier.to_string()));
-            }
-            Entry::Barred(barrier) => return Err(Barred::ForNow(barrier.to_string())),
-            Entry::Elsewhere => {
-                return Err(Barred::ForNow("the character is in another zone".into()));
-            }
-            Entry::ZoneFenced => return Err(Barred::ZoneEnds(FENCED.into())),
+        let admitting = async {
+            let mut arrival = [self.enter(session, &Login { room, ..login.clone() }).await?];
+            self.furnish(&mut arrival).await.map(|()| arrival)
         };
-        let player = Name::from(&*login.player);
-        let mut membership = self
-            .load(&[Topic::Membership(player.clone())])
-            .await
-            .map_err(for_now)?
-            .map_err(unreadable)?;
-        let (membership, party) = match membership.pop() {
-            Some(Fact { revision, value: Value::Membership(party), .. }) => (revision, party),
-            _ => (Revision::default(), None),
-        };
-        let owners = [
-            Owner::Player(player.clone()),
-            Owner::party_of(&player, party.as_ref().map(|it| &it.name)),
-        ];
-        let facts =
-            self.load(&owners.map(Topic::Records)).await.map_err(for_now)?.map_err(unreadable)?;
+        let admitted = admitting.await.map(|[arrival]| arrival);
+        if let Err(Barred::ForGood(UNREADABLE, message)) = &admitted {
+            tracing::error!(player = login.player, "{message}");
+        }
+        admitted
+    }
 
+    /// Admits as many as it can of the players whom a handover brings. They have their seats, and
+    /// their records are loaded in one go. Whoever is left out joins by themselves.
+    pub(crate) async fn admit_all(&self, logins: &[(SessionId, Login)]) -> Vec<Arrival> {
+        let entered = join_all(logins.iter().map(|(session, login)| self.enter(*session, login)));
+        let mut arrivals: Vec<_> = entered.await.into_iter().flatten().collect();
+        self.furnish(&mut arrivals).await.map(|()| arrivals).unwrap_or_default()
+    }
+
+    /// The arrival has no party or records yet.
+    async fn enter(&self, session: SessionId, login: &Login) -> Result<Arrival, Barred> {
+        let entered = accept(self.store.enter(&self.fence, login).await?)?;
         // A reply that cannot be read must not be forgotten: the store would still find it.
         let answers = entered.replies.iter().filter_map(|reply| {
             let number = reply.number_in(&login.id)?;
@@ -83,7 +66,7 @@ impl Ledger {
             entered.position.as_ref().and_then(|bytes| decode::<stored::Position>(bytes).ok());
         Ok(Arrival {
             session,
-            player,
+            player: login.player.as_str().into(),
             login: login.id.as_str().into(),
             fence: CharacterFence { epoch: entered.fence.epoch, token: entered.fence.token },
             character: decode_or_default(&entered.character)
@@ -91,13 +74,72 @@ impl Ledger {
             revision: Revision(entered.character.revision),
             position: position.map(|position| position.at.into()),
             state: entered.state.into(),
-            party,
-            membership,
-            records: records(facts),
+            party: None,
+            membership: Revision::default(),
+            records: Vec::new(),
             answers: answers
                 .collect::<Result<_, _>>()
                 .map_err(|fault| unreadable(format!("a stored reply {fault}")))?,
         })
+    }
+
+    /// Loads the arrivals' parties, and then their own and their parties' records.
+    async fn furnish(&self, arrivals: &mut [Arrival]) -> Result<(), Barred> {
+        let topics: Vec<_> =
+            arrivals.iter().map(|it| Topic::Membership(it.player.clone())).collect();
+        let facts = self.load(&topics).await?.map_err(unreadable)?;
+        let mut memberships = BTreeMap::from_iter(facts.into_iter().map(|it| (it.key.clone(), it)));
+        for arrival in &mut *arrivals {
+            if let Some(Fact { revision, value: Value::Membership(party), .. }) =
+                memberships.remove(&Key::Membership(arrival.player.clone()))
+            {
+                (arrival.membership, arrival.party) = (revision, party);
+            }
+        }
+
+        let owners = |Arrival { player, party, .. }: &Arrival| {
+            [
+                Owner::Player(player.clone()),
+                Owner::party_of(player, party.as_ref().map(|it| &it.name)),
+            ]
+        };
+        let mut shelves: BTreeMap<_, _> =
+            arrivals.iter().flat_map(owners).map(|it| (it, Vec::new())).collect();
+        let topics: Vec<_> = shelves.keys().cloned().map(Topic::Records).collect();
+        for (key, record) in records(self.load(&topics).await?.map_err(unreadable)?) {
+            shelves.entry(key.owner.clone()).or_default().push((key, record));
+        }
+        for arrival in arrivals {
+            arrival.records = owners(arrival).iter().flat_map(|it| shelves[it].clone()).collect();
+        }
+        Ok(())
+    }
+}
+
+fn accept(entry: Entry) -> Result<Entered, Barred> {
+    match entry {
+        Entry::Entered(entered) => Ok(entered),
+        Entry::Superseded => Err(Barred::taken_over()),
+        Entry::Reconnected => {
+            let message = "the login has been resumed on another connection";
+            Err(Barred::ForGood("unavailable", message.into()))
+        }
+        Entry::Barred(barrier @ (Barrier::ZoneFull | Barrier::ClusterFull)) => {
+            Err(Barred::ForGood("zone_full", barrier.to_string()))
+        }
+        Entry::Barred(barrier) => Err(Barred::ForNow(barrier.to_string())),
+        Entry::Elsewhere => Err(Barred::ForNow("the character is in another zone".into())),
+        Entry::ZoneFenced => Err(Barred::ZoneEnds(FENCED.into())),
+    }
+}
+
+fn unreadable(message: String) -> Barred {
+    Barred::ForGood(UNREADABLE, message)
+}
+
+impl From<StoreError> for Barred {
+    fn from(error: StoreError) -> Self {
+        Self::ForNow(error.to_string())
     }
 }
 

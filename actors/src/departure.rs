@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use zoned_store::value::{decode, encode};
-use zoned_store::{Released, Successor, Vacancy, is_instance};
+use zoned_store::{Released, Route, Successor, Vacancy, is_instance};
 use zoned_zone::Input;
 
 use crate::Ending;
@@ -154,9 +154,17 @@ impl Running {
             self.ledger.clone(),
             Vacancy { snapshot: handover.join(&self.zone.snapshot()), successor },
         );
+        let (shared, has_guests) = (self.shared.clone(), !self.guests.is_empty());
         let vacating = async move {
             let holds = ledger.checkpoint(number, &checkpoint).await?;
-            ledger.store.vacate(&ledger.fence, &vacancy).await.map(|()| holds)
+            ledger.store.vacate(&ledger.fence, &vacancy).await?;
+            if has_guests
+                && let Ok(Route::Nodes(nodes)) = ledger.store.route(&shared.name).await
+                && let Some(node) = nodes.into_iter().next()
+            {
+                shared.successor.get_or_init(|| node);
+            }
+            zoned_store::Result::Ok(holds)
         };
         match self.host.aside(vacating).await {
             Ok(true) => Err(Ending::Departed(why)),

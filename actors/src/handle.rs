@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use ractor::ActorRef;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use zoned_objects::{Name, Scope};
-use zoned_store::Login;
+use zoned_store::{Login, Node};
 use zoned_zone::{Action, Input, Intent, Outcome, SessionId};
 
 use crate::departure::Move;
@@ -29,6 +29,8 @@ pub(crate) struct Shared {
     pub(crate) players: AtomicU32,
     /// A panic leaves it unset.
     pub(crate) ending: OnceLock<Ending>,
+    /// Where a handover has placed it, so that each session need not ask the store.
+    pub(crate) successor: OnceLock<Node>,
     permits: Arc<Semaphore>,
     next_session: AtomicU64,
     load: Tally,
@@ -58,6 +60,7 @@ impl Shared {
             name,
             players: 0.into(),
             ending: OnceLock::new(),
+            successor: OnceLock::new(),
             permits,
             next_session: 0.into(),
             load,

@@ -1,5 +1,6 @@
 //! A zone's dealings with the store, under its fence.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -171,8 +172,9 @@ impl Ledger {
     pub(crate) async fn load(&self, topics: &[Topic]) -> Loaded<Vec<Fact>> {
         let shelves: Vec<_> = topics.iter().map(|topic| stored::shelf(topic, &self.map)).collect();
         let cells = self.store.load(&shelves).await?;
+        let topics = BTreeMap::from_iter(shelves.iter().zip(topics));
         let facts = cells.iter().filter_map(|(key, cell)| {
-            let topic = &topics[shelves.iter().position(|shelf| *shelf == key.shelf)?];
+            let topic = topics.get(&key.shelf)?;
             Some(stored::fact(stored::key_in(topic, &key.name), cell))
         });
         Ok(facts.collect())

@@ -1,8 +1,8 @@
 //! Starts a zone: from its last owner's snapshot if there is one, and else from the store alone.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use futures_util::future::join_all;
 use ractor::ActorRef;
 use zoned_zone::Zone;
 
@@ -52,15 +52,11 @@ async fn restore(
     let (Handover { at_ms, guests: mut saved }, snapshot) = Handover::split(bytes)?;
     let expected_until_ms = at_ms + ledger.world.settings.hosting.resume_grace_ms.max(MIN_WAIT_MS);
     saved.retain(|it| host.clock.now_ms() < it.away_until_ms.unwrap_or(expected_until_ms));
-    let admissions = saved.into_iter().map(|guest| {
-        let (session, ledger) = (shared.new_session(), ledger.clone());
-        async move { Some((ledger.admit(session, &guest.login()).await.ok()?, guest)) }
-    });
+    let logins: Vec<_> = saved.iter().map(|guest| (shared.new_session(), guest.login())).collect();
+    let saved = BTreeMap::from_iter(logins.iter().map(|(session, _)| *session).zip(saved));
 
-    let (mut guests, mut arrivals) = (Guests::default(), Vec::new());
-    for (arrival, guest) in host.aside(join_all(admissions)).await.into_iter().flatten() {
-        guests.restore(arrival.session, &guest);
-        arrivals.push(arrival);
-    }
+    let (ledger, mut guests) = (ledger.clone(), Guests::default());
+    let arrivals = host.aside(async move { ledger.admit_all(&logins).await }).await;
+    arrivals.iter().for_each(|it| guests.restore(it.session, &saved[&it.session]));
     zone.restore(snapshot, arrivals, host.clock.now_ms()).map(|()| guests)
 }

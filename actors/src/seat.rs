@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use zoned_store::Node;
 use zoned_zone::{Document, Event, GameMessage, Outcome};
 
 use crate::handle::Shared;
@@ -25,6 +26,8 @@ pub enum Delivery {
     Detached(String),
     /// Like `Detached`, because the zone has crashed. The player should hear of it.
     Crashed,
+    /// Like `Detached`, because the zone is moving to this node.
+    HandedOver(Node),
 }
 
 pub(crate) type Outlet = Box<dyn Fn(Delivery) + Send + Sync>;
@@ -57,9 +60,10 @@ impl Seat {
 impl Drop for Seat {
     fn drop(&mut self) {
         if let Some(outlet) = self.outlet.take() {
-            outlet(match self.zone.ending.get() {
-                Some(Ending::Crashed(_)) | None => Delivery::Crashed,
-                Some(_) => Delivery::Detached(self.zone.why_ended()),
+            outlet(match (self.zone.ending.get(), self.zone.successor.get()) {
+                (Some(Ending::Crashed(_)) | None, _) => Delivery::Crashed,
+                (_, Some(node)) => Delivery::HandedOver(node.clone()),
+                _ => Delivery::Detached(self.zone.why_ended()),
             });
         }
     }

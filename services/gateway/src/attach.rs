@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use zoned_proto::v1::play_response::Message as ToClient;
 use zoned_proto::v1::session_output::Output;
-use zoned_proto::v1::{Join, PlayResponse};
+use zoned_proto::v1::{HandedOver, Join, PlayResponse};
 use zoned_store::Node;
 
 use crate::link::Attachment;
@@ -32,6 +32,8 @@ pub(crate) struct Attacher<'a> {
     next_attempt: Instant,
     /// Whether the player's own zone has just refused them for being full.
     is_shut_out: bool,
+    /// The zone and node for the next attempt, if a handover has named them.
+    forwarded: Option<(String, Node)>,
 }
 
 pub(crate) struct Attached {
@@ -42,12 +44,20 @@ pub(crate) struct Attached {
 
 impl<'a> Attacher<'a> {
     pub(crate) fn new(router: &'a Router, join: Join) -> Self {
-        Self { router, join, next_attempt: Instant::now(), is_shut_out: false }
+        Self { router, join, next_attempt: Instant::now(), is_shut_out: false, forwarded: None }
     }
 
     /// The client has these now, so the next zone need not send them.
     pub(crate) fn note_documents(&mut self, hashes: impl Iterator<Item = String>) {
         self.join.known_documents.extend(hashes);
+    }
+
+    pub(crate) fn forward(
+        &mut self,
+        zone: &str,
+        HandedOver { name, incarnation, address }: HandedOver,
+    ) {
+        self.forwarded = Some((zone.into(), Node { name, incarnation, address }));
     }
 
     pub(crate) async fn attach(&mut self) -> Result<Attached, Ending> {
@@ -82,10 +92,13 @@ impl<'a> Attacher<'a> {
     }
 
     async fn attempt(
-        &self,
+        &mut self,
         failed_attempts: usize,
     ) -> Result<(Attachment, String, Option<Output>), String> {
-        let (zone, node, rescue_from) = self.locate(failed_attempts).await?;
+        let (zone, node, rescue_from) = match self.forwarded.take() {
+            Some((zone, node)) => (zone, node, None),
+            None => self.locate(failed_attempts).await?,
+        };
         let link = self.router.link_to(&node)?;
         let mut attachment =
             link.attach(Join { zone: zone.clone(), rescue_from, ..self.join.clone() });
@@ -132,6 +145,7 @@ pub(crate) fn judge(output: Option<Output>) -> Result<Result<ToClient, String>, 
             Ok(message.ok_or_else(|| "the node sent an unknown message".into()))
         }
         Output::Detached(why) => Ok(Err(why)),
+        Output::HandedOver(_) => Ok(Err("the zone has been handed over".into())),
         Output::Crashed(_) => Ok(Err("the zone has crashed".into())),
     }
 }

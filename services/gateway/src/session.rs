@@ -13,8 +13,8 @@ use zoned_proto::v1::play_response::Message as ToClient;
 use zoned_proto::v1::session_input::Input;
 use zoned_proto::v1::session_output::Output;
 use zoned_proto::v1::{
-    Closed, Event, GameMessage, Join, Paused, PlayRequest, Pong, Reply, Request, Steer, Welcome,
-    reply,
+    Closed, Event, GameMessage, HandedOver, Join, Paused, PlayRequest, Pong, Reply, Request, Steer,
+    Welcome, reply,
 };
 use zoned_proto::{MAX_KIND_BYTES, MAX_PAYLOAD_BYTES, PROTOCOL_VERSION};
 
@@ -112,7 +112,7 @@ impl<T: Transport> Session<'_, T> {
             self.send(first_message).await?;
             let relayed = self.relay(&mut attachment).await;
             attachment.is_final = self.has_finished && relayed.is_err();
-            relayed?;
+            relayed?.into_iter().for_each(|to| attacher.forward(&self.zone, to));
             attacher.note_documents(self.new_documents.drain(..));
             self.send(ToClient::Paused(Paused {})).await?;
         }
@@ -177,8 +177,8 @@ impl<T: Transport> Session<'_, T> {
         }
     }
 
-    /// Passes messages both ways until the zone lets go of the session.
-    async fn relay(&mut self, attachment: &mut Attachment) -> Result<(), Ending> {
+    /// Passes messages both ways until the zone lets go of the session, perhaps saying where it is going.
+    async fn relay(&mut self, attachment: &mut Attachment) -> Result<Option<HandedOver>, Ending> {
         let requests = self.unanswered.iter().cloned().map(Input::Request);
         self.steer
             .clone()
@@ -192,8 +192,10 @@ impl<T: Transport> Session<'_, T> {
                 output = attachment.next() => {
                     if let Some(Output::Crashed(_)) = output {
                         self.send(ToClient::Event(Event { id: ZONE_CRASHED.into(), ..Event::default() })).await?;
+                    } else if let Some(Output::HandedOver(to)) = output {
+                        return Ok(Some(to));
                     }
-                    let Ok(message) = judge(output)? else { return Ok(()) };
+                    let Ok(message) = judge(output)? else { return Ok(None) };
                     if let ToClient::Reply(reply) = &message
                         && let Some(index) = self.unanswered.iter().position(|it| it.number == reply.number)
                     {

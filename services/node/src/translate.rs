@@ -41,6 +41,9 @@ pub(crate) fn output(delivery: Delivery) -> Output {
             kind: it.kind.to_string(),
             payload: it.payload.to_vec(),
         }),
+        Delivery::HandedOver(zoned_store::Node { name, incarnation, address }) => {
+            return Output::HandedOver(proto::HandedOver { name, incarnation, address });
+        }
         Delivery::Crashed => return Output::Crashed(proto::Crashed {}),
         Delivery::Frame(frame) => Message::Frame(frame),
         Delivery::Reply(number, it) => {

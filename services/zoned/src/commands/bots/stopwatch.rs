@@ -15,6 +15,7 @@ pub(super) struct Stopwatch {
     zone: String,
     /// Where the bot was, and where it was going to be a tick later.
     way: [Vec3; 2],
+    steered: u32,
     inventory: BTreeMap<String, u64>,
 }
 
@@ -27,6 +28,7 @@ impl Stopwatch {
             resets: replica.resets(),
             zone,
             way: way(replica),
+            steered: replica.steered(),
             inventory,
         }
     }
@@ -42,8 +44,12 @@ impl Stopwatch {
             report.lost_items += if is_paying { 0 } else { lost.sum() };
             if before.zone == self.zone {
                 let [from, to] = before.way;
-                report.rewind =
-                    report.rewind.max((from - self.way[0]).dot((to - from).normalize_or_zero()));
+                // A bot that has turned meanwhile may have walked back.
+                if self.steered <= before.steered {
+                    report.rewind = report
+                        .rewind
+                        .max((from - self.way[0]).dot((to - from).normalize_or_zero()));
+                }
                 report.pauses.note(self.at - before.at);
             } else {
                 report.transfers.note(self.at - before.at);
@@ -54,7 +60,7 @@ impl Stopwatch {
                 (replica.tick() - self.tick - 1) * u64::from(replica.zone().space.tick_ms);
             let gap = std::mem::replace(&mut self.at, Instant::now()).elapsed();
             tally.lock().frame_gaps.note(gap.saturating_sub(Duration::from_millis(quiet_ms)));
-            (self.tick, self.way) = (replica.tick(), way(replica));
+            (self.tick, self.way, self.steered) = (replica.tick(), way(replica), replica.steered());
             if self.inventory != *replica.inventory() {
                 self.inventory.clone_from(replica.inventory());
             }
