@@ -7,12 +7,19 @@ use zoned_objects::{Name, Owner, Record, Refusal, Revision, Scope};
 use zoned_store::parties::{Roster, membership_key};
 use zoned_store::value::{decode, encode};
 use zoned_store::{
-    self as store, Barrier, Cell, CellKey, INSTANCE_SHELVES, Room, Shelf, Target, Transfer, Wanted,
-    Write,
+    self as store, Barrier, Cell, CellKey, RECEIPT_SHELVES, Room, Shelf, Target, Transfer, Wanted,
+    Write, history,
 };
 use zoned_zone::{Destination, Done, Fact, FeedEntry, Holder, Key, Party, RecordKey, Topic, Value};
 
-const RECEIPTS: &str = "receipts";
+/// No map has this id, so a zone's shelf for it holds no records. It holds the game's paid rounds.
+const NO_MAP: &str = "";
+
+/// The last round that a game's grant has paid.
+#[derive(Serialize, Deserialize)]
+struct Paid {
+    round: u64,
+}
 
 /// Where a player stands.
 #[derive(Serialize, Deserialize)]
@@ -30,10 +37,23 @@ pub(crate) struct Reply {
 
 /// A feed entry, with the claim under which it was written.
 #[derive(Serialize)]
-pub(crate) struct Feed<'a> {
+struct Feed<'a> {
     #[serde(flatten)]
-    pub(crate) entry: &'a FeedEntry,
-    pub(crate) epoch: u64,
+    entry: &'a FeedEntry,
+    epoch: u64,
+}
+
+/// Adds `entries` to the feed, and those that move items to the actor's history.
+pub(crate) fn report(commit: &mut store::Commit, entries: &[FeedEntry], epoch: u64) {
+    let mut entries: Vec<_> = entries.iter().map(|entry| Feed { entry, epoch }).collect();
+    commit.feed.extend(entries.iter().map(encode));
+    for it in &entries {
+        if let Some((player, ticket)) = it.entry.player.as_ref().zip(it.entry.ticket.as_ref()) {
+            history::honour(commit, player, &ticket.request_id, it);
+        }
+    }
+    entries.retain(|it| !(it.entry.grants.is_empty() && it.entry.costs.is_empty()));
+    history::note(commit, entries);
 }
 
 pub(crate) fn position(at: Vec3) -> Vec<u8> {
@@ -78,11 +98,7 @@ pub(crate) fn refusal(barrier: Barrier) -> Refusal {
 pub(crate) fn shelf(topic: &Topic, map: &str) -> Shelf {
     let (kind, owner) = match topic {
         Topic::Membership(player) => return membership_key(player).shelf,
-        Topic::Records(Owner::Player(name)) => ("player", &**name),
-        Topic::Records(Owner::Party(name)) => ("party", &**name),
-        Topic::Records(Owner::PartyOfOne(name)) => ("solo", &**name),
-        Topic::Records(Owner::Instance(name)) => (INSTANCE_SHELVES, &**name),
-        Topic::Records(Owner::Global) => ("global", ""),
+        Topic::Records(owner) => owner.stored_as(),
     };
     Shelf { kind: kind.to_owned(), owner: owner.to_owned(), map: map.to_owned() }
 }
@@ -93,8 +109,11 @@ pub(crate) fn cell_key(key: &Key, map: &str) -> CellKey {
         Key::Record(RecordKey { owner, placement }) => {
             (shelf(&Topic::Records(owner.clone()), map), placement)
         }
+        Key::Round { zone, name } => {
+            (shelf(&Topic::Records(Owner::Instance(zone.clone())), NO_MAP), name)
+        }
         Key::Receipt { player, placement } => (
-            Shelf { kind: RECEIPTS.into(), owner: player.to_string(), map: map.to_owned() },
+            Shelf { kind: RECEIPT_SHELVES.into(), owner: player.to_string(), map: map.to_owned() },
             placement,
         ),
     };
@@ -116,6 +135,7 @@ pub(crate) fn write(key: &Key, value: &Value, map: &str) -> Option<Write> {
     let value = match value {
         Value::Record(record) => encode(record),
         Value::Receipt(receipt) => encode(receipt),
+        Value::Round(round) => encode(&Paid { round: *round }),
         // A party is written whole, by `zoned_store::parties`.
         Value::Membership(_) => return None,
     };
@@ -131,6 +151,7 @@ pub(crate) fn fact(key: Key, cell: &Cell) -> Result<Fact, String> {
                 record.revision = revision;
                 Value::Record(record)
             }),
+            Key::Round { .. } => decode(&cell.value).map(|Paid { round }| Value::Round(round)),
             Key::Receipt { .. } => decode(&cell.value).map(Value::Receipt),
             Key::Membership(_) => decode(&cell.value).map(|Roster { party, members, .. }| {
                 Value::Membership(party.map(|name| {
@@ -146,7 +167,7 @@ pub(crate) fn fact(key: Key, cell: &Cell) -> Result<Fact, String> {
 
 #[cfg(test)]
 mod tests {
-    use zoned_objects::Character;
+    use zoned_objects::{Character, Owner};
 
     use super::*;
 
@@ -156,6 +177,15 @@ mod tests {
         assert_eq!(encode(&decode::<Record>(record).unwrap()), record);
         let character = br#"{"v":1,"inventory":{"gold":18446744073709551615},"title":"Dame"}"#;
         assert_eq!(encode(&decode::<Character>(character).unwrap()), character);
+    }
+
+    #[test]
+    fn the_store_deletes_shelves_under_the_kinds_that_they_are_written_with() {
+        let name = || Name::from("ann");
+        assert_eq!(Owner::Instance(name()).stored_as().0, store::INSTANCE_SHELVES);
+        for owner in [Owner::Player(name()), Owner::PartyOfOne(name())] {
+            assert!(store::PLAYER_SHELVES.contains(&owner.stored_as().0));
+        }
     }
 
     #[test]

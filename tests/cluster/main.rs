@@ -3,12 +3,16 @@
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 
 mod admin;
+mod admin_api;
+mod admin_players;
+mod admin_zones;
 mod bots;
 mod clients;
 mod command_line;
 mod credentials;
 mod custom_rules;
 mod demo;
+mod example;
 mod failover;
 mod faults;
 mod feed;
@@ -16,14 +20,19 @@ mod gateways;
 mod handover;
 mod harness;
 mod instances;
+mod limits;
 mod loot;
 mod manual;
 mod parties;
 mod playing;
 mod protocol;
 mod redis_setups;
+mod reload;
 mod samples;
 mod starter;
 mod store;
 mod storm;
+mod telemetry;
 mod timings;
+mod tls;
+mod tokens;

@@ -2,11 +2,16 @@
 
 /** A player's session with a gateway, and what the player sees. */
 export class Client {
-  /** `url` is the gateway's play port, as `ws://`, `wss://`, `http://` or `https://`. */
+  /**
+   * `url` is the gateway's play port, as `ws://`, `wss://`, `http://` or `https://`. It may list
+   * several with commas between. When one is lost, the next is tried.
+   */
   constructor(url: string | URL, credential: Credential, options?: Options);
 
   /** Logs in, and resolves once the player is in a zone. Add listeners first, to miss nothing. */
   connect(): Promise<this>;
+  /** Sets the token to resume with. A session outlives its token, but cannot resume on an expired one. */
+  renewToken(token: string): void;
   /** Ends the session, and waits briefly for the gateway to confirm it. */
   leave(): Promise<void>;
   /** Adds a listener, and returns a function that removes it. */

@@ -131,3 +131,6 @@ impl View {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

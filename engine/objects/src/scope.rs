@@ -1,7 +1,9 @@
+use serde::{Deserialize, Serialize};
+
 use crate::Name;
 
 /// Who shares an object's record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Scope {
     /// Each player has their own.
@@ -31,7 +33,7 @@ impl Scope {
 }
 
 /// Whom a record belongs to. The kinds never mix, whatever their names.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Owner {
     /// The player of this name.
     Player(Name),
@@ -49,6 +51,17 @@ impl Owner {
     /// The party of `player`, who is in `party` or else alone.
     pub fn party_of(player: &Name, party: Option<&Name>) -> Self {
         party.map_or_else(|| Self::PartyOfOne(player.clone()), |party| Self::Party(party.clone()))
+    }
+
+    /// The kind and the name that its records are stored under.
+    pub fn stored_as(&self) -> (&'static str, &str) {
+        match self {
+            Self::Player(name) => ("player", name),
+            Self::Party(name) => ("party", name),
+            Self::PartyOfOne(name) => ("solo", name),
+            Self::Instance(name) => ("instance", name),
+            Self::Global => ("global", ""),
+        }
     }
 
     /// The scope of the records that this owner holds.

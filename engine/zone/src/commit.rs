@@ -1,4 +1,4 @@
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use zoned_objects::{Character, Name, Refusal, Revision, Stack};
 
 use crate::{CharacterFence, Destination, Done, Fact, Key, Value};
@@ -23,7 +23,7 @@ pub struct Commit {
 }
 
 /// Numbers the commits of one run of a zone.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct CommitId(pub u64);
 
 /// What tells a retry from a new request.
@@ -65,9 +65,9 @@ pub struct FeedEntry {
     /// Who acted, unless the server did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub player: Option<Name>,
-    /// On which object.
+    /// On which object. It is empty for a grant from game code.
     pub placement: Name,
-    /// The transition's id, or the custom rule's name.
+    /// The transition's id, the custom rule's name, or the grant's key.
     pub transition: Name,
     /// What the player got.
     pub grants: Vec<Stack>,
@@ -75,10 +75,13 @@ pub struct FeedEntry {
     pub costs: Vec<Stack>,
     /// The transition's events.
     pub event_ids: Vec<Name>,
+    /// Under which id and why, if an operator gave or took the items.
+    #[serde(flatten)]
+    pub ticket: Option<crate::Ticket>,
 }
 
 /// The final answer to a [`Commit`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Settlement {
     /// It is stored.
     Applied,

@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::Duration;
 
-use zoned_content::World;
-use zoned_credentials::{BearerSecret, Present};
+use zoned_content::{Origin, World};
 use zoned_store::{Node, Route, Standing, Store};
 
-use crate::link::{self, Link, NodeClient};
+use crate::link::{Dialler, Link, NodeClient};
 
 /// How soon after a node's lease has lapsed its players are taken off it.
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
@@ -24,9 +23,10 @@ pub(crate) enum Detour {
 }
 
 pub(crate) struct Router {
-    pub(crate) world: Arc<World>,
+    world: RwLock<Arc<World>>,
+    pub(crate) origin: Arc<Origin>,
     pub(crate) store: Arc<dyn Store>,
-    cluster_secret: Present,
+    dialler: Dialler,
     /// By the node's incarnation.
     links: Mutex<HashMap<u64, Arc<Link>>>,
 }
@@ -34,10 +34,19 @@ pub(crate) struct Router {
 impl Router {
     pub(crate) fn new(
         world: Arc<World>,
+        origin: Arc<Origin>,
         store: Arc<dyn Store>,
-        cluster_secret: Option<BearerSecret>,
+        dialler: Dialler,
     ) -> Self {
-        Self { world, store, cluster_secret: Present(cluster_secret), links: Mutex::default() }
+        Self { world: world.into(), origin, store, dialler, links: Mutex::default() }
+    }
+
+    pub(crate) fn world(&self) -> Arc<World> {
+        self.world.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn set_world(&self, world: Arc<World>) {
+        *self.world.write().unwrap_or_else(PoisonError::into_inner) = world;
     }
 
     /// The node that has `zone`. While none has claimed it, each failed attempt moves on by one
@@ -47,12 +56,12 @@ impl Router {
         zone: &str,
         failed_attempts: usize,
     ) -> Result<Node, Detour> {
-        self.world.map_of(zone).map_err(|_| Detour::Gone)?;
+        self.world().map_of(zone).map_err(|_| Detour::Gone)?;
         match self.store.route(zone).await.map_err(|error| Detour::ForNow(error.to_string()))? {
             Route::Gone => Err(Detour::Gone),
             Route::Quarantined => Err(Detour::Quarantined),
             Route::Nodes(nodes) if nodes.is_empty() => {
-                Err(Detour::ForNow(format!("no node is running for world {:?}", self.world.name)))
+                Err(Detour::ForNow(format!("no node is running for world {:?}", self.world().name)))
             }
             Route::Nodes(mut nodes) => Ok(nodes.swap_remove(failed_attempts % nodes.len())),
         }
@@ -85,13 +94,13 @@ impl Router {
             return Ok(link.clone());
         }
         links.retain(|_, link| !link.is_broken());
-        let link = Link::open(node, self.client(node)?);
+        let link = Link::open(node, self.dialler.dial(node)?);
         links.insert(node.incarnation, link.clone());
         Ok(link)
     }
 
     pub(crate) fn client(&self, node: &Node) -> Result<NodeClient, String> {
-        link::client(node, self.cluster_secret.clone())
+        self.link_to(node).map(|link| link.client.clone())
     }
 
     fn links(&self) -> MutexGuard<'_, HashMap<u64, Arc<Link>>> {

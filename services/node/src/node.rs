@@ -1,20 +1,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::broadcast;
 use tokio::time::timeout;
-use tonic::transport::Server;
-use tonic::transport::server::TcpIncoming;
-use zoned_actors::{Clock, Games, Hints, Host, Supervisor, Tally};
-use zoned_content::World;
+use tonic::service::interceptor::InterceptedService;
+use zoned_actors::{Clock, Games, Hints, Host, Supervisor, Tally, Tapes};
+use zoned_content::{Origin, World};
 use zoned_credentials::{BearerSecret, Require};
+use zoned_ports::{Health, Port, Rules};
 use zoned_proto::v1::node_service_server::NodeServiceServer;
 use zoned_store::{Hint, Lease, Store, StoreError};
 use zoned_zone::Levels;
 
 use crate::lease::{self, Tenure};
+use crate::reload::Reloader;
 use crate::service::Service;
 
 /// A gateway that has not answered a ping for this long is gone, and so are its players.
@@ -34,10 +34,12 @@ pub struct NodeConfig {
     pub rebalance: Option<Duration>,
     /// How long it may take to stop.
     pub stop_within: Duration,
-    /// What gateways must show. Without it, anyone may call.
-    pub cluster_secret: Option<BearerSecret>,
+    /// Gateways must show one of these. With none, anyone may call.
+    pub cluster_secrets: Vec<BearerSecret>,
     /// The content.
     pub world: Arc<World>,
+    /// Where a reload finds it.
+    pub origin: Arc<Origin>,
     /// The game's code.
     pub games: Games,
     /// The store.
@@ -70,7 +72,7 @@ pub struct Node {
     rebalance: Option<Duration>,
     stop_within: Duration,
     hints: broadcast::Receiver<Hint>,
-    cluster_secret: Option<BearerSecret>,
+    cluster_secrets: Vec<BearerSecret>,
     _zone_threads: ZoneThreads,
 }
 
@@ -86,6 +88,9 @@ impl Drop for ZoneThreads {
 }
 
 impl Node {
+    /// The gRPC services that a health check may name.
+    pub const SERVICES: &[&str] = &["zoned.v1.NodeService"];
+
     /// Takes the node's lease. From then on gateways may send it players.
     ///
     /// # Errors
@@ -98,8 +103,9 @@ impl Node {
             max_instances,
             rebalance,
             stop_within,
-            cluster_secret,
+            cluster_secrets,
             world,
+            origin,
             games,
             store,
         } = config;
@@ -110,7 +116,8 @@ impl Node {
         let (levels, hints) = (Levels::new(world), store.hints().await?);
         let clock = Clock::starting_at(lease::acquire(&*store, &lease).await?);
         let host = Arc::new(Host {
-            levels,
+            content: Arc::new(levels).into(),
+            tapes: Tapes::default(),
             games,
             store,
             hints: Arc::new(Hints::default()),
@@ -128,14 +135,18 @@ impl Node {
         let starting = runtime.spawn(Supervisor::start(host.clone()));
         let zone_threads = ZoneThreads(Some(runtime));
         let supervisor = starting.await.map_err(system)?.map_err(system)?;
-        let service =
-            Service { tenure: Arc::new(Tenure::new(host.clone(), lease)), host, supervisor };
+        let service = Service {
+            tenure: Arc::new(Tenure::new(host.clone(), lease)),
+            host,
+            supervisor,
+            reloader: Reloader::new(origin).into(),
+        };
         Ok(Self {
             service,
             rebalance,
             stop_within,
             hints,
-            cluster_secret,
+            cluster_secrets,
             _zone_threads: zone_threads,
         })
     }
@@ -143,27 +154,30 @@ impl Node {
     /// Serves gateways until `stop`, then hands its zones over.
     ///
     /// # Errors
-    /// Another process took the node's name, or the listener failed.
+    /// Another process took the node's name.
     pub async fn serve(
         self,
-        listener: TcpListener,
+        port: Port,
+        health: &Health,
         stop: impl Future<Output = ()>,
     ) -> Result<(), NodeError> {
-        let require = Require { secret: self.cluster_secret.clone(), name: "cluster secret" };
+        let require = Require { secrets: self.cluster_secrets.clone(), name: "cluster secret" };
         let service =
             NodeServiceServer::new(self.service.clone()).max_decoding_message_size(usize::MAX);
-        let server = Server::builder()
-            .http2_keepalive_interval(Some(KEEPALIVE))
-            .http2_keepalive_timeout(Some(KEEPALIVE))
-            .add_service(tonic::service::interceptor::InterceptedService::new(service, require))
-            .serve_with_incoming(TcpIncoming::from(listener).with_nodelay(Some(true)));
+        let routes = health.grpc().add_service(InterceptedService::new(service, require));
+        let server = port.serve(
+            routes.into_axum_router(),
+            Rules { ping_after: Some(KEEPALIVE), ..Rules::default() },
+        );
         let Self { service, rebalance, stop_within, hints, .. } = self;
         let work = async {
+            health.set_ready(true).await;
             tokio::select! {
                 never = service.adopt_strays() => match never {},
                 never = service.rebalance(rebalance) => match never {},
                 () = stop => {}
             }
+            health.set_ready(false).await;
             let retiring = async {
                 service.retire().await;
                 service.tenure.end().await;
@@ -175,7 +189,7 @@ impl Node {
             }
         };
         tokio::select! {
-            served = server => served.map_err(system),
+            never = server => match never {},
             error = service.tenure.keep() => Err(error),
             () = service.host.hints.relay(hints) => Ok(()),
             () = work => Ok(()),

@@ -9,8 +9,8 @@ use zoned_objects::{Character, Owner, Refusal, Revision, Scope, Stack};
 use zoned_store::value::{decode, decode_or_default};
 use zoned_store::{Holder, Lease, Login, Node, Store, Wanted, parties};
 use zoned_zone::{
-    Action, AdminCall, Done, Input, Key, Levels, Message, Outcome, Outputs, SessionId, Settlement,
-    Topic, Watch, Zone,
+    Action, AdminCall, Done, Input, Key, Levels, Message, Order, Outcome, Outputs, SessionId,
+    Settlement, Topic, Watch, Zone,
 };
 
 use super::model::{Inventories, OBJECTS, PLAYERS};
@@ -108,7 +108,8 @@ impl Rig {
             let arrival = ledger.admit(SessionId(player as u64), &login).await.unwrap();
             inputs.push(Input::Join(Box::new(arrival)));
         }
-        let zone = Zone::new(&self.levels, name, records, Box::new(())).unwrap();
+        let start = zoned_zone::Start { name, records, ..Default::default() };
+        let zone = Zone::start(&self.levels, start, Box::new(())).unwrap();
         self.runs.insert(index, Run { zone, ledger, inputs, topics: Vec::new() });
         for (asker, ask) in self.unanswered.clone() {
             if zone_of(asker, ask) == index {
@@ -225,9 +226,9 @@ impl Rig {
                     payload: Vec::new(),
                 },
             },
-            Ask::Reset(_, scope, number) => Input::AdminReset(
-                AdminCall { number, request_id: number.to_string().into() },
-                vec![scope],
+            Ask::Reset(_, scope, number) => Input::Admin(
+                AdminCall { number, request_id: number.to_string().into(), player: None },
+                Order::Reset(vec![scope]),
             ),
         });
     }

@@ -8,12 +8,15 @@ pub(crate) mod gateway;
 pub(crate) mod init;
 pub(crate) mod node;
 pub(crate) mod play;
+pub(crate) mod replay;
 pub(crate) mod token;
 
 use std::fs;
 use std::path::Path;
 
 use crate::failure::Failure;
+
+const PLAY_SCHEMES: [&str; 4] = ["http://", "https://", "ws://", "wss://"];
 
 /// A coordinate for JSON, to the thousandth, without the noise of `f32` or a negative zero.
 fn rounded(coordinate: impl Into<f64>) -> f64 {
@@ -39,7 +42,7 @@ fn check_url(url: &str, schemes: &[&str]) -> Result<(), Failure> {
 }
 
 /// Whether a flag's `value` came from `variable`, and so gives way to what was chosen on purpose.
-fn is_from_variable(value: Option<&str>, variable: &str) -> bool {
+pub(crate) fn is_from_variable(value: Option<&str>, variable: &str) -> bool {
     value.is_some_and(|value| std::env::var(variable).is_ok_and(|set| set == value))
 }
 
