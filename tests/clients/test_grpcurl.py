@@ -9,7 +9,9 @@ CONTRACT = Path(__file__).parents[2] / "proto/zoned/v1/admin.proto"
 
 
 def grpcurl(*args):
-    return subprocess.run(["grpcurl", "-plaintext", *args], check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(
+        ["grpcurl", "-plaintext", *args], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
 
 
 def test_grpcurl_lists_the_api_and_resets_a_zone(server):
@@ -17,7 +19,9 @@ def test_grpcurl_lists_the_api_and_resets_a_zone(server):
         return json.loads(grpcurl("-d", json.dumps(request), server.admin_address, method))
 
     assert "zoned.v1.AdminService" in grpcurl(server.admin_address, "list").split()
-    methods = {f"zoned.v1.AdminService.{it}" for it in re.findall(r"rpc (\w+)", CONTRACT.read_text())}
+    methods = {
+        f"zoned.v1.AdminService.{it}" for it in re.findall(r"rpc (\w+)", CONTRACT.read_text())
+    }
     assert set(grpcurl(server.admin_address, "list", "zoned.v1.AdminService").split()) == methods
     assert call("grpc.health.v1.Health/Check") == {"status": "SERVING"}
 
