@@ -4,7 +4,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use zoned_telemetry::logs;
 
 use crate::App;
-use crate::commands::{admin, bots, check, dev, gateway, init, node, play, replay, token};
+use crate::commands::{admin, backup, bots, check, dev, gateway, init, node, play, replay, token};
 use crate::failure::Failure;
 
 /// A zone cluster for online games.
@@ -59,6 +59,10 @@ enum Command {
     Token(token::Args),
     /// Call the admin API
     Admin(admin::Args),
+    /// Write all that a world has stored to a file, even while it is played
+    Export(backup::ExportArgs),
+    /// Put an export into Redis or a data folder
+    Import(backup::ImportArgs),
 }
 
 pub(crate) fn command() -> clap::Command {
@@ -99,6 +103,8 @@ fn execute(Cli { command, log, log_format }: Cli, app: App) -> Result<(), Failur
             Command::Bots(args) => bots::run(args).await,
             Command::Token(args) => token::run(&args),
             Command::Admin(args) => admin::run(args).await,
+            Command::Export(args) => backup::export(args, &app.extensions).await,
+            Command::Import(args) => backup::import(args, &app.extensions).await,
         }
     });
     // Neither an open connection nor a blocked read of standard input may hold up the exit.
