@@ -5,7 +5,7 @@ use std::time::Duration;
 use ractor::ActorRef;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use zoned_objects::Name;
-use zoned_store::Login;
+use zoned_store::{Login, Node};
 use zoned_telemetry::Span;
 use zoned_zone::{Action, Input, Intent, Levels, SessionId};
 
@@ -35,6 +35,8 @@ pub(crate) struct Shared {
     pub(crate) ticks: RecentTicks,
     /// A panic leaves it unset.
     pub(crate) ending: OnceLock<Ending>,
+    /// Where a handover has placed it, so that each session need not ask the store.
+    pub(crate) successor: OnceLock<Node>,
     permits: Arc<Semaphore>,
     next_session: AtomicU64,
     load: Tally,
@@ -66,6 +68,7 @@ impl Shared {
             players: 0.into(),
             ticks: RecentTicks::default(),
             ending: OnceLock::new(),
+            successor: OnceLock::new(),
             permits,
             next_session: 0.into(),
             load,
