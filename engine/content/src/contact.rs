@@ -60,10 +60,7 @@ impl ContactSettings {
     /// There is neither.
     pub fn profile_of(&self, kind: &str) -> Result<Profile, String> {
         let known = self.profiles.get(kind).copied().or(self.default_profile);
-        let hint = |fault| {
-            format!("{fault} (pawns need one under [contact.profiles], or contact.default_profile)")
-        };
-        known.map_or_else(|| self.profile(kind).map_err(hint), Ok)
+        known.map_or_else(|| self.profile(kind), Ok)
     }
 
     pub(crate) fn named(&self, value: &Value<'_>) -> Option<Profile> {

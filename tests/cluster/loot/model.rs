@@ -54,7 +54,7 @@ pub(super) struct Model {
     parties: [Option<&'static str>; PLAYERS.len()],
     /// By object and owner. One that starts over is removed.
     records: BTreeMap<(usize, Owner), Record>,
-    /// By object and player, the party in which the player last shared its grant.
+    /// By object and player, the party in which the player first shared its grant.
     receipts: BTreeMap<(usize, usize), Owner>,
 }
 
@@ -81,7 +81,7 @@ impl Model {
         self.records.insert((index, owner), Record { used, respawn_in_ms: object.respawn_ms });
         for member in (0..PLAYERS.len()).filter(|_| object.scope == Scope::PerParty) {
             if self.owner(member, Scope::PerParty) == owner {
-                self.receipts.insert((index, member), owner);
+                self.receipts.entry((index, member)).or_insert(owner);
             }
         }
         true

@@ -61,7 +61,9 @@ impl Spawner {
         let kind = table.require("kind", |it| {
             let kind = it.name()?;
             match settings.map(|settings| settings.contact.profile_of(&kind)) {
-                Some(Err(fault)) => it.error(fault),
+                Some(Err(fault)) => it.error(format!(
+                    "a kind needs a profile in [contact.profiles], or a default_profile: {fault}"
+                )),
                 _ => Some(kind),
             }
         });
