@@ -21,10 +21,7 @@ export class Minimap {
   draw(terrain) {
     if (performance.now() - this.#drawnAtMs < DRAW_EVERY_MS) return;
     this.#drawnAtMs = performance.now();
-    const [pen, { avatar, entities, zone }] = [
-      penOf(byId("minimap")),
-      this.#client.replica,
-    ];
+    const [pen, { avatar, entities, zone }] = [penOf(byId("minimap")), this.#client.replica];
     const { theme } = terrain;
     const [width, depth] = [zone.max.x - zone.min.x, zone.max.z - zone.min.z];
     // Setting the height also clears it.
