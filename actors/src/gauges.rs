@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use zoned_telemetry::Span;
 use zoned_telemetry::metrics::{self, BoundCounter, BoundHistogram, Label, Share};
-use zoned_zone::{Settlement, StepPhase};
+use zoned_zone::{ReplicationStats, Settlement, StepPhase};
 
 use crate::Ending;
 use crate::ledger::FENCED;
@@ -21,6 +21,9 @@ pub(crate) struct Gauges {
     phases: [BoundHistogram<f64>; StepPhase::NAMES.len()],
     output: BoundHistogram<f64>,
     overruns: BoundCounter<u64>,
+    skipped_ticks: BoundCounter<u64>,
+    /// Those sent and those skipped, each with the zone's total as last counted.
+    frames: [(BoundCounter<u64>, u64); 2],
     pub(crate) players: Share,
     pub(crate) inputs: Share,
     _zone: Share,
@@ -43,10 +46,13 @@ impl Gauges {
         let phase = |name| {
             metrics.tick_phase_duration.bind(&[template[0].clone(), Label::new("phase", name)])
         };
-        let (overruns, mut zone) =
-            (metrics.tick_overruns.bind(&template), Share::of(&metrics.zones, template[0].clone()));
+        let frames = ["sent", "skipped"]
+            .map(|it| (metrics.frames.bind(&[template[0].clone(), Label::new("outcome", it)]), 0));
+        let [overruns, skipped_ticks] =
+            [&metrics.tick_overruns, &metrics.ticks_skipped].map(|it| it.bind(&template));
+        let mut zone = Share::of(&metrics.zones, template[0].clone());
         // A counter that first appears at 1 shows no rise.
-        overruns.add(0);
+        [&overruns, &skipped_ticks, &frames[0].0, &frames[1].0].iter().for_each(|it| it.add(0));
         metrics.zone_stops.add(0, &[template[0].clone(), Label::new("reason", "crashed")]);
         zone.set(1);
         Self {
@@ -54,6 +60,8 @@ impl Gauges {
             phases: StepPhase::NAMES.map(phase),
             output: phase(OUTPUT),
             overruns,
+            skipped_ticks,
+            frames,
             players: Share::of(&metrics.players, template[0].clone()),
             inputs: metrics.queue("inputs"),
             _zone: zone,
@@ -72,12 +80,23 @@ impl Gauges {
         self.phases[phase as usize].record(seconds);
     }
 
+    pub(crate) fn count_frames(&mut self, stats: ReplicationStats) {
+        for ((counter, counted), total) in
+            self.frames.iter_mut().zip([stats.frames, stats.skipped_frames])
+        {
+            if total > *counted {
+                counter.add(total - std::mem::replace(counted, total));
+            }
+        }
+    }
+
     /// Returns how long the tick took.
-    pub(crate) fn end_tick(&mut self, next_due: Instant) -> Duration {
+    pub(crate) fn end_tick(&mut self, next_due: Instant, interval: Duration) -> Duration {
         let seconds = self.lap();
         self.output.record(seconds);
         if self.last_mark > next_due {
             self.overruns.add(1);
+            self.skipped_ticks.add((self.last_mark - next_due).div_duration_f64(interval) as u64);
         }
         let length = self.last_mark - self.started;
         self.tick.record(length.as_secs_f64());

@@ -271,13 +271,14 @@ impl Running {
         self.permits.clear();
         self.shared.players.store(self.zone.player_count() as u32, Ordering::Relaxed);
         self.gauges.players.set(self.zone.player_count());
+        self.gauges.count_frames(self.zone.replication_stats());
         self.start_store_calls();
         self.deliver();
 
         let tick = Duration::from_millis(self.ledger.world.settings.tick_ms.into());
         (self.next_tick, self.is_awake) = (self.next_tick + tick, false);
         let falls_asleep = self.zone.is_idle() && self.inputs.is_empty();
-        self.shared.ticks.note(self.gauges.end_tick(self.next_tick), falls_asleep);
+        self.shared.ticks.note(self.gauges.end_tick(self.next_tick, tick), falls_asleep);
         if falls_asleep {
             self.gauges.inputs.set(0);
         } else {
