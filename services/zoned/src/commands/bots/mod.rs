@@ -49,6 +49,10 @@ pub(crate) struct Args {
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     seconds: u32,
 
+    /// Leave the times of the first S seconds out of the report, to measure a steady state
+    #[arg(long, env = "ZONED_WARM_UP_SECONDS", default_value_t = 0, value_name = "S")]
+    warm_up_seconds: u32,
+
     /// Bots are called PREFIX-1, PREFIX-2 and so on
     #[arg(long, env = "ZONED_NAME_PREFIX", default_value = "bot", value_name = "PREFIX")]
     name_prefix: String,
@@ -84,6 +88,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> Result<(), Failure> {
+    if args.warm_up_seconds >= args.seconds {
+        return Err(Failure::Misuse("--warm-up-seconds must be less than --seconds".into()));
+    }
     let mut urls: Vec<_> = args.url.split(',').collect();
     urls.iter().try_for_each(|url| check_url(url, &PLAY_SCHEMES))?;
     let names: Vec<_> = (1..=args.count).map(|it| format!("{}-{it}", args.name_prefix)).collect();
@@ -128,8 +135,16 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
     }
 
     let progress = ProgressBar::new(args.seconds.into());
+    let warm_up = Duration::from_secs(args.warm_up_seconds.into());
+    let playing = async {
+        if !warm_up.is_zero() {
+            sleep(warm_up).await;
+            tally.lock().forget_times();
+        }
+        sleep(length - warm_up).await;
+    };
     tokio::select! {
-        () = sleep(length) => {}
+        () = playing => {}
         () = signal => {}
         () = async { while bots.join_next().await.is_some() {} } => {}
         () = show(&progress, &tally, started) => {}

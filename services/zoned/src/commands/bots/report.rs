@@ -47,6 +47,11 @@ impl Report {
         self.first_error.get_or_insert_with(|| error.to_string());
     }
 
+    /// What went wrong still counts.
+    pub(super) fn forget_times(&mut self) {
+        (self.frame_gaps, self.interactions, self.transfers, self.pauses) = Default::default();
+    }
+
     /// Refusals and pauses are part of playing, and fail nothing.
     pub(super) fn verdict(&self, bots: u32) -> Result<(), String> {
         match &self.first_error {
