@@ -2,19 +2,24 @@
 
 mod engine;
 mod overlaps;
+#[cfg(feature = "rapier")]
+mod rapier;
 mod scenario;
 mod trial;
 
-use engine::{Engine, Rapier, Zoned};
+use engine::{Engine, Zoned};
+#[cfg(feature = "rapier")]
+use rapier::Rapier;
 use scenario::Scenario;
 use trial::Trial;
 
 use crate::report::Report;
-use crate::timings::{MEASURED_TICKS, TURN_TICKS, WARM_UP_TICKS};
+use crate::timings::{MEASURED_TICKS, Side, take_turns};
 
 const CROWD: usize = 10_000;
 
 /// Bodies walk between waypoints.
+#[cfg(feature = "rapier")]
 pub fn crowd() -> Report {
     let (mut report, ours, _) = compare::<Rapier>(Scenario::crowd(CROWD), Scenario::crowd(CROWD));
     report.require(ours.overlaps.mean() <= 0.035, "the mean overlap is at most 0.035");
@@ -23,6 +28,7 @@ pub fn crowd() -> Report {
 }
 
 /// Bodies press toward one point, and then walk home.
+#[cfg(feature = "rapier")]
 pub fn crush() -> Report {
     let (mut report, mut ours, theirs) =
         compare::<Rapier>(Scenario::crush(2000), Scenario::crush(2000));
@@ -32,7 +38,7 @@ pub fn crush() -> Report {
     report.require(ours.mean_speed() <= 0.1, "jitter is at most 0.1");
 
     ours.scenario.send_home();
-    ours.run(2 * WARM_UP_TICKS);
+    ours.run(2 * crate::timings::WARM_UP_TICKS);
     let share = ours.scenario.arrived_share();
     report.add("dispersed_share", share);
     report.require(share >= 0.99, "the pile disperses");
@@ -80,12 +86,7 @@ pub fn spawn() -> Report {
 
 fn compare<Peer: Engine>(ours: Scenario, theirs: Scenario) -> (Report, Trial<Zoned>, Trial<Peer>) {
     let (mut ours, mut theirs) = (Trial::<Zoned>::new(ours), Trial::<Peer>::new(theirs));
-    ours.run(WARM_UP_TICKS);
-    theirs.run(WARM_UP_TICKS);
-    for _ in 0..MEASURED_TICKS / TURN_TICKS {
-        ours.measure(TURN_TICKS);
-        theirs.measure(TURN_TICKS);
-    }
+    take_turns(&mut ours, &mut theirs);
 
     let mut report = Report::new(&ours.timings, Peer::NAME, &theirs.timings);
     report.add("overlap_mean", ours.overlaps.mean());

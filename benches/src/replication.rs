@@ -14,7 +14,7 @@ use trial::{Server, Trial};
 use zoned::Zoned;
 
 use crate::report::Report;
-use crate::timings::{MEASURED_TICKS, TURN_TICKS, WARM_UP_TICKS};
+use crate::timings::take_turns;
 
 const TOWN: usize = 10_000;
 
@@ -36,16 +36,10 @@ pub fn city() -> Report {
 
 fn compare<Peer: Server>(movers: usize, peer_movers: usize) -> Report {
     let (mut ours, mut theirs) = (Trial::<Zoned>::new(movers), Trial::<Peer>::new(peer_movers));
-    ours.run(WARM_UP_TICKS);
-    theirs.run(WARM_UP_TICKS);
-    for _ in 0..MEASURED_TICKS / TURN_TICKS {
-        ours.measure(TURN_TICKS);
-        theirs.measure(TURN_TICKS);
-    }
+    take_turns(&mut ours, &mut theirs);
 
     let mut report = Report::new(&ours.timings, Peer::NAME, &theirs.timings);
     let state_bytes = ours.server.state_bytes() as f64 / movers as f64;
-    report.add("times_peer", ours.timings.percentile_ms(50) / theirs.timings.percentile_ms(50));
     report.add("bytes_per_observer_s", ours.bytes_per_observer_s());
     report.add("peer_bytes_per_observer_s", theirs.bytes_per_observer_s());
     report.add("in_view", ours.findings.mean_in_view());

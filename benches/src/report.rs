@@ -1,10 +1,9 @@
-use std::process::ExitCode;
-
 use serde_json::{Map, Value};
 
 use crate::timings::Timings;
 
 /// The figures of a workload, and the checks of its output that failed.
+#[derive(Default)]
 pub struct Report {
     figures: Map<String, Value>,
     failures: Vec<&'static str>,
@@ -13,19 +12,31 @@ pub struct Report {
 impl Report {
     /// Starts with the times of a tick, ours and the peer's.
     pub fn new(ours: &Timings, peer: &str, theirs: &Timings) -> Self {
-        let mut report = Self { figures: Map::new(), failures: Vec::new() };
-        report.figures.insert("peer".into(), peer.into());
-        report.add("ms", ours.percentile_ms(50));
+        let mut report = Self::beside(peer, ours.percentile_ms(50), theirs.percentile_ms(50));
         report.add("p99_ms", ours.percentile_ms(99));
-        report.add("peer_ms", theirs.percentile_ms(50));
         report.add("peer_p99_ms", theirs.percentile_ms(99));
-        report.add("speedup", theirs.percentile_ms(50) / ours.percentile_ms(50));
+        report
+    }
+
+    /// Starts with one time of ours and one of the peer's.
+    pub fn beside(peer: &str, ms: f64, peer_ms: f64) -> Self {
+        let mut report = Self::default();
+        report.note("peer", peer);
+        report.add("ms", ms);
+        report.add("peer_ms", peer_ms);
+        report.add("speedup", peer_ms / ms);
+        report.add("times_peer", ms / peer_ms);
         report
     }
 
     /// Adds a figure.
     pub fn add(&mut self, name: &str, value: f64) {
-        self.figures.insert(name.into(), ((value * 1e5).round() / 1e5).into());
+        self.note(name, (value * 1e5).round() / 1e5);
+    }
+
+    /// Adds something other than one number.
+    pub fn note(&mut self, name: &str, value: impl Into<Value>) {
+        self.figures.insert(name.into(), value.into());
     }
 
     /// Fails the run unless `holds`. Times are never checked, because machines are noisy.
@@ -33,14 +44,16 @@ impl Report {
         self.failures.extend((!holds).then_some(claim));
     }
 
-    /// Prints the figures, and the failures on standard error.
-    pub fn print(self, as_json: bool) -> ExitCode {
+    /// Prints the figures, and the failures on standard error. Says whether there were none.
+    pub fn print(mut self, workload: &str, as_json: bool) -> bool {
+        self.figures.shift_insert(0, "workload".into(), workload.into());
         if as_json {
             println!("{}", Value::Object(self.figures));
         } else {
-            self.figures.iter().for_each(|(name, value)| println!("{name:27}{value}"));
+            self.figures.iter().for_each(|(name, value)| println!("{name:32}{value}"));
+            println!();
         }
-        self.failures.iter().for_each(|claim| eprintln!("does not hold: {claim}"));
-        if self.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        self.failures.iter().for_each(|claim| eprintln!("{workload}: does not hold: {claim}"));
+        self.failures.is_empty()
     }
 }

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use cpu_time::ProcessTime;
 
 /// The length of a tick.
@@ -11,20 +13,49 @@ pub const MEASURED_TICKS: usize = 400;
 
 /// The two sides take turns of this many ticks: long enough to run on warm caches, and short
 /// enough that a slow spell of the machine falls on both.
-pub const TURN_TICKS: usize = 50;
+const TURN_TICKS: usize = 50;
 
-/// The CPU time of each tick.
+/// One side of a comparison.
+pub trait Side {
+    /// Takes ticks that do not count.
+    fn run(&mut self, ticks: usize);
+
+    /// Takes ticks that do.
+    fn measure(&mut self, ticks: usize);
+}
+
+/// Warms both sides up, and measures them in turns.
+pub fn take_turns(ours: &mut impl Side, theirs: &mut impl Side) {
+    ours.run(WARM_UP_TICKS);
+    theirs.run(WARM_UP_TICKS);
+    for _ in 0..MEASURED_TICKS / TURN_TICKS {
+        ours.measure(TURN_TICKS);
+        theirs.measure(TURN_TICKS);
+    }
+}
+
+/// The times of ticks, or of calls.
 #[derive(Default)]
 pub struct Timings {
     samples_ms: Vec<f64>,
 }
 
 impl Timings {
-    /// Runs and times one tick.
+    /// Runs one tick, and notes its CPU time.
     pub fn time(&mut self, tick: impl FnOnce()) {
         let start = ProcessTime::now();
         tick();
-        self.samples_ms.push(start.elapsed().as_secs_f64() * 1e3);
+        self.note(start.elapsed());
+    }
+
+    /// Adds a time that was taken elsewhere.
+    pub fn note(&mut self, time: Duration) {
+        self.samples_ms.push(time.as_secs_f64() * 1e3);
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        self.samples_ms.len()
     }
 
     /// The time that `percent` of the ticks do not exceed.

@@ -34,6 +34,5 @@ mod starter;
 mod store;
 mod storm;
 mod telemetry;
-mod timings;
 mod tls;
 mod tokens;

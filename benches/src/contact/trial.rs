@@ -1,7 +1,7 @@
 use super::engine::Engine;
 use super::overlaps::Overlaps;
 use super::scenario::Scenario;
-use crate::timings::{TICK_SECONDS, Timings};
+use crate::timings::{Side, TICK_SECONDS, Timings};
 
 /// One engine on one scenario, and what was measured of it.
 pub struct Trial<E> {
@@ -25,16 +25,21 @@ impl<E: Engine> Trial<E> {
         Self { engine, scenario, timings, overlaps, distance: 0.0, moves: 0 }
     }
 
-    /// Runs ticks without measuring them.
-    pub fn run(&mut self, ticks: usize) {
+    /// The mean speed of the bodies over the measured ticks, in units a second.
+    pub fn mean_speed(&self) -> f64 {
+        self.distance / self.moves as f64 / f64::from(TICK_SECONDS)
+    }
+}
+
+impl<E: Engine> Side for Trial<E> {
+    fn run(&mut self, ticks: usize) {
         for _ in 0..ticks {
             let velocities = self.scenario.steer();
             self.engine.tick(&velocities, &mut self.scenario.positions);
         }
     }
 
-    /// Runs and measures ticks.
-    pub fn measure(&mut self, ticks: usize) {
+    fn measure(&mut self, ticks: usize) {
         for _ in 0..ticks {
             let velocities = self.scenario.steer();
             let Scenario { positions, radii, .. } = &mut self.scenario;
@@ -45,10 +50,5 @@ impl<E: Engine> Trial<E> {
             self.distance += ways.map(|(from, to)| f64::from(from.distance(*to))).sum::<f64>();
             self.moves += before.len();
         }
-    }
-
-    /// The mean speed of the bodies over the measured ticks, in units a second.
-    pub fn mean_speed(&self) -> f64 {
-        self.distance / self.moves as f64 / f64::from(TICK_SECONDS)
     }
 }

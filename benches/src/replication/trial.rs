@@ -1,7 +1,7 @@
 use glam::Vec2;
 
 use super::scenario::{Scenario, TOLERANCE, VIEW_RADIUS};
-use crate::timings::{TICK_SECONDS, Timings};
+use crate::timings::{Side, TICK_SECONDS, Timings};
 
 /// Every client decodes every frame. So many of them, in turn, are checked in a tick.
 const CHECKS_PER_TICK: usize = 50;
@@ -75,22 +75,6 @@ impl<S: Server> Trial<S> {
         Self { server: S::new(&scenario), timings, findings, scenario, bytes: 0, ticks: 0 }
     }
 
-    /// Runs ticks without measuring them.
-    pub fn run(&mut self, ticks: usize) {
-        (0..ticks).for_each(|_| _ = self.step(&mut Timings::default()));
-    }
-
-    /// Runs, measures and checks ticks.
-    pub fn measure(&mut self, ticks: usize) {
-        let mut timings = std::mem::take(&mut self.timings);
-        for _ in 0..ticks {
-            self.bytes += self.step(&mut timings);
-            self.ticks += 1;
-            (0..CHECKS_PER_TICK).for_each(|_| self.check_next_view());
-        }
-        self.timings = timings;
-    }
-
     /// The mean over the measured ticks.
     pub fn bytes_per_observer_s(&self) -> f64 {
         let seconds = self.ticks as f64 * f64::from(TICK_SECONDS);
@@ -120,6 +104,22 @@ impl<S: Server> Trial<S> {
         findings.faults += missing;
         findings.views += 1;
         findings.seen += view.len();
+    }
+}
+
+impl<S: Server> Side for Trial<S> {
+    fn run(&mut self, ticks: usize) {
+        (0..ticks).for_each(|_| _ = self.step(&mut Timings::default()));
+    }
+
+    fn measure(&mut self, ticks: usize) {
+        let mut timings = std::mem::take(&mut self.timings);
+        for _ in 0..ticks {
+            self.bytes += self.step(&mut timings);
+            self.ticks += 1;
+            (0..CHECKS_PER_TICK).for_each(|_| self.check_next_view());
+        }
+        self.timings = timings;
     }
 }
 

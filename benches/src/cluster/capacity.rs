@@ -1,0 +1,78 @@
+//! Whether one node and one gateway hold 2,000 players, in one zone or in many.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::fleet::{Fleet, all_played};
+use super::process::Process;
+use super::{MEASURED, Options, Result, TICK, WARM_UP, worlds};
+use crate::report::Report;
+
+const PLAYERS: usize = 2000;
+
+const PHASES: [&str; 7] =
+    ["inputs", "requests", "game", "movement", "triggers", "replication", "output"];
+
+/// How long the bots go on after the measured ticks, so that none leaves during them.
+const MARGIN: Duration = Duration::from_secs(2);
+
+pub async fn big_zone(options: &Options) -> Result<Report> {
+    let fleet = Fleet::start(options, worlds::big_zone()?, 1).await?;
+    measure(&fleet, "--trips 0", "town", 1).await
+}
+
+pub async fn many_instances(options: &Options) -> Result<Report> {
+    let fleet = Fleet::start(options, worlds::dungeons("", false)?, 1).await?;
+    measure(&fleet, "--party-size 4 --stay-ms 0 --trips 1", "cave", PLAYERS / 4).await
+}
+
+async fn measure(fleet: &Fleet, flags: &str, template: &str, zones: usize) -> Result<Report> {
+    let [warm_up, seconds] = [WARM_UP, WARM_UP + MEASURED + MARGIN].map(|it| it.as_secs());
+    let flags = format!("{flags} --warm-up-seconds {warm_up} --seconds {seconds}");
+    let (node, gateway) = (&fleet.nodes[0], &fleet.gateway);
+    let bots = fleet.bots(PLAYERS, &flags)?;
+    let is_playing =
+        async || gateway.metrics().await.ok().filter(|it| it.sum("sessions", "") > 0.0);
+    super::until("the first bot", is_playing).await?;
+    sleep_until(Instant::now() + WARM_UP).await;
+
+    let processes = [&node.process, &gateway.process, &fleet.redis.process, &bots];
+    let cpu_times = || processes.map(Process::cpu_time).into_iter().collect::<Result<Vec<_>>>();
+    let (first, cpu_before) = (node.metrics().await?, cpu_times()?);
+    sleep(MEASURED).await;
+    let (last, cpu_after) = (node.metrics().await?, cpu_times()?);
+    let is_full = [&first, &last].iter().all(|it| {
+        [it.sum("players", template), it.sum("zones", template)] == [PLAYERS as f64, zones as f64]
+    });
+    let memory_kb = [node.process.memory_kb()?, gateway.process.memory_kb()?];
+    let (seen, bots) = (last.since(&first), bots.json().await?);
+
+    let mut report =
+        Report::beside("the length of a tick", seen.tick_ms(0.5), TICK.as_secs_f64() * 1e3);
+    report.add("p99_ms", seen.tick_ms(0.99));
+    report.add("late_tick_share", seen.late_tick_share());
+    report.add("skipped_frame_share", seen.skipped_frame_share());
+    report.add("frames_per_s", seen.sum("frames_total", "sent") / MEASURED.as_secs_f64());
+    report.add(
+        "commits_per_s",
+        seen.sum("commit_duration_seconds_count", "committed") / MEASURED.as_secs_f64(),
+    );
+    report.note("bytes_per_observer_s", bots["bytes_per_bot_s"].clone());
+    report.note("interaction_ms", bots["interaction_ms"].clone());
+    report.note("frame_gap_ms", bots["frame_gap_ms"].clone());
+    for phase in PHASES {
+        let seconds = seen.sum("tick_phase_duration_seconds_sum", &format!("\"{phase}\""));
+        report.add(&format!("{phase}_mean_ms"), 1e3 * seconds / seen.ticks());
+    }
+    for (index, name) in ["node", "gateway", "redis", "bots"].into_iter().enumerate() {
+        let spent = cpu_after[index] - cpu_before[index];
+        report.add(&format!("{name}_cores"), spent.div_duration_f64(MEASURED));
+    }
+    report.add("node_mb", memory_kb[0] / 1e3);
+    report.add("gateway_mb", memory_kb[1] / 1e3);
+    report.require(is_full, "every player is in place throughout the measured ticks");
+    report.require(all_played(&bots), "every bot plays to the end");
+    report.require(bots["refusals"] == serde_json::json!({}), "every interaction is stored");
+    Ok(report)
+}

@@ -1,0 +1,96 @@
+//! Adds players to big-zone until it no longer holds them, and then doubles the most that it held.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::sleep;
+
+use super::fleet::Fleet;
+use super::metrics::Metrics;
+use super::process::Process;
+use super::{Options, Result, worlds};
+use crate::report::Report;
+
+/// Players come in groups of this size, each from its own process.
+const GROUP: usize = 1000;
+
+/// Half of what a gateway takes by default.
+const MAX_GROUPS: usize = 5;
+
+const STEP: Duration = Duration::from_secs(10);
+
+const OVERLOADED_STEPS: usize = 9;
+
+/// A zone holds its players while fewer ticks than this are late, and fewer frames skipped.
+const TOLERATED_SHARE: f64 = 0.01;
+
+pub async fn measure(options: &Options) -> Result<Report> {
+    let mut fleet = Fleet::start(options, worlds::big_zone()?, 1).await?;
+    let (mut groups, mut held) = (Vec::new(), 0);
+    while held == groups.len() && held < MAX_GROUPS {
+        groups.push(group(&fleet, groups.len())?);
+        sleep(STEP).await;
+        held += usize::from(holds(&watch(&fleet, STEP).await?));
+    }
+    if held == 0 {
+        return Err(format!("this machine does not hold {GROUP} players").into());
+    }
+    while groups.len() < 2 * held {
+        groups.push(group(&fleet, groups.len())?);
+    }
+
+    let (node, gateway) = (&fleet.nodes[0], &fleet.gateway);
+    let (before, mut memory_mb) = (node.metrics().await?, Vec::new());
+    for _ in 0..OVERLOADED_STEPS {
+        sleep(STEP).await;
+        memory_mb.push(((node.process.memory_kb()? + gateway.process.memory_kb()?) / 1e3).round());
+    }
+    let last = node.metrics().await?;
+    let (players, overloaded) = (last.sum("players", ""), last.since(&before));
+    for bots in &groups[1..] {
+        bots.signal("INT").await?;
+    }
+    let mut errors = Vec::new();
+    for bots in groups.drain(1..) {
+        errors.push(bots.json().await?["errors"].clone());
+    }
+    sleep(STEP).await;
+    let recovered = watch(&fleet, STEP).await?;
+
+    let mut report = Report::default();
+    report.note("players_held", held * GROUP);
+    report.note("players_offered", 2 * held * GROUP);
+    report.add("players_in", players);
+    report.add("ms", overloaded.tick_ms(0.5));
+    report.add("late_tick_share", overloaded.late_tick_share());
+    report.add("skipped_frame_share", overloaded.skipped_frame_share());
+    report.add("recovered_late_tick_share", recovered.late_tick_share());
+    report.note("bots_errors", errors);
+    report.note("memory_mb", json!(memory_mb));
+    let (failed_renewals, failovers) = (
+        node.metrics().await?.sum("lease_renewals_total", "failed"),
+        gateway.metrics().await?.sum("failovers_total", ""),
+    );
+    report.add("failed_renewals", failed_renewals);
+    report.require(failovers == 0.0, "no session loses its node");
+    report.require(fleet.town().await?["epoch"] == 1, "the zone never restarts");
+    let is_bounded = memory_mb[OVERLOADED_STEPS - 1] <= 1.25 * memory_mb[OVERLOADED_STEPS / 2];
+    report.require(is_bounded, "memory grows by at most a quarter in the second half");
+    let is_running = fleet.nodes[0].process.is_running() && fleet.gateway.process.is_running();
+    report.require(is_running, "no server crashes");
+    Ok(report)
+}
+
+fn group(fleet: &Fleet, index: usize) -> Result<Process> {
+    fleet.bots(GROUP, &format!("--trips 0 --seconds 600 --name-prefix group{index} --seed {index}"))
+}
+
+async fn watch(fleet: &Fleet, length: Duration) -> Result<Metrics> {
+    let before = fleet.nodes[0].metrics().await?;
+    sleep(length).await;
+    Ok(fleet.nodes[0].metrics().await?.since(&before))
+}
+
+fn holds(seen: &Metrics) -> bool {
+    seen.late_tick_share() < TOLERATED_SHARE && seen.skipped_frame_share() < TOLERATED_SHARE
+}
