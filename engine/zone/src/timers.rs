@@ -11,35 +11,42 @@ pub(crate) type TimerKey = (Option<Entity>, Name);
 
 #[derive(Default)]
 pub(crate) struct Timers {
-    due_ms: BTreeMap<TimerKey, u64>,
+    /// By owner and then by name, so that looking one up allocates nothing.
+    due_ms: BTreeMap<Option<Entity>, BTreeMap<Name, u64>>,
     in_order: BTreeSet<(u64, TimerKey)>,
 }
 
 impl Timers {
-    pub(crate) fn set(&mut self, key: TimerKey, due_ms: u64) {
-        self.cancel(&key);
-        self.in_order.insert((due_ms, key.clone()));
-        self.due_ms.insert(key, due_ms);
+    pub(crate) fn set(&mut self, (owner, name): TimerKey, due_ms: u64) {
+        self.cancel(owner, &name);
+        self.in_order.insert((due_ms, (owner, name.clone())));
+        self.due_ms.entry(owner).or_default().insert(name, due_ms);
     }
 
-    fn cancel(&mut self, key: &TimerKey) -> bool {
-        self.due_ms.remove(key).is_some_and(|due_ms| self.in_order.remove(&(due_ms, key.clone())))
+    fn has(&self, owner: Option<Entity>, name: &str) -> bool {
+        self.due_ms.get(&owner).is_some_and(|own| own.contains_key(name))
+    }
+
+    fn cancel(&mut self, owner: Option<Entity>, name: &str) -> bool {
+        let timer = self.due_ms.get_mut(&owner).and_then(|own| own.remove_entry(name));
+        timer.is_some_and(|(name, due_ms)| self.in_order.remove(&(due_ms, (owner, name))))
     }
 
     /// The timers of an entity or of the zone, with when each is due.
     pub(crate) fn of(&self, owner: Option<Entity>) -> impl Iterator<Item = (&Name, u64)> {
-        let from = self.due_ms.range((owner, Name::default())..);
-        from.take_while(move |((it, _), _)| *it == owner).map(|((_, name), due)| (name, *due))
+        self.due_ms.get(&owner).into_iter().flatten().map(|(name, due_ms)| (name, *due_ms))
     }
 
     pub(crate) fn forget(&mut self, entity: Entity) {
-        let names: Vec<_> = self.of(Some(entity)).map(|(name, _)| name.clone()).collect();
-        names.into_iter().for_each(|name| _ = self.cancel(&(Some(entity), name)));
+        for (name, due_ms) in self.due_ms.remove(&Some(entity)).unwrap_or_default() {
+            self.in_order.remove(&(due_ms, (Some(entity), name)));
+        }
     }
 }
 
-/// A timer rings once, in the first tick at or after its time. Setting one of the same name replaces
-/// it. Timers are saved with the zone, and one that fell due while the zone slept rings as it wakes.
+/// A timer rings once, in the first tick at or after its time. Setting one of the same name
+/// replaces it. Timers are saved with the zone, and one that fell due while the zone slept rings as
+/// it wakes.
 ///
 /// # Errors
 /// The name is unfit, the entity has gone, or the zone has 262,144 timers.
@@ -62,22 +69,22 @@ impl Scene {
 
     /// Stops one of the zone's timers, and says whether it was running.
     pub fn cancel_timer(&mut self, name: &str) -> bool {
-        self.timers.cancel(&(None, name.into()))
+        self.timers.cancel(None, name)
     }
 
     /// Stops one of an entity's timers, and says whether it was running.
     pub fn cancel_entity_timer(&mut self, entity: impl Into<Entity>, name: &str) -> bool {
-        self.timers.cancel(&(Some(entity.into()), name.into()))
+        self.timers.cancel(Some(entity.into()), name)
     }
 
     /// Whether one of the zone's timers is running.
     pub fn has_timer(&self, name: &str) -> bool {
-        self.timers.of(None).any(|(it, _)| &**it == name)
+        self.timers.has(None, name)
     }
 
     /// Whether one of an entity's timers is running, which makes a handy cooldown.
     pub fn has_entity_timer(&self, entity: impl Into<Entity>, name: &str) -> bool {
-        self.timers.of(Some(entity.into())).any(|(it, _)| &**it == name)
+        self.timers.has(Some(entity.into()), name)
     }
 
     pub(crate) fn run_timers(&mut self, game: &mut dyn Game) {
@@ -85,7 +92,7 @@ impl Scene {
             && *due_ms <= self.now_ms
         {
             let key = key.clone();
-            self.timers.cancel(&key);
+            self.timers.cancel(key.0, &key.1);
             match key {
                 (Some(entity), name) => game.entity_timer(self, entity, &name),
                 (None, name) => game.timer(self, &name),
@@ -96,7 +103,7 @@ impl Scene {
     /// A timer is never due in the tick that set it, so one that sets itself cannot hold the tick.
     fn start_timer(&mut self, key: TimerKey, after_ms: u64) -> Result<(), SceneError> {
         check_name(&key.1).map_err(|it| SceneError::Invalid(format!("a timer's name {it}")))?;
-        if self.timers.due_ms.len() >= MAX_TIMERS && !self.timers.due_ms.contains_key(&key) {
+        if self.timers.in_order.len() >= MAX_TIMERS && !self.timers.has(key.0, &key.1) {
             return Err(SceneError::Invalid(format!("a zone has at most {MAX_TIMERS} timers")));
         }
         self.timers.set(key, self.now_ms.saturating_add(after_ms.max(1)));

@@ -14,6 +14,8 @@ fn timers_ring_once_in_order_unless_replaced_cancelled_or_orphaned() {
     [kept, gone].into_iter().for_each(|pawn| scene.set_entity_timer(pawn, "bite", 110).unwrap());
     assert!(scene.cancel_timer("never") && scene.despawn(gone) && scene.has_timer("late"));
     assert!(scene.set_entity_timer(gone, "bite", 1).is_err() && scene.set_timer("", 1).is_err());
+    assert!(scene.has_entity_timer(kept, "bite") && !scene.has_entity_timer(gone, "bite"));
+    assert!(!scene.has_timer("bite") && !scene.cancel_entity_timer(kept, "late"));
 
     table.run(2);
     assert_eq!(witness.take(), []);
