@@ -16,7 +16,8 @@ const INTERVAL_MS: u64 = 1800;
 /// How long a leaver's part is kept for a return that outruns its checkpoint.
 const DEPARTURE_MEMORY_MS: u64 = 10_000;
 
-/// A zone's or a character's game state, which the store does not read. It is empty until it is set.
+/// A zone's or a character's game state, which the store does not read. It is empty until it is
+/// set.
 pub type SavedState = Arc<[u8]>;
 
 /// What has changed since the last one. Even an empty one tests the zone's fence.
@@ -53,8 +54,10 @@ pub(crate) struct GameState {
 pub(crate) struct Checkpoints {
     due_ms: u64,
     zone: GameState,
-    /// A checkpoint that waits for the game's calls up to this one. Stored before them, it could say
-    /// that a boss is dead whose loot a crash then loses.
+    /// Whether the last step left the zone free to sleep, and nothing has come in since.
+    is_at_rest: bool,
+    /// A checkpoint that waits for the game's calls up to this one. Stored before them, it could
+    /// say that a boss is dead whose loot a crash then loses.
     held: Option<(CallId, Checkpoint)>,
     unsaved_leavers: BTreeMap<Name, SavedPlayer>,
     departures: BTreeMap<Name, (SavedPlayer, u64)>,
@@ -89,6 +92,10 @@ impl GameState {
 }
 
 impl Checkpoints {
+    pub(crate) fn note_input(&mut self) {
+        self.is_at_rest = false;
+    }
+
     pub(crate) fn note_departure(&mut self, avatar: &Avatar, now_ms: u64) {
         let last = saved(avatar, Some(avatar.state.bytes.clone()), true);
         self.held.iter_mut().for_each(|(_, held)| drop(held.players.remove(&avatar.name)));
@@ -115,8 +122,10 @@ impl Checkpoints {
             self.due_ms = scene.now_ms + INTERVAL_MS;
             self.departures.retain(|_, (_, left_ms)| scene.now_ms < *left_ms + DEPARTURE_MEMORY_MS);
         }
-        // An empty zone stops stepping, so its state cannot wait for the interval.
-        let is_last = scene.avatars.is_empty() && scene.requests.is_empty() && requests.is_empty();
+        // An empty zone stops stepping, so its state cannot wait for the interval. One that is
+        // stepped again without an input is not being put to sleep.
+        let is_empty = scene.avatars.is_empty() && scene.requests.is_empty() && requests.is_empty();
+        let is_last = !std::mem::replace(&mut self.is_at_rest, is_empty) && is_empty;
         if is_last || is_due && self.held.is_none() {
             self.hold(scene, game);
         }

@@ -178,7 +178,8 @@ impl Zone {
     }
 
     fn take(&mut self, input: Input, out: &mut Outputs) {
-        let Self { scene, game, requests, .. } = self;
+        let Self { scene, game, requests, checkpoints, .. } = self;
+        checkpoints.note_input();
         match input {
             Input::Join(arrival) => self.join(*arrival),
             Input::Leave(session) => self.leave(session),

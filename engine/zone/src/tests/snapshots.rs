@@ -20,7 +20,8 @@ fn world(more: &str) -> World {
 
 fn den(count: u32) -> String {
     format!(
-        r#""spawners": [{{"id": "den", "kind": "ball", "at": [20, 20], "radius": 4, "count": {count}, "tags": ["enemy"]}}]"#
+        r#""spawners": [{{"id": "den", "kind": "ball", "at": [20, 20], "radius": 4,
+        "count": {count}, "tags": ["enemy"]}}]"#
     )
 }
 
@@ -168,4 +169,24 @@ fn a_snapshot_fits_an_edited_world_as_far_as_it_can() {
 
     table.reload(world(&den(5)));
     assert_eq!(table.pawns().len(), 8);
+}
+
+#[test]
+fn an_empty_zone_saves_after_each_input_and_otherwise_at_intervals() {
+    struct Ticks;
+    impl Game for Ticks {
+        fn save(&self, scene: &Scene) -> Option<Saved> {
+            Some(Saved::of(&scene.tick()))
+        }
+    }
+    let mut table = Table::new(&arena("", "", ""), Ticks);
+    let mut saves = |input: Option<Input>, ticks| {
+        let before = table.stored.zone_state.clone();
+        table.inputs.extend(input);
+        table.run(ticks);
+        table.stored.zone_state != before
+    };
+    let news = Input::Learned { facts: Vec::new(), loaded: Vec::new() };
+    assert!(saves(None, 2));
+    assert_eq!([saves(None, 10), saves(Some(news), 1), saves(None, 36)], [false, true, true]);
 }
