@@ -72,6 +72,13 @@ pub(super) fn conventional_role(thing: &Thing) -> Option<Role> {
 /// Warns of what a map shows and its zone lacks. Other maps may refer to markers in this one, so
 /// this comes after all have been read.
 pub(super) fn report_left_out(sketch: &Sketch, parts: &[Part<'_>], catalog: Option<&Catalog>) {
+    if !sketch.own_properties.is_empty() {
+        let (zone, names) = (&sketch.name, listed(&sketch.own_properties));
+        sketch.warn(
+            sketch.offset,
+            format!("map {zone:?} has properties, which are not read: {names}"),
+        );
+    }
     let unused = parts.iter().filter(|it| !it.thing.is_referred_to.get());
     let mut reasons = BTreeMap::<_, Vec<_>>::new();
     for Part { thing, .. } in unused.clone().filter(|it| it.role.is_none() || it.is_nameless()) {
@@ -80,10 +87,7 @@ pub(super) fn report_left_out(sketch: &Sketch, parts: &[Part<'_>], catalog: Opti
     }
     let definitions: Vec<_> = catalog.iter().flat_map(|it| it.ids.names()).collect();
     for ((class, layer), things) in reasons {
-        let named: Vec<_> = things.iter().take(MAX_NAMED).map(|it| &*it.id).collect();
-        let more = things.len() - named.len();
-        let ids =
-            named.join(", ") + &if more == 0 { String::new() } else { format!(" and {more} more") };
+        let ids = listed(things.iter().map(|it| &it.id));
         let message = match (class, nearest(class, &definitions)) {
             ("", _) if catalog.is_none() => format!(
                 "objects without a class on layer {layer:?} need a rule to be in a world: {ids}"
@@ -93,7 +97,8 @@ pub(super) fn report_left_out(sketch: &Sketch, parts: &[Part<'_>], catalog: Opti
                 format!("class {class:?} has no definition and no rule, and is left out: {ids}")
             }
             (_, Some(near)) => format!(
-                "class {class:?} has no definition and no rule, and is left out: {ids}; did you mean {near:?}?"
+                "class {class:?} has no definition and no rule, and is left out: {ids}; \
+                 did you mean {near:?}?"
             ),
         };
         sketch.warn(things[0].offset, message);
@@ -119,5 +124,15 @@ pub(super) fn report_left_out(sketch: &Sketch, parts: &[Part<'_>], catalog: Opti
                 format!("the zone has no walls: no rule makes any of the IntGrid {name:?}"),
             );
         }
+    }
+}
+
+/// The first few of `names`, and how many more there are.
+fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let mut names = names.into_iter().map(String::as_str);
+    let named = names.by_ref().take(MAX_NAMED).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
     }
 }

@@ -152,7 +152,8 @@ impl<'a> Sketchbook<'a> {
         keys.iter().map(|(key, value)| Ok((key.clone(), resolve(key, value)?))).collect()
     }
 
-    /// A portal's keys. `to` may be a zone, a map's file or an object, and `arrive` an object there.
+    /// A portal's keys. `to` may be a zone, a map's file or an object, and `arrive` an object
+    /// there.
     pub(super) fn resolve_portal(
         &self,
         home: &'a Sketch,

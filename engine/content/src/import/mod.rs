@@ -1,8 +1,8 @@
 //! Turns Tiled's and LDtk's maps into zones.
 //!
-//! An editor's importer draws a [`Sketch`] of what a map shows. The world's [`Mapping`] then gives each
-//! thing in it a role, and the result is written as a zone file and read like any other, with its
-//! problems reported at their places in the editor's file.
+//! An editor's importer draws a [`Sketch`] of what a map shows. The world's [`Mapping`] then gives
+//! each thing in it a role, and the result is written as a zone file and read like any other, with
+//! its problems reported at their places in the editor's file.
 
 mod casting;
 mod figure;
@@ -75,7 +75,8 @@ pub(crate) struct Zones {
     pub(crate) plots: Vec<Plot>,
 }
 
-/// The zones in the files that were `found`. Without a `catalog`, every class counts as a definition.
+/// The zones in the files that were `found`. Without a `catalog`, every class counts as a
+/// definition.
 pub(crate) fn zones(
     files: &Files<'_>,
     found: &[Rc<Document>],

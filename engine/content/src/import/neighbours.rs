@@ -62,8 +62,8 @@ pub(crate) fn join(maps: &mut [Map], plots: &[Plot], settings: &Settings) {
 }
 
 impl Side<'_> {
-    /// A portal for each tile of the edge at which a player has room on both sides. A portal has one
-    /// arrival, so this is what lets players come out where they went in.
+    /// A portal for each tile of the edge at which a player has room on both sides. A portal has
+    /// one arrival, so this is what lets players come out where they went in.
     fn portals_to(
         &self,
         other: &Self,

@@ -25,6 +25,8 @@ pub(super) struct Sketch {
     pub(super) tile_size: Option<DVec2>,
     pub(super) site: Option<Site>,
     pub(super) things: Vec<Thing>,
+    /// The names of the properties that are set on the map itself.
+    pub(super) own_properties: Vec<String>,
     /// The things by id and by name.
     pub(super) index: OnceCell<BTreeMap<String, usize>>,
 }

@@ -61,7 +61,8 @@ impl Walls {
             Shape::polygon(&outline).map_err(|error| format!("cannot be a wall: {error}"))?;
         }
         for place in places {
-            let polygon = || json!({"polygon": corners.iter().map(|it| (it + place).to_array()).collect::<Vec<_>>()});
+            let moved = corners.iter().map(|it| (it + place).to_array());
+            let polygon = || json!({"polygon": Vec::from_iter(moved)});
             let shape = figure.moved(*place).footprint().unwrap_or_else(polygon);
             self.others.push((thing.offset, with(shape, keys)));
         }
@@ -94,7 +95,8 @@ impl Walls {
         }
         if self.is_overfull() {
             return Err(format!(
-                "its walls have more than {MAX_BOXES} boxes, or more than {MAX_CORNERS} corners once merged"
+                "its walls have more than {MAX_BOXES} boxes, \
+                 or more than {MAX_CORNERS} corners once merged"
             ));
         }
         Ok(self.others)

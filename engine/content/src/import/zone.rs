@@ -143,7 +143,8 @@ impl<'a> Writer<'a> {
         rule.iter().flat_map(|it| &it.links).try_for_each(|link| self.add_links(thing, link))
     }
 
-    /// One link for each object that `from` and `target` name. Either is `thing` if it is not given.
+    /// One link for each object that `from` and `target` name. Either is `thing` if it is not
+    /// given.
     fn add_links(&mut self, thing: &Thing, template: &Properties) -> Result<(), Fault> {
         let mut filled = fill(template, thing)?;
         let [sources, targets] = ["from", "target"].map(|key| match filled.remove(key) {

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use glam::DVec2;
 
 use super::figure::Extent;
+use super::property::Property;
 use super::sketch::{Site, Sketch};
 use crate::files::Files;
 use crate::reader::{Document, Value};
@@ -53,7 +54,8 @@ impl<'a> Project<'a> {
         let version = root.need("jsonVersion")?;
         if let Some(old) = version.text().filter(|it| it.starts_with("0.")) {
             return version.error(format!(
-                "LDtk {old} gave entities no ids to store them under; save the project with 1.0 or later"
+                "LDtk {old} gave entities no ids to store them under; \
+                 save the project with 1.0 or later"
             ));
         }
         let defs = root.need("defs")?;
@@ -103,6 +105,13 @@ impl<'a> Project<'a> {
             return listed.error(format!("level {name:?} has no \"layerInstances\" in {file:?}"));
         };
         let things = layers.list()?.iter().filter_map(|it| self.layer(it)).flatten().collect();
+        let is_set = |field: &Value<'_>| {
+            field
+                .get("__value")
+                .and_then(|it| it.json())
+                .is_some_and(|it| Property::from(it).is_set())
+        };
+        let fields = level.items("fieldInstances").into_iter().filter(is_set);
         Some(Sketch {
             document: document.clone(),
             offset: level.offset(),
@@ -112,6 +121,7 @@ impl<'a> Project<'a> {
             tile_size: Some(DVec2::splat(self.tile_size)),
             site: None,
             things,
+            own_properties: fields.map(|it| it.label("__identifier").to_owned()).collect(),
             index: Default::default(),
         })
     }

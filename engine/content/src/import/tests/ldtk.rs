@@ -3,12 +3,15 @@ use serde_json::{Value as Json, json};
 use super::*;
 
 pub(super) fn project(levels: Json) -> Json {
-    json!({"jsonVersion": "1.5.3", "defaultGridSize": 16, "worldLayout": "Free", "levels": levels, "defs": {
+    json!({"jsonVersion": "1.5.3", "defaultGridSize": 16, "worldLayout": "Free", "levels": levels,
+        "defs": {
         "layers": [{"uid": 1, "__type": "IntGrid", "gridSize": 16,
-            "intGridValues": [{"value": 1, "identifier": "rock"}, {"value": 2, "identifier": "water", "groupUid": 1}],
+            "intGridValues": [{"value": 1, "identifier": "rock"},
+                {"value": 2, "identifier": "water", "groupUid": 1}],
             "intGridValuesGroups": [{"uid": 1, "identifier": "liquid"}]}],
         "entities": [{"uid": 2, "renderMode": "Ellipse"}],
-        "tilesets": [{"uid": 3, "tileGridSize": 16, "enumTags": [{"enumValueId": "Solid", "tileIds": [7]}]}]}})
+        "tilesets": [{"uid": 3, "tileGridSize": 16,
+            "enumTags": [{"enumValueId": "Solid", "tileIds": [7]}]}]}})
 }
 
 /// A level of 4 by 4 tiles, with a player in its first.
@@ -20,11 +23,13 @@ pub(super) fn level(name: &str, [x, y]: [i32; 2], mut layers: Vec<Json>) -> Json
 
 fn int_grid(name: &str, cells: &str) -> Json {
     let csv: Vec<_> = cells.chars().filter_map(|it| it.to_digit(10)).collect();
-    json!({"__identifier": name, "__type": "IntGrid", "layerDefUid": 1, "__gridSize": 16, "__cWid": 4, "__cHei": 4, "intGridCsv": csv})
+    json!({"__identifier": name, "__type": "IntGrid", "layerDefUid": 1, "__gridSize": 16,
+        "__cWid": 4, "__cHei": 4, "intGridCsv": csv})
 }
 
 pub(super) fn entities(list: Json) -> Json {
-    json!({"__identifier": "Entities", "__type": "Entities", "__gridSize": 16, "entityInstances": list})
+    json!({"__identifier": "Entities", "__type": "Entities", "__gridSize": 16,
+        "entityInstances": list})
 }
 
 pub(super) fn entity(name: &str, iid: &str, px: [i32; 2], fields: Json) -> Json {
@@ -60,7 +65,8 @@ fn an_entity_lies_around_its_pivot_on_a_layer_with_an_offset() {
 
 #[test]
 fn walls_come_from_a_collision_layer_or_from_the_values_and_tiles_that_rules_name() {
-    let tiles = json!({"__identifier": "Props", "__type": "Tiles", "__gridSize": 16, "__tilesetDefUid": 3,
+    let tiles = json!({"__identifier": "Props", "__type": "Tiles", "__gridSize": 16,
+        "__tilesetDefUid": 3,
         "gridTiles": [{"px": [48, 0], "t": 7}, {"px": [32, 0], "t": 8}]});
     let with = |name| {
         project(json!([level(
@@ -115,7 +121,8 @@ fn a_reference_leads_into_another_world_and_a_separate_level_file() {
         vec![entities(json!([entity("Portal", "p", [32, 32], json!({"to": to}))]))],
     );
     let far = level("far", [0, 0], vec![]);
-    let listed = json!({"identifier": "map", "iid": "far-iid", "layerInstances": null, "externalRelPath": "game/far.ldtkl"});
+    let listed = json!({"identifier": "map", "iid": "far-iid", "layerInstances": null,
+        "externalRelPath": "game/far.ldtkl"});
     let mut project = project(json!([]));
     project["worlds"] =
         json!([{"identifier": "Up", "levels": [here]}, {"identifier": "Down", "levels": [listed]}]);
@@ -154,4 +161,13 @@ fn a_level_file_serves_one_level() {
             .map(|it| it.to_string());
     let report = world("", &[("game.ldtk", &project), ("one.ldtkl", &level)]);
     assert_one_problem(&report, r#"level "copy" shares "one.ldtkl" with another"#);
+}
+
+#[test]
+fn the_fields_of_a_whole_level_get_a_warning() {
+    let mut map = level("map", [0, 0], Vec::new());
+    let fields = json!({"boss": null, "music": "harp", "waves": []});
+    map["fieldInstances"] = entity("", "", [0, 0], fields)["fieldInstances"].take();
+    let problems = problems(&check("", &project(json!([map]))));
+    assert!(matches!(&problems[..], [it] if it.ends_with("are not read: music")), "{problems:?}");
 }

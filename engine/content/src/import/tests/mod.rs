@@ -11,8 +11,10 @@ use crate::{Map, Report, check_files, union_area};
 const SETTINGS: &str = "name = 'test'\nstart_zone = 'map'\n";
 
 const CATALOG: &str = r#"{"definitions": [
-    {"id": "chest", "rule": "flag"}, {"id": "door", "rule": "flag"}, {"id": "door.red", "rule": "flag"},
-    {"id": "lever", "rule": "flag", "event_ids": ["pulled"]}, {"id": "lift", "rule": "clock_epoch"}]}"#;
+    {"id": "chest", "rule": "flag"}, {"id": "door", "rule": "flag"},
+     {"id": "door.red", "rule": "flag"},
+    {"id": "lever", "rule": "flag", "event_ids": ["pulled"]},
+     {"id": "lift", "rule": "clock_epoch"}]}"#;
 
 /// A map of 10 by 10 tiles of 16 pixels. Its last line is a spawn in the last corner.
 fn tmx(body: &str) -> String {

@@ -1,6 +1,7 @@
 use super::*;
 
-/// A tile-sized object in the column of its id, with properties written as `name=value` or `name=#id`.
+/// A tile-sized object in the column of its id, with properties written as `name=value` or
+/// `name=#id`.
 fn object(id: u32, class: &str, properties: &str) -> String {
     let property = |it: &str| match it.split_once('=').unwrap() {
         (name, value) if value.starts_with('#') => {
@@ -10,8 +11,8 @@ fn object(id: u32, class: &str, properties: &str) -> String {
     };
     let properties: String = properties.split_whitespace().map(property).collect();
     format!(
-        r#"<objectgroup name="things"><object id="{id}" name="n{id}" type="{class}" x="{}" y="16" width="16" height="16"><properties>{properties}</properties></object></objectgroup>
-"#,
+        "<objectgroup name='things'><object id='{id}' name='n{id}' type='{class}' x='{}' y='16' \
+         width='16' height='16'><properties>{properties}</properties></object></objectgroup>\n",
         id * 16
     )
 }
@@ -58,7 +59,8 @@ fn links_follow_references_and_names_in_either_direction() {
 fn a_path_follows_the_polyline_that_a_property_refers_to() {
     let rules =
         "import.rules = [{ class = 'lift', set = { path = { points = '{track}', speed = 2 } } }]";
-    let track = r#"<objectgroup><object id="5" x="32" y="32"><polyline points="0,0 16,0"/></object></objectgroup>"#;
+    let track = r#"<objectgroup><object id="5" x="32" y="32"><polyline points="0,0 16,0"/>
+        </object></objectgroup>"#;
     let map = import(rules, &(object(1, "lift", "track=#5") + track));
     let points: Vec<_> =
         map.objects[0].path.iter().flat_map(|it| &it.points).map(|it| [it.x, it.z]).collect();
@@ -67,7 +69,8 @@ fn a_path_follows_the_polyline_that_a_property_refers_to() {
 
 #[test]
 fn a_portal_leads_to_a_maps_file_and_arrives_at_a_marker_there() {
-    let settings = "import.rules = [{ class = 'Exit', as = 'portal', set = { to = '{map}', arrive = '{door}' } }]
+    let settings = "import.rules = [
+            { class = 'Exit', as = 'portal', set = { to = '{map}', arrive = '{door}' } }]
         import.zones.cave = { id = 'mine', template = true }";
     let (map, cave) =
         (tmx(&object(1, "Exit", "map=../maps/cave.tmx door=n2")), tmx(&object(2, "", "")));
@@ -79,11 +82,14 @@ fn a_portal_leads_to_a_maps_file_and_arrives_at_a_marker_there() {
 
 #[test]
 fn painted_tiles_can_be_objects_and_rules_can_pick_among_colliders() {
-    let body = r#"<tileset firstgid="1" tilewidth="16" tileheight="16"><tile id="0" type="chest"/><tile id="1" type="tree"><objectgroup>
-        <object type="trunk" width="8" height="8"/><object type="shade" width="16" height="16"/></objectgroup></tile></tileset>
+    let body = r#"<tileset firstgid="1" tilewidth="16" tileheight="16"><tile id="0" type="chest"/>
+        <tile id="1" type="tree"><objectgroup>
+        <object type="trunk" width="8" height="8"/><object type="shade" width="16" height="16"/>
+            </objectgroup></tile></tileset>
         <layer name="props" width="3" height="1"><data encoding="csv">1,2,1</data></layer>"#;
     let map = import(
-        "import.rules = [{ class = 'chest' }, { class = 'tree', as = 'wall', colliders = 'trunk' }]",
+        "import.rules = [{ class = 'chest' },
+            { class = 'tree', as = 'wall', colliders = 'trunk' }]",
         body,
     );
     let ids: Vec<_> = map.objects.iter().map(|it| &*it.id).collect();
@@ -96,7 +102,10 @@ fn a_mistake_in_the_mapping_is_reported_where_it_can_be_mended() {
     for (settings, expected) in [
         (
             "rules = [{ class = 'levre' }]",
-            r#"world.toml:3:17: warning: the rule applies to nothing: unknown class "levre"; did you mean "lever"?"#,
+            concat!(
+                "world.toml:3:17: warning: the rule applies to nothing: ",
+                r#"unknown class "levre"; did you mean "lever"?"#
+            ),
         ),
         (
             "rules = [{ class = 'lever', as = 'wal' }]",

@@ -36,7 +36,8 @@ fn a_polygon_is_patrolled_in_a_loop_and_a_polyline_there_and_back() {
         let referred = spawner(
             "import.rules = [{ class = 'guard', as = 'spawner', set = { route = '{beat}' } }]",
             &format!(
-                r#"<object id="1" type="guard" x="16" y="16"><properties><property name="beat" type="object" value="2"/></properties></object>
+                r#"<object id="1" type="guard" x="16" y="16"><properties>
+                <property name="beat" type="object" value="2"/></properties></object>
                 <object id="2" x="32" y="32">{shape}</object>"#
             ),
         );
@@ -49,13 +50,16 @@ fn a_polygon_is_patrolled_in_a_loop_and_a_polyline_there_and_back() {
 
 #[test]
 fn a_spawner_takes_its_area_from_its_shape_and_the_rest_from_its_properties() {
-    let properties = r#"<properties><property name="kind" value="guard"/><property name="behaviour" value="wander"/>
-        <property name="count" type="int" value="3"/><property name="speed" type="float" value="1.5"/></properties>"#;
+    let properties = r#"<properties><property name="kind" value="guard"/>
+        <property name="behaviour" value="wander"/>
+        <property name="count" type="int" value="3"/>
+            <property name="speed" type="float" value="1.5"/></properties>"#;
     for shape in ["<ellipse/>", r#"<polygon points="0,0 64,0 64,64 0,64"/>"#] {
         let it = spawner(
             "",
             &format!(
-                r#"<object id="1" type="Spawner" x="16" y="32" width="64" height="64">{properties}{shape}</object>"#
+                r#"<object id="1" type="Spawner" x="16" y="32" width="64"
+                height="64">{properties}{shape}</object>"#
             ),
         );
         assert_eq!(
@@ -74,7 +78,8 @@ fn a_spawner_that_could_not_work_is_named() {
         (r#"x="32" name="guard""#, r#""at" puts a pawn in the wall"#),
     ] {
         let map = tmx(&format!(
-            r#"{block}<objectgroup><object id="1" type="spawner" y="32" {attributes}/></objectgroup>"#
+            r#"{block}<objectgroup><object id="1" type="spawner" y="32" {attributes}/>
+            </objectgroup>"#
         ));
         assert_one_problem(&world(PROFILES, &[("map.tmx", &map)]), expected);
     }
@@ -83,7 +88,8 @@ fn a_spawner_that_could_not_work_is_named() {
 #[test]
 fn ldtk_points_are_patrolled_as_the_editor_joins_them() {
     let settings = format!(
-        "{PROFILES}import.rules = [{{ class = 'Mob', as = 'spawner', set = {{ route = '{{patrol}}' }} }}]"
+        "{PROFILES}import.rules = [
+            {{ class = 'Mob', as = 'spawner', set = {{ route = '{{patrol}}' }} }}]"
     );
     let (one, two) = (json!({"cx": 3, "cy": 1}), json!([{"cx": 3, "cy": 1}, {"cx": 3, "cy": 3}]));
     let (start, first, second) = ([1.5, 1.5], [3.5, 1.5], [3.5, 3.5]);

@@ -17,7 +17,8 @@ const D: u32 = 1 << 29;
 fn tileset(attributes: &str, children: &str) -> String {
     format!(
         r#"<tileset firstgid="1" {attributes} tilecount="2">{children}
-        <tile id="0"><objectgroup><object x="2" y="1" width="8" height="4"/></objectgroup></tile></tileset>"#
+        <tile id="0"><objectgroup><object x="2" y="1" width="8" height="4"/></objectgroup></tile>
+            </tileset>"#
     )
 }
 
@@ -79,7 +80,8 @@ fn a_tile_of_another_size_grows_from_the_bottom_left_of_its_cell() {
 fn the_offsets_of_groups_and_layers_add_up_and_a_hidden_group_passes_its_name_on() {
     let layer = one_tile(r#"offsetx="1" offsety="2""#, 2);
     let groups = format!(
-        r#"<group name=" COLLISIONS " offsetx="4" visible="0"><group offsety="-8">{layer}</group></group>"#
+        r#"<group name=" COLLISIONS " offsetx="4" visible="0"><group offsety="-8">{layer}</group>
+        </group>"#
     );
     assert_eq!(in_cell(&import("", &(tileset(SQUARE, "") + &groups))), [5.0, -6.0, 21.0, 10.0]);
 }
@@ -123,9 +125,8 @@ fn every_shape_on_a_collision_layer_is_a_wall_of_its_own_outline() {
 
 #[test]
 fn a_turned_box_on_tiles_that_are_not_square_is_a_parallelogram() {
-    let map = tmx(
-        r#"<objectgroup name="collision"><object x="64" y="64" width="32" height="32" rotation="45"/></objectgroup>"#,
-    );
+    let map = tmx(r#"<objectgroup name="collision">
+        <object x="64" y="64" width="32" height="32" rotation="45"/></objectgroup>"#);
     let map = map.replace(r#"tileheight="16""#, r#"tileheight="32""#);
     assert_eq!(wall_area(&sound(world("", &[("map.tmx", &map)]))[0]), 2.0);
 }
@@ -137,7 +138,8 @@ fn class_and_type_give_the_same_object() {
             "",
             &format!(
                 r#"<tileset firstgid="1" {SQUARE}><tile id="0" {key}="door"/></tileset><objectgroup>
-            <object id="1" {key}="chest" width="16" height="16"/><object id="2" gid="1" y="32"/></objectgroup>"#
+            <object id="1" {key}="chest" width="16" height="16"/><object id="2" gid="1" y="32"/>
+                </objectgroup>"#
             ),
         )
     };
@@ -149,7 +151,8 @@ fn class_and_type_give_the_same_object() {
 #[test]
 fn a_collider_from_a_template_blocks_and_a_missing_template_is_named() {
     let tileset = format!(
-        r#"<tileset {SQUARE}><tile id="0"><objectgroup><object template="..\parts\post.tx" x="8"/></objectgroup></tile></tileset>"#
+        r#"<tileset {SQUARE}><tile id="0"><objectgroup><object template="..\parts\post.tx" x="8"/>
+        </objectgroup></tile></tileset>"#
     );
     let map =
         tmx(&format!(r#"<tileset firstgid="1" source="../art/set.tsx"/>{}"#, one_tile("", 1)));
@@ -180,12 +183,16 @@ fn an_object_inherits_from_its_template_then_its_tile_then_its_class() {
     let tileset = json!({"type": "tileset", "tilewidth": 16, "tileheight": 16,
         "tiles": [{"id": 1, "type": "chest", "properties": properties("abc", "tile")}]});
     let template = json!({"type": "template", "tileset": {"firstgid": 5, "source": "set.json"},
-        "object": {"gid": 6, "width": 32, "height": 16, "rotation": 180, "properties": properties("ab", "template")}});
+        "object": {"gid": 6, "width": 32, "height": 16, "rotation": 180,
+            "properties": properties("ab", "template")}});
     let map = tmx(
         r#"<objectgroup><object id="1" template="chest.tj" x="64" y="64" rotation="0"><properties>
-        <property name="a">own</property><property name="metal" type="int" propertytype="Metal" value="1"/>
-        <property name="lock" type="class" propertytype="Lock"><properties><property name="x" type="float" value="2.5"/></properties></property>
-        <property name="list" type="list"><item type="object" value="99"/><item type="bool" value="true"/></property>
+        <property name="a">own</property>
+            <property name="metal" type="int" propertytype="Metal" value="1"/>
+        <property name="lock" type="class" propertytype="Lock"><properties>
+            <property name="x" type="float" value="2.5"/></properties></property>
+        <property name="list" type="list"><item type="object" value="99"/>
+            <item type="bool" value="true"/></property>
         </properties></object></objectgroup>"#,
     );
     let [project, tileset, template] = [project, tileset, template].map(|it| it.to_string());
@@ -226,11 +233,13 @@ fn every_encoding_in_either_syntax_gives_the_same_walls() {
         ))
     };
     let json = |data, encoding, compression| {
-        json!({"type": "map", "orientation": "orthogonal", "width": 10, "height": 10.0, "tilewidth": 16, "tileheight": 16,
+        json!({"type": "map", "orientation": "orthogonal", "width": 10, "height": 10.0,
+            "tilewidth": 16, "tileheight": 16,
             "tilesets": [{"firstgid": 1, "tilewidth": 16, "tileheight": 16}],
             "layers": [{"type": "tilelayer", "name": "collision", "width": 3, "height": 2,
                     "data": data, "encoding": encoding, "compression": compression},
-                {"type": "objectgroup", "objects": [{"id": 99, "type": "spawn", "x": 152, "y": 152, "point": true}]}]})
+                {"type": "objectgroup",
+                 "objects": [{"id": 99, "type": "spawn", "x": 152, "y": 152, "point": true}]}]})
         .to_string()
     };
     let mut files = vec![
@@ -263,7 +272,8 @@ fn every_encoding_in_either_syntax_gives_the_same_walls() {
 
 #[test]
 fn an_infinite_map_reaches_as_far_as_what_is_drawn() {
-    let chunks = r#"<chunk x="-4" y="-2" width="2" height="1">0,2</chunk><chunk x="-2" y="-2" width="2" height="1">2,0</chunk>"#;
+    let chunks = r#"<chunk x="-4" y="-2" width="2" height="1">0,2</chunk>
+        <chunk x="-2" y="-2" width="2" height="1">2,0</chunk>"#;
     let layer = format!(r#"<layer name="collision"><data encoding="csv">{chunks}</data></layer>"#);
     let map =
         tmx(&(tileset(SQUARE, "") + &layer)).replace(r#"width="10""#, r#"infinite="1" width="3""#);
@@ -276,7 +286,8 @@ fn an_infinite_map_reaches_as_far_as_what_is_drawn() {
 fn a_slanted_grid_is_laid_flat_and_a_hexagonal_one_is_refused() {
     let body = format!(
         r#"<tileset firstgid="1" tilewidth="32" tileheight="40"/>{}<objectgroup>
-        <object id="1" type="chest" x="32" y="16" width="32" height="16"/><object id="2" type="door" gid="1" x="96" y="96"/></objectgroup>"#,
+        <object id="1" type="chest" x="32" y="16" width="32" height="16"/>
+            <object id="2" type="door" gid="1" x="96" y="96"/></objectgroup>"#,
         one_tile(r#"name="collision""#, 1)
     );
     let on = |grid: &str| {
@@ -345,7 +356,8 @@ fn what_a_zone_cannot_hold_is_named() {
 
 #[test]
 fn the_maps_of_a_tiled_world_are_joined_where_they_touch() {
-    let layout = r#"{"maps": [{"fileName": "map.tmx", "x": 0, "y": 0}, {"fileName": "down.tmx", "x": 128, "y": 160}]}"#;
+    let layout = r#"{"maps": [{"fileName": "map.tmx", "x": 0, "y": 0},
+        {"fileName": "down.tmx", "x": 128, "y": 160}]}"#;
     let maps =
         sound(world("", &[("map.tmx", &tmx("")), ("down.tmx", &tmx("")), ("all.world", layout)]));
     let ways: Vec<_> = maps[1]
@@ -388,10 +400,13 @@ fn a_classs_members_have_their_declared_types_in_json_too() {
         {"type": "class", "name": "Lock", "members": [
             {"name": "metal", "type": "int", "propertyType": "Metal", "value": 0},
             {"name": "twin", "type": "object", "value": 0}]}]});
-    let lock = json!({"name": "lock", "type": "class", "propertytype": "Lock", "value": {"metal": 1, "twin": 2}});
-    let map = json!({"type": "map", "orientation": "orthogonal", "width": 4, "height": 4, "tilewidth": 16, "tileheight": 16,
+    let lock = json!({"name": "lock", "type": "class", "propertytype": "Lock",
+        "value": {"metal": 1, "twin": 2}});
+    let map = json!({"type": "map", "orientation": "orthogonal", "width": 4, "height": 4,
+        "tilewidth": 16, "tileheight": 16,
         "layers": [{"type": "objectgroup", "objects": [
-            {"id": 1, "type": "chest", "properties": [lock]}, {"id": 2, "type": "spawn", "x": 32, "y": 32}]}]});
+            {"id": 1, "type": "chest", "properties": [lock]},
+             {"id": 2, "type": "spawn", "x": 32, "y": 32}]}]});
     let maps = sound(world(
         "",
         &[("map.tmj", &map.to_string()), ("game.tiled-project", &project.to_string())],
@@ -403,10 +418,28 @@ fn a_classs_members_have_their_declared_types_in_json_too() {
 fn a_lone_map_lists_every_object_and_numbers_those_without_ids() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("old.tmx");
-    std::fs::write(&file, tmx(r#"<objectgroup name="props"><object type="Urn" width="8" height="8"/><object x="16" width="8" height="8"/></objectgroup>"#)).unwrap();
+    std::fs::write(
+        &file,
+        tmx(r#"<objectgroup name="props">
+        <object type="Urn" width="8" height="8"/><object x="16" width="8" height="8"/>
+        </objectgroup>"#),
+    )
+    .unwrap();
     let report = crate::check(&file, &Default::default());
     assert_one_problem(&report, r#"on layer "props" need a rule to be in a world: 101"#);
     let listed: Vec<_> =
         report.maps[0].objects.iter().map(|it| (&*it.id, &*it.definition)).collect();
     assert_eq!(listed, [("100", "Urn"), ("101", ""), ("99", "spawn")]);
+}
+
+#[test]
+fn the_properties_of_a_whole_map_get_a_warning() {
+    let properties = r#"<properties><property name="music" value="harp"/>
+        <property name="blank" value=""/><property name="pvp" type="bool" value="true"/>
+        </properties>"#;
+    let report = world("", &[("map.tmx", &tmx(properties))]);
+    assert_one_problem(
+        &report,
+        r#"warning: map "map" has properties, which are not read: music, pvp"#,
+    );
 }

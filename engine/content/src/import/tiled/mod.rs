@@ -75,6 +75,7 @@ impl<'a> Importer<'a> {
             Some(drawn) if map.flag("infinite") => drawn,
             _ => Extent::new(DVec2::ZERO, map.size(["width", "height"])?),
         };
+        let own_properties = self.properties(&map).into_iter().filter(|(_, it)| it.is_set());
         Some(Sketch {
             document: document.clone(),
             offset: map.offset(),
@@ -84,6 +85,7 @@ impl<'a> Importer<'a> {
             tile_size: (grid.orientation == Orientation::Orthogonal).then_some(grid.tile_size),
             site: None,
             things: canvas.things,
+            own_properties: own_properties.map(|(name, _)| name).collect(),
             index: Default::default(),
         })
     }
@@ -119,7 +121,8 @@ impl<'a> Importer<'a> {
         made
     }
 
-    /// Counts `bytes` against the map's limit, and reports at `place` if they are the ones to pass it.
+    /// Counts `bytes` against the map's limit, and reports at `place` if they are the ones to pass
+    /// it.
     fn spend(&self, bytes: usize, place: &Value<'_>) -> Option<()> {
         let before = self.unpacked_bytes.replace(self.unpacked_bytes.get().saturating_add(bytes));
         match [before, self.unpacked_bytes.get()].map(|it| it <= MAX_UNPACKED_BYTES) {

@@ -37,7 +37,10 @@ struct Enum {
 impl Importer<'_> {
     pub(in crate::import) fn read_project(&mut self, project: &Value<'_>) {
         if let Some(file) = project.get("objectTypesFile").filter(|it| it.as_text() != Some("")) {
-            file.warn("the defaults in an object types file are not read: save the project with Tiled 1.9 or later");
+            file.warn(
+                "the defaults in an object types file are not read: \
+                 save the project with Tiled 1.9 or later",
+            );
         }
         let types = project.items("propertyTypes");
         for it in types.iter().filter(|it| it.label("type") == "enum") {
