@@ -80,6 +80,35 @@ fn a_worlds_sources_make_it_again() {
     }
 }
 
+/// A replay makes its world in this way.
+#[test]
+fn sources_hold_the_files_outside_the_folder_and_no_other_is_read_for_them() {
+    let root = tempfile::tempdir().unwrap();
+    let (folder, tileset) = (root.path().join("world"), root.path().join("art.tsx"));
+    let map = format!(
+        r#"<map orientation="orthogonal" width="4" height="4" tilewidth="8" tileheight="8">
+        <tileset firstgid="1" source="{}"/></map>"#,
+        tileset.display()
+    );
+    fs::create_dir(&folder).unwrap();
+    fs::write(folder.join("world.toml"), "name = 'w'\nstart_zone = 'town'").unwrap();
+    fs::write(folder.join("town.tmx"), map).unwrap();
+    fs::write(&tileset, r#"<tileset tilewidth="8" tileheight="8"/>"#).unwrap();
+    let world = check(&folder).into_world().unwrap();
+    let again = |left_out: &str| {
+        let files = world.sources.files().iter().map(|(path, text)| (&**path, &**text));
+        let files = files.filter(|(path, _)| *path != left_out);
+        check_files_in(world.sources.folder(), files, &Extensions::default())
+    };
+
+    let refused = again("../art.tsx");
+    let problems = lines(&refused).join("\n");
+    assert!(problems.contains("art.tsx\" cannot be read"), "{problems}");
+    assert!(refused.into_world().is_err());
+    root.close().unwrap();
+    assert_eq!(again("").into_world().unwrap(), world);
+}
+
 #[test]
 fn a_bom_and_crlf_change_neither_the_world_nor_a_report() {
     let saved_on_windows =
@@ -111,10 +140,24 @@ fn every_problem_is_reported_with_its_place_and_id() {
         lines(&report),
         [
             r#"world.toml:6:1: error: unknown key "sped"; did you mean "speed"?"#,
-            r#"world_object_catalog.json:15:67: error: definition "chest.cache", transition "open": unknown state "opne"; did you mean "open"?"#,
-            r#"world_object_catalog.json:16:54: error: definition "chest.cache", transition "open": "quantity" must be a whole number from 1 to 4294967295, not -1"#,
-            r#"zones/town.json:13:34: error: object "vein": unknown definition "node.coper"; did you mean "node.copper"?"#,
-            r#"zones/town.json:20:65: error: portal "crypt_stairs": unknown zone "crpyt"; did you mean "crypt"?"#,
+            concat!(
+                "world_object_catalog.json:15:67: error: ",
+                r#"definition "chest.cache", transition "open": unknown state "opne"; "#,
+                r#"did you mean "open"?"#
+            ),
+            concat!(
+                "world_object_catalog.json:16:54: error: ",
+                r#"definition "chest.cache", transition "open": "#,
+                r#""quantity" must be a whole number from 1 to 4294967295, not -1"#
+            ),
+            concat!(
+                r#"zones/town.json:13:34: error: object "vein": "#,
+                r#"unknown definition "node.coper"; did you mean "node.copper"?"#
+            ),
+            concat!(
+                r#"zones/town.json:20:65: error: portal "crypt_stairs": unknown zone "crpyt"; "#,
+                r#"did you mean "crypt"?"#
+            ),
         ]
     );
     let ids: Vec<_> = report.problems.iter().map(|it| it.id.as_deref().unwrap_or("")).collect();

@@ -7,10 +7,13 @@ use super::table::{Table, placed, yard};
 use crate::*;
 
 const PARTS: &str = r#"
-    {"id": "coin", "rule": "claim_once", "on_touch": true, "respawn_after_ms": 20000, "grants": [{"item_id": "gold", "quantity": 1}]},
+    {"id": "coin", "rule": "claim_once", "on_touch": true, "respawn_after_ms": 20000,
+     "grants": [{"item_id": "gold", "quantity": 1}]},
     {"id": "plate", "rule": "flag", "on_touch": true},
-    {"id": "checkpoint", "rule": "clock_epoch", "scope": "per_player", "on_touch": true, "sets_spawn": true},
-    {"id": "goal", "rule": "flag", "latch": true, "scope": "per_player", "on_touch": true, "set_flags": ["finished"]},
+    {"id": "checkpoint", "rule": "clock_epoch", "scope": "per_player", "on_touch": true,
+     "sets_spawn": true},
+    {"id": "goal", "rule": "flag", "latch": true, "scope": "per_player", "on_touch": true,
+     "set_flags": ["finished"]},
     {"id": "platform", "rule": "clock_epoch", "once": true}"#;
 
 fn course() -> zoned_content::World {
@@ -23,7 +26,8 @@ fn course() -> zoned_content::World {
     let contents = format!(
         r#"{}, {{"id": "raft", "definition": "platform", "at": [20, 20], "size": [2, 2],
                 "path": {{"points": [[30, 0, 20], [30, 5, 20]], "speed": 5, "mode": "once"}}}}],
-        "portals": [{{"id": "exit", "at": [20, 5], "size": [0.1, 2], "to": "cave", "conditions": [{{"has_flag": "finished"}}]}}]"#,
+        "portals": [{{"id": "exit", "at": [20, 5], "size": [0.1, 2], "to": "cave",
+            "conditions": [{{"has_flag": "finished"}}]}}]"#,
         objects.trim_end_matches(']')
     );
     yard("", PARTS, &contents, &Extensions::default())
@@ -148,4 +152,17 @@ fn a_platform_carries_its_rider_where_the_client_says_it_is() {
         [town.use_(bob, "raft"), town.use_(ann, "raft")],
         ["out_of_reach", "not_interactable"]
     );
+}
+
+#[test]
+fn a_platform_that_has_left_does_not_fling_whoever_stands_where_it_was() {
+    let mut town = Table::new(&course(), ());
+    let ann = town.join_at("ann", 20.0, 22.0);
+    assert_eq!(town.use_(ann, "raft"), "running@1");
+    town.run(20);
+    let (bob, raft) = (town.join_at("bob", 20.0, 20.0), town.object("raft"));
+    town.scene().set_value(raft, 1, None);
+    town.run(5);
+    assert_eq!(town.replica(bob).object("raft").unwrap().state.revision, 2);
+    assert_eq!(town.at(bob), [20.0, 20.0]);
 }
