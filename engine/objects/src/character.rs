@@ -12,7 +12,8 @@ pub struct Character {
     /// What the player has done or become, such as `met_the_king`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub flags: BTreeSet<Name>,
-    /// The world states that the player has been shifted to. With none, the player is in the zone's.
+    /// The world states that the player has been shifted to. With none, the player is in the
+    /// zone's.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub world_states: BTreeSet<Name>,
     /// The last object that set the player's spawn.

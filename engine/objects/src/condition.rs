@@ -6,7 +6,6 @@ use crate::{Character, Name, Record, Stack};
 ///
 /// A test of the actor fails when there is none.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Condition {
     /// Every one holds.
     All(Vec<Self>),
@@ -75,7 +74,6 @@ type Own<'a> = Option<(&'a str, &'a Record)>;
 
 impl Condition {
     /// The tests of objects anywhere in this condition.
-    #[doc(hidden)]
     pub fn object_tests(&self) -> Vec<&ObjectTest> {
         match self {
             Self::All(each) | Self::Any(each) => each.iter().flat_map(Self::object_tests).collect(),

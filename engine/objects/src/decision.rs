@@ -1,6 +1,8 @@
+use glam::Vec3;
+
 use crate::{
-    Change, Character, CustomRule, Definition, Effects, Facts, Kind, Name, Preset, Record, Refusal,
-    RuleCall, SpawnPoint, Transition, all_hold,
+    Change, Character, CustomRule, Definition, Effects, Facts, Kind, Name, Preset, Properties,
+    Record, Refusal, RuleCall, SpawnPoint, Transition, all_hold,
 };
 
 /// A verb on its way to an object.
@@ -14,6 +16,10 @@ pub struct Attempt<'a> {
     pub zone: &'a Name,
     /// The object's id in the map.
     pub placement: &'a Name,
+    /// What the map says of the object for game code.
+    pub properties: &'a Properties,
+    /// Where the actor stands, if there is one.
+    pub position: Option<Vec3>,
     /// The time.
     pub now_ms: u64,
 }
@@ -100,6 +106,11 @@ impl Definition {
         }
     }
 
+    /// Whether `trigger` is a player's hit, which the game's harm policy has a say in.
+    pub fn is_harmed_by(&self, trigger: Trigger<'_>) -> bool {
+        self.kind == Kind::Preset(Preset::Durability) && !matches!(trigger, Trigger::Server(_))
+    }
+
     /// `record` with an exact value. A preset moves to the state that goes with it; for one that
     /// does not count, 0 means its first state and anything else its second.
     pub fn with_value(&self, record: &Record, value: i32) -> Record {
@@ -181,15 +192,19 @@ impl Definition {
             return Err(Refusal::ConditionFailed);
         }
         let (player, character) = facts.actor().unzip();
-        let Attempt { payload, placement, now_ms, .. } = attempt;
+        let Attempt { payload, position, placement, properties, now_ms, .. } = attempt;
         let (params, verb) = (&custom.params, self.verb_of(attempt.trigger));
         let change = custom.rule.apply(&RuleCall {
             placement,
+            properties,
+            definition: &self.id,
+            initial_value: self.initial_value,
             params,
             record,
             verb,
             payload,
             player,
+            position,
             now_ms,
             character,
         })?;

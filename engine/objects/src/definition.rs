@@ -193,6 +193,11 @@ impl Definition {
         own.or_else(|| self.states.iter().find(|state| state.formerly.contains(&record.state)))
     }
 
+    /// How `record` looks and blocks. One in a state that the catalog has lost looks new.
+    pub fn look_of(&self, record: &Record) -> &State {
+        self.state_of(record).unwrap_or(&self.states[self.initial_state])
+    }
+
     /// What `record` has turned into by `now_ms`, if its respawn is due. Respawn writes nothing, so
     /// the revision stays.
     pub fn respawned(&self, record: &Record, now_ms: u64) -> Option<Record> {

@@ -1,5 +1,8 @@
 //! The one state machine behind every level object.
 //!
+//! This crate is internal to zoned, and any release may change it. Only what `zoned` re-exports is
+//! promised, and only under those names.
+//!
 //! A [`Definition`] lists states and transitions, and a [`Record`] says where one object stands.
 //! [`Definition::decide`] works out what a verb would do and changes nothing: the caller commits
 //! the [`Decision`] before anyone hears of it.
@@ -29,11 +32,14 @@ pub use scope::{Owner, Scope};
 /// An id from content, or the name of a player or zone. Cloning one allocates nothing.
 pub type Name = std::sync::Arc<str>;
 
+/// What a map says of an object for game code, by name.
+pub type Properties = serde_json::Map<String, serde_json::Value>;
+
 /// The longest [`Name`], in bytes.
-pub const MAX_NAME_BYTES: usize = 128;
+const MAX_NAME_BYTES: usize = 128;
 
 /// The fields of a stored value that a later version added. They are written back untouched.
-pub type UnknownFields = serde_json::Map<String, serde_json::Value>;
+type UnknownFields = serde_json::Map<String, serde_json::Value>;
 
 /// Checks that `name` can serve as a [`Name`].
 ///

@@ -9,6 +9,7 @@ pub struct Revision(pub u64);
 impl Revision {
     /// The revision after one more write.
     #[must_use]
+    #[doc(hidden)]
     pub fn next(self) -> Self {
         Self(self.0 + 1)
     }

@@ -3,13 +3,15 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Character, Effects, Name, Record, Refusal, Stack};
+use glam::Vec3;
+
+use crate::{Character, Effects, Name, Properties, Record, Refusal, Stack};
 
 /// Decides what a verb does to an object whose definition names this rule.
 ///
 /// It runs after the gates and the definition's own conditions, inside the zone's step. It may run
 /// more than once for a request, and its [`Change`] may never be committed, so it must do nothing
-/// but answer.
+/// but answer. Any function of this shape is a rule.
 pub trait Rule: Send + Sync + 'static {
     /// # Errors
     /// Why the verb does nothing, usually a [`Refusal::Custom`].
@@ -31,6 +33,12 @@ where
 pub struct RuleCall<'a> {
     /// The object's id in the map.
     pub placement: &'a str,
+    /// The `properties` that the map gives it.
+    pub properties: &'a Properties,
+    /// The id of its definition.
+    pub definition: &'a str,
+    /// The value of a new record.
+    pub initial_value: i32,
     /// The definition's `params`, or null.
     pub params: &'a serde_json::Value,
     /// The object's record.
@@ -41,6 +49,8 @@ pub struct RuleCall<'a> {
     pub payload: &'a [u8],
     /// Who acts, unless the server does.
     pub player: Option<&'a str>,
+    /// Where that player stands.
+    pub position: Option<Vec3>,
     /// The cluster's clock, in Unix milliseconds.
     pub now_ms: u64,
     pub(crate) character: Option<&'a Character>,

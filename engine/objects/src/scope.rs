@@ -19,6 +19,7 @@ pub enum Scope {
 
 impl Scope {
     /// Every scope, with the name that content gives it.
+    #[doc(hidden)]
     pub const NAMED: [(&str, Self); 4] = [
         ("per_player", Self::PerPlayer),
         ("per_party", Self::PerParty),
@@ -27,6 +28,7 @@ impl Scope {
     ];
 
     /// The scope that content calls `name`.
+    #[doc(hidden)]
     pub fn named(name: &str) -> Option<Self> {
         Self::NAMED.into_iter().find(|(it, _)| *it == name).map(|(_, scope)| scope)
     }

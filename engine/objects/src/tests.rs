@@ -78,7 +78,16 @@ impl Scene {
         now_ms: u64,
     ) -> Result<Decision, Refusal> {
         let name = &Name::from("here");
-        let attempt = Attempt { trigger, payload: b"", zone: name, placement: name, now_ms };
+        let properties = &Properties::new();
+        let attempt = Attempt {
+            trigger,
+            payload: b"",
+            zone: name,
+            placement: name,
+            properties,
+            position: None,
+            now_ms,
+        };
         self.definition.decide(&self.record, attempt, &mut has_actor.then(|| self.actor.clone()))
     }
 

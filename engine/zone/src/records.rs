@@ -136,10 +136,8 @@ impl Records {
         own.unwrap_or(&self.level.objects[slot.object].initial)
     }
 
-    /// How a record looks and blocks. One in a state that the catalog has lost looks new.
     pub(crate) fn state(&self, slot: Slot) -> &State {
-        let definition = &self.level.objects[slot.object].definition;
-        definition.state_of(self.get(slot)).unwrap_or(&definition.states[definition.initial_state])
+        self.level.objects[slot.object].definition.look_of(self.get(slot))
     }
 
     /// Whether an obstacle of the level is solid for a mover. One without a `viewpoint` meets the

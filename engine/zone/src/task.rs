@@ -1,6 +1,6 @@
 //! What can be asked of a zone's objects, by whom, and what it comes to.
 
-use zoned_objects::{Effects, Kind, Name, Preset, Refusal, Scope, Trigger};
+use zoned_objects::{Effects, Name, Refusal, Scope, Trigger};
 
 use crate::draft::Draft;
 use crate::transaction::Transaction;
@@ -183,8 +183,7 @@ impl Request {
         }
 
         let done = draft.apply(object, trigger, payload)?;
-        let is_hit = definition(object).kind == Kind::Preset(Preset::Durability)
-            && !matches!(trigger, Trigger::Server(_));
+        let is_hit = definition(object).is_harmed_by(trigger);
         if is_hit && !game.may_harm(scene, player()?, &scene.level.objects[object].placement.id) {
             return Err(Refusal::HarmRefused);
         }

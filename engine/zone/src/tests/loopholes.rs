@@ -13,7 +13,8 @@ fn with_links(definitions: &str, objects: &[(&str, &str, [f32; 2])], links: &str
 
 #[test]
 fn touching_an_object_needs_its_tags_too() {
-    let holy = r#"{"id": "holy", "rule": "claim_once", "on_touch": true, "required_tags": ["priest"],
+    let holy = r#"{"id": "holy", "rule": "claim_once", "on_touch": true,
+        "required_tags": ["priest"],
         "grants": [{"item_id": "relic", "quantity": 1}]}"#;
     let mut town = Table::new(&arena("", holy, &placed(&[("holy", "holy", [8.0, 5.0])])), ());
     let session = town.join("ann");
@@ -32,9 +33,12 @@ fn a_harmless_verb_ends_neither_a_cooldown_nor_a_respawn() {
         {"id": "well", "initial_state_id": "s", "states": [{"id": "s"}], "transitions": [
             {"id": "draw", "from_state_id": "s", "to_state_id": "s", "cooldown_ms": 60000},
             {"id": "ripple", "verb": "ripple", "from_state_id": "s", "to_state_id": "s"}]},
-        {"id": "bush", "initial_state_id": "full", "states": [{"id": "full"}, {"id": "bare"}], "transitions": [
-            {"id": "pick", "from_state_id": "full", "to_state_id": "bare", "respawn_after_ms": 1500},
-            {"id": "inspect", "verb": "inspect", "from_state_id": "bare", "to_state_id": "bare"}]}"#;
+        {"id": "bush", "initial_state_id": "full", "states": [{"id": "full"}, {"id": "bare"}],
+         "transitions": [
+            {"id": "pick", "from_state_id": "full", "to_state_id": "bare",
+             "respawn_after_ms": 1500},
+            {"id": "inspect", "verb": "inspect", "from_state_id": "bare",
+             "to_state_id": "bare"}]}"#;
     let objects = ["bell", "well", "bush"].map(|id| (id, id, [5.0, 6.0]));
     let mut town =
         with_links(definitions, &objects, r#"{"on": "rung", "target": "well", "verb": "ripple"}"#);
@@ -65,8 +69,10 @@ fn a_teammates_grant_does_not_void_a_receipt() {
 fn nothing_is_paid_for_a_linked_reward_that_is_refused() {
     let definitions = r#"
         {"id": "keys", "rule": "claim_once", "grants": [{"item_id": "key", "quantity": 2}]},
-        {"id": "slot", "rule": "counter", "initial_value": 9, "event_ids": ["paid"], "costs": [{"item_id": "key", "quantity": 1}]},
-        {"id": "chest", "rule": "claim_once", "scope": "per_party", "grants": [{"item_id": "ruby", "quantity": 1}]}"#;
+        {"id": "slot", "rule": "counter", "initial_value": 9, "event_ids": ["paid"],
+         "costs": [{"item_id": "key", "quantity": 1}]},
+        {"id": "chest", "rule": "claim_once", "scope": "per_party",
+         "grants": [{"item_id": "ruby", "quantity": 1}]}"#;
     let objects = ["keys", "slot", "chest"].map(|id| (id, id, [5.0, 6.0]));
     let mut town = with_links(definitions, &objects, r#"{"on": "paid", "target": "chest"}"#);
     let ann = town.join("ann");
@@ -75,6 +81,35 @@ fn nothing_is_paid_for_a_linked_reward_that_is_refused() {
     town.run(3);
     assert_eq!(town.use_(ann, "slot"), "already_claimed");
     assert_eq!(town.items(ann), [("key", 1), ("ruby", 1)]);
+}
+
+#[test]
+fn a_change_of_party_does_not_repeat_loot_that_a_party_object_links_to() {
+    let definitions = r#"
+        {"id": "lever", "rule": "flag", "latch": true, "scope": "per_party",
+         "event_ids": ["pulled"], "respawn_after_ms": 5000},
+        {"id": "relay", "rule": "clock_epoch", "event_ids": ["relayed"]},
+        {"id": "chute", "rule": "clock_epoch", "grants": [{"item_id": "ruby", "quantity": 1}]},
+        {"id": "door", "rule": "flag", "latch": true, "scope": "per_party"}"#;
+    let objects = ["lever", "relay", "chute", "door"].map(|id| (id, id, [5.0, 6.0]));
+    let links = r#"{"on": "pulled", "target": "relay"}, {"on": "relayed", "target": "chute"},
+        {"on": "pulled", "target": "door"}"#;
+    let mut town = with_links(definitions, &objects, links);
+    town.set_party("red", &["ann", "bob"]);
+    let [ann, bob] = ["ann", "bob"].map(|it| town.join(it));
+    assert_eq!(town.use_(ann, "lever"), "on@1");
+
+    for (party, name, session) in [("blue", "ann", ann), ("green", "bob", bob)] {
+        town.set_party(party, &[name]);
+        town.run(3);
+        assert_eq!(town.use_(session, "lever"), "on@1");
+        assert_eq!(town.state(session, "door"), Some("on"));
+    }
+    assert_eq!([town.items(ann), town.items(bob)], [vec![("ruby", 1)], vec![]]);
+
+    town.run(100);
+    assert_eq!(town.use_(ann, "lever"), "on@2");
+    assert_eq!(town.items(ann), [("ruby", 2)]);
 }
 
 #[test]
@@ -97,7 +132,8 @@ const SLAB: &str = r#"{"min": [0, 0], "max": [10, 10], "heights": [2.5, 3]}"#;
 fn no_line_of_sight_goes_through_a_seam_or_a_floor() {
     let gem = r#"{"id": "gem", "rule": "claim_once", "line_of_sight": true, "reach": 5}"#;
     let contents = format!(
-        r#""walls": [{SLAB}, {{"min": [6, 0], "max": [7, 5]}}, {{"min": [6, 5], "max": [7, 10]}}], "objects": [
+        r#""walls": [{SLAB}, {{"min": [6, 0], "max": [7, 5]}}, {{"min": [6, 5], "max": [7, 10]}}],
+        "objects": [
             {{"id": "beyond", "definition": "gem", "at": [8, 5], "size": [1, 1]}},
             {{"id": "above", "definition": "gem", "at": [5, 3.1, 5], "size": [1, 1]}},
             {{"id": "beside", "definition": "gem", "at": [5, 8], "size": [1, 1]}}]"#
@@ -111,7 +147,8 @@ fn no_line_of_sight_goes_through_a_seam_or_a_floor() {
 #[test]
 fn a_lift_stops_its_rider_at_the_ceiling() {
     let contents = format!(
-        r#""walls": [{SLAB}], "objects": [{{"id": "lift", "definition": "lift", "at": [5, 5], "size": [2, 2],
+        r#""walls": [{SLAB}],
+        "objects": [{{"id": "lift", "definition": "lift", "at": [5, 5], "size": [2, 2],
             "path": {{"points": [[5, 6, 5]], "speed": 2, "mode": "once"}}}}]"#
     );
     let lift = r#"{"id": "lift", "rule": "clock_epoch"}"#;

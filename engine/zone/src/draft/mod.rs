@@ -1,21 +1,19 @@
 //! Works out all that one request changes: its transition, the links that follow, and receipts.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+mod facts;
+mod receipts;
+mod verbs;
+
+use std::collections::BTreeMap;
 
 use zoned_content::Portal;
-use zoned_objects::{
-    Attempt, Character, Decision, Effects, Facts, Kind, Name, Owner, Preset, Receipt, Record,
-    Refusal, Revision, Scope, Trigger, all_hold,
-};
+use zoned_objects::{Character, Effects, Name, Owner, Record, Refusal, Revision, Scope, all_hold};
 
 use crate::grant::Guard;
 use crate::records::Slot;
 use crate::transaction::{Step, Transaction};
 use crate::travel::Journey;
-use crate::{
-    Adjustment, Avatar, Destination, Done, Entity, Fact, FeedEntry, Grant, Key, ObjectId,
-    RecordKey, Scene, Value,
-};
+use crate::{Adjustment, Avatar, Destination, Done, Fact, FeedEntry, Grant, Key, Scene, Value};
 
 /// What conflicts have taught one request about values that the zone keeps no copy of.
 ///
@@ -35,8 +33,8 @@ pub(crate) struct Draft<'a> {
     feed: Vec<FeedEntry>,
     /// The world state that it switches the zone to.
     switch: Option<Name>,
-    /// Whether it depends on the zone's world state. Nobody else writes that, so it is not among the
-    /// reads, where it would make all such requests take turns.
+    /// Whether it depends on the zone's world state. Nobody else writes that, so it is not among
+    /// the reads, where it would make all such requests take turns.
     heeds_world_state: bool,
 }
 
@@ -63,48 +61,6 @@ impl<'a> Draft<'a> {
     pub(crate) fn rests_on(&self, is_busy: impl Fn(&Key) -> bool) -> bool {
         self.reads.keys().any(&is_busy)
             || (self.heeds_world_state && is_busy(&Key::Record(self.scene.own_record_key())))
-    }
-
-    /// Applies a verb, and then the links that its events set off, nearest first.
-    ///
-    /// Links are part of the same commit, so no crash can come between cause and effect. Each fires
-    /// at most once, which ends any cycle. One whose target refuses is skipped, unless the actor would
-    /// then pay for loot that is withheld.
-    pub(crate) fn apply(
-        &mut self,
-        object: usize,
-        trigger: Trigger<'_>,
-        payload: &[u8],
-    ) -> Result<Done, Refusal> {
-        let level = &*self.scene.level;
-        let (slot, event_ids) = self.transition(object, trigger, payload)?;
-        let mut events: VecDeque<_> = event_ids.into_iter().map(|id| (object, id)).collect();
-        let (mut fired, mut withheld) = (BTreeSet::new(), None);
-        while let Some((source, event)) = events.pop_front() {
-            for (index, link) in level.links(source, &event) {
-                let Some(target) = level.find(&link.target).filter(|_| !fired.contains(&index))
-                else {
-                    continue;
-                };
-                let before = self.record(&link.target).cloned();
-                if !all_hold(&link.conditions, self, before.as_ref().map(|it| (&*link.target, it)))
-                {
-                    continue;
-                }
-                match self.transition(target, Trigger::Server(link.verb.as_deref()), &[]) {
-                    Ok((_, event_ids)) => {
-                        fired.insert(index);
-                        events.extend(event_ids.into_iter().map(|id| (target, id)));
-                    }
-                    Err(it @ (Refusal::AlreadyClaimed | Refusal::InventoryFull)) => {
-                        withheld = Some(it)
-                    }
-                    Err(_) => {}
-                }
-            }
-        }
-        let has_paid = self.feed.iter().any(|it| !it.costs.is_empty());
-        withheld.filter(|_| has_paid).map_or_else(|| Ok(self.done(slot)), Err)
     }
 
     /// Sets a record outright. That grants nothing and raises no event.
@@ -203,38 +159,6 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Takes one transition, or changes nothing. Returns where, and the events raised.
-    fn transition(
-        &mut self,
-        object: usize,
-        trigger: Trigger<'_>,
-        payload: &[u8],
-    ) -> Result<(Slot, Vec<Name>), Refusal> {
-        let scene = self.scene;
-        let slot = self.slot(object).ok_or(Refusal::PlayerRequired)?;
-        let (definition, placement) =
-            (&scene.level.objects[object].definition, &scene.level.objects[object].placement.id);
-        let attempt =
-            Attempt { trigger, payload, zone: &scene.name, placement, now_ms: scene.now_ms };
-        let before = self.read(slot).clone();
-        let Decision { transition, record, effects, character } =
-            definition.decide(&before, attempt, self)?;
-
-        self.check_shifts(&effects)?;
-        if let Some(actor) =
-            self.actor.filter(|_| definition.scope == Scope::PerParty && !effects.grants.is_empty())
-        {
-            self.take_party_grant(actor, object, record.cycle)?;
-        }
-        self.character = character;
-        self.switch_to(effects.shift_zone.as_ref());
-        self.tell_feed(placement.clone(), transition, &effects);
-        let is_hit = definition.kind == Kind::Preset(Preset::Durability)
-            && !matches!(trigger, Trigger::Server(_));
-        self.write(slot, record, effects.event_ids.clone(), is_hit);
-        Ok((slot, effects.event_ids))
-    }
-
     fn tell_feed(&mut self, placement: Name, transition: Name, effects: &Effects) {
         let Effects { grants, costs, event_ids, .. } = effects;
         if !(grants.is_empty() && costs.is_empty() && event_ids.is_empty()) {
@@ -267,51 +191,6 @@ impl<'a> Draft<'a> {
         (record.state, record.revision) = (world_state.clone(), record.revision.next());
         self.other_writes.insert(key, Value::Record(record));
         self.switch = Some(world_state.clone());
-    }
-
-    /// Refuses an actor whose receipt from another party still stands, and else gives one to every
-    /// member who has no such receipt.
-    fn take_party_grant(
-        &mut self,
-        actor: &Avatar,
-        object: usize,
-        cycle: u64,
-    ) -> Result<(), Refusal> {
-        let party = self.party(actor);
-        let members =
-            actor.party.as_ref().map_or(std::slice::from_ref(&actor.name), |party| &party.members);
-        if self.is_barred(&actor.name, &party, object) {
-            return Err(Refusal::AlreadyClaimed);
-        }
-        let receipt =
-            Receipt { party: actor.party.as_ref().map(|party| party.name.clone()), cycle };
-        for member in members {
-            if !self.is_barred(member, &party, object) {
-                self.other_writes
-                    .insert(self.receipt_key(member, object), Value::Receipt(receipt.clone()));
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether `player` holds a receipt that still stands, from a party other than `party`.
-    fn is_barred(&mut self, player: &Name, party: &Owner, object: usize) -> bool {
-        let Some(Value::Receipt(receipt)) = self.recall(&self.receipt_key(player, object)) else {
-            return false;
-        };
-        let (object, owner) = (&self.scene.level.objects[object], receipt.source(player));
-        let source = RecordKey { owner, placement: object.placement.id.clone() };
-        if source.owner == *party {
-            return false;
-        }
-        let Some(Value::Record(record)) = self.recall(&Key::Record(source)) else { return false };
-        let respawned = object.definition.respawned(record, self.scene.now_ms);
-        respawned.as_ref().unwrap_or(record).cycle == receipt.cycle
-    }
-
-    fn receipt_key(&self, player: &Name, object: usize) -> Key {
-        let placement = self.scene.level.objects[object].placement.id.clone();
-        Key::Receipt { player: player.clone(), placement }
     }
 
     fn party(&mut self, actor: &Avatar) -> Owner {
@@ -354,54 +233,5 @@ impl<'a> Draft<'a> {
     fn done(&self, slot: Slot) -> Done {
         let Record { state, value, revision, .. } = &self.records[&slot];
         Done::Interacted { state: state.clone(), value: *value, revision: *revision }
-    }
-}
-
-impl Facts for Draft<'_> {
-    fn actor(&self) -> Option<(&str, &Character)> {
-        Some((&self.actor?.name, self.character.as_ref()?))
-    }
-
-    fn party_size(&mut self) -> Option<u32> {
-        let actor = self.actor?;
-        self.party(actor);
-        Some(actor.party.as_ref().map_or(1, |party| party.members.len() as u32))
-    }
-
-    fn record(&mut self, placement: &str) -> Option<&Record> {
-        let slot = self.slot(self.scene.level.find(placement)?)?;
-        Some(self.read(slot))
-    }
-
-    fn has_tag(&self, placement: Option<&str>, tag: &str) -> bool {
-        let entity = match placement {
-            Some(placement) => self.scene.resolve(placement).map(Entity::from),
-            None => self.actor.and_then(|it| self.scene.find_player(&it.name)).map(Entity::from),
-        };
-        entity.is_some_and(|it| self.scene.has_tag(it, tag))
-    }
-
-    fn tagged(&mut self, tag: &str) -> u32 {
-        let scene = self.scene;
-        let is_present = |entity: &Entity| {
-            let Entity::Object(ObjectId(object)) = *entity else { return true };
-            let state = self
-                .slot(object)
-                .and_then(|it| scene.level.objects[object].definition.state_of(self.read(it)));
-            state.is_none_or(|state| state.present)
-        };
-        scene.find_all_with_tag(tag).filter(is_present).count() as u32
-    }
-
-    fn is_in(&mut self, world_state: &str) -> bool {
-        match self.character.as_ref().filter(|it| self.scene.own_states_of(it).is_some()) {
-            Some(character) => character.world_states.contains(world_state),
-            None => self.zone_is_in(world_state),
-        }
-    }
-
-    fn zone_is_in(&mut self, world_state: &str) -> bool {
-        self.heeds_world_state = true;
-        self.switch.as_deref().unwrap_or(self.scene.world_state()) == world_state
     }
 }

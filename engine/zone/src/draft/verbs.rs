@@ -1,0 +1,108 @@
+//! A verb's transition, and the links that follow from it.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use zoned_content::Link;
+use zoned_objects::{Attempt, Decision, Facts, Name, Refusal, Scope, Trigger, all_hold};
+
+use super::Draft;
+use super::receipts::Cause;
+use crate::level::Object;
+use crate::records::Slot;
+use crate::{Avatar, Done};
+
+/// A transition that has been taken.
+struct Taken {
+    slot: Slot,
+    event_ids: Vec<Name>,
+    /// The `per_party` objects on the way to it, its own included.
+    causes: Vec<Cause>,
+}
+
+impl Draft<'_> {
+    /// Applies a verb, and then the links that its events set off, nearest first.
+    ///
+    /// Links are part of the same commit, so no crash can come between cause and effect. Each fires
+    /// at most once, which ends any cycle. One whose target refuses is skipped, unless the actor
+    /// would then pay for loot that is withheld.
+    pub(crate) fn apply(
+        &mut self,
+        object: usize,
+        trigger: Trigger<'_>,
+        payload: &[u8],
+    ) -> Result<Done, Refusal> {
+        let level = &*self.scene.level;
+        let first = self.transition(object, trigger, payload, &[])?;
+        let (slot, mut sources) = (first.slot, VecDeque::from([first]));
+        let (mut fired, mut withheld) = (BTreeSet::new(), None);
+        while let Some(source) = sources.pop_front() {
+            let links = source.event_ids.iter().flat_map(|it| level.links(source.slot.object, it));
+            for (index, link) in links {
+                if fired.contains(&index) {
+                    continue;
+                }
+                match self.follow(link, &source.causes) {
+                    Ok(taken) => {
+                        fired.insert(index);
+                        sources.push_back(taken);
+                    }
+                    Err(it @ (Refusal::AlreadyClaimed | Refusal::InventoryFull)) => {
+                        withheld = Some(it);
+                    }
+                    Err(_) => {}
+                }
+            }
+        }
+        let has_paid = self.feed.iter().any(|it| !it.costs.is_empty());
+        withheld.filter(|_| has_paid).map_or_else(|| Ok(self.done(slot)), Err)
+    }
+
+    fn follow(&mut self, link: &Link, causes: &[Cause]) -> Result<Taken, Refusal> {
+        let target = self.scene.level.find(&link.target).ok_or(Refusal::UnknownObject)?;
+        let before = self.record(&link.target).cloned();
+        if !all_hold(&link.conditions, self, before.as_ref().map(|it| (&*link.target, it))) {
+            return Err(Refusal::ConditionFailed);
+        }
+        self.transition(target, Trigger::Server(link.verb.as_deref()), &[], causes)
+    }
+
+    /// Takes one transition, or changes nothing.
+    fn transition(
+        &mut self,
+        object: usize,
+        trigger: Trigger<'_>,
+        payload: &[u8],
+        causes: &[Cause],
+    ) -> Result<Taken, Refusal> {
+        let scene = self.scene;
+        let slot = self.slot(object).ok_or(Refusal::PlayerRequired)?;
+        let Object { definition, placement, .. } = &scene.level.objects[object];
+        let attempt = Attempt {
+            trigger,
+            payload,
+            zone: &scene.name,
+            placement: &placement.id,
+            properties: &placement.properties,
+            position: self.actor.map(Avatar::position),
+            now_ms: scene.now_ms,
+        };
+        let before = self.read(slot).clone();
+        let Decision { transition, record, effects, character } =
+            definition.decide(&before, attempt, self)?;
+        self.check_shifts(&effects)?;
+
+        let mut causes = causes.to_vec();
+        if definition.scope == Scope::PerParty {
+            causes.push(Cause { object, cycle: record.cycle });
+        }
+        if let Some(actor) = self.actor.filter(|_| !causes.is_empty() && !effects.grants.is_empty())
+        {
+            self.leave_receipts(actor, &causes)?;
+        }
+        self.character = character;
+        self.switch_to(effects.shift_zone.as_ref());
+        self.tell_feed(placement.id.clone(), transition, &effects);
+        self.write(slot, record, effects.event_ids.clone(), definition.is_harmed_by(trigger));
+        Ok(Taken { slot, event_ids: effects.event_ids, causes })
+    }
+}
