@@ -10,7 +10,8 @@ fn check(settings: &str, definition: &str, contents: &str) -> Report {
     let settings = format!("name = 'w'\nstart_zone = 'a'\n{settings}");
     let catalog = format!(r#"{{"definitions": [{{"id": "d", "rule": "flag", {definition}}}]}}"#);
     let zone = format!(
-        r#"{{"id": "a", "bounds": {{"min": [0, 0], "max": [40, 40]}}, "spawn": [1, 1], {contents}}}"#
+        r#"{{"id": "a", "bounds": {{"min": [0, 0], "max": [40, 40]}}, "spawn": [1, 1],
+        {contents}}}"#
     );
     let files = [
         ("world.toml", &*settings),
@@ -130,7 +131,8 @@ fn a_fault_in_a_wall_or_a_placement_is_one_problem() {
     ] {
         let place = r#""definition": "d", "at": [9, 9], "radius": 1"#;
         let objects = format!(
-            r#""objects": [{{"id": "table", {place}, "world_states": "then"}}, {{"id": "cup", {place}, {keys}}}]"#
+            r#""objects": [{{"id": "table", {place}, "world_states": "then"}},
+            {{"id": "cup", {place}, {keys}}}]"#
         );
         assert_one_problem(check(NAMES, "", &objects), message);
     }

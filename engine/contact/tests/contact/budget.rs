@@ -41,7 +41,8 @@ proptest! {
         max_checks in prop_oneof![Just(10_000), 20u32..60],
     ) {
         let mut stage = sensors(max_checks);
-        let ids: Vec<_> = bodies.iter().map(|&(at, it)| stage.add(at, Profile::circle(it))).collect();
+        let ids: Vec<_> =
+            bodies.iter().map(|&(at, it)| stage.add(at, Profile::circle(it))).collect();
         let mut expected = Vec::new();
         for (a, first) in bodies.iter().enumerate() {
             for (b, second) in bodies.iter().enumerate().skip(a + 1) {

@@ -52,12 +52,14 @@ proptest! {
         let way = (aim - origin).normalize();
         let (pose, twin) = twin(shape);
         let expected = if radius == 0.0 {
-            let hit = twin.cast_ray_and_get_normal(&pose, &Ray::new(vector(origin), vector(way)), 99.0, true);
+            let ray = Ray::new(vector(origin), vector(way));
+            let hit = twin.cast_ray_and_get_normal(&pose, &ray, 99.0, true);
             hit.map(|hit| (hit.time_of_impact, hit.normal))
         } else {
             let (start, ball) = (Pose::new(vector(origin), 0.0), SharedShape::ball(radius));
             let options = ShapeCastOptions::default();
-            let hit = query::cast_shapes(&start, vector(way), &*ball, &pose, Vector::ZERO, &*twin, options);
+            let (way, still) = (vector(way), Vector::ZERO);
+            let hit = query::cast_shapes(&start, way, &*ball, &pose, still, &*twin, options);
             hit.unwrap().map(|hit| (hit.time_of_impact, -hit.normal1))
         };
 

@@ -116,7 +116,13 @@ proptest! {
     fn no_body_ends_in_a_wall_or_beyond_it(
         mut shapes in vec(shape(5.0), 0..5),
         bodies in vec(
-            (footprint(), point(3.5), prop_oneof![4 => point(0.4), 1 => point(9.0)], -9f32..9.0, 0.01f32..99.0),
+            (
+                footprint(),
+                point(3.5),
+                prop_oneof![4 => point(0.4), 1 => point(9.0)],
+                -9f32..9.0,
+                0.01f32..99.0,
+            ),
             1..9,
         ),
         swept in any::<bool>(),

@@ -63,7 +63,8 @@ fn deed() -> impl Strategy<Value = Deed> {
         (0..3u8, 0..3u32, any::<u32>()).prop_map(|(hp, mood, secret)| State { hp, mood, secret })
     };
     prop_oneof![
-        4 => (point(30.0), prop::bool::weighted(0.7)).prop_map(|(at, moves)| Deed::Spawn(at, moves)),
+        4 => (point(30.0), prop::bool::weighted(0.7))
+            .prop_map(|(at, moves)| Deed::Spawn(at, moves)),
         1 => Just(Deed::Remove),
         4 => prop_oneof![point(0.5), point(0.01), Just(Vec3::ZERO)].prop_map(Deed::Steer),
         2 => point(30.0).prop_map(Deed::Teleport),
@@ -72,7 +73,8 @@ fn deed() -> impl Strategy<Value = Deed> {
         1 => (1..4u32).prop_map(Deed::Shift),
         1 => prop::sample::select(vec![0.0, 3.0, 12.0, f32::INFINITY]).prop_map(Deed::Extend),
         1 => any::<bool>().prop_map(Deed::Hide),
-        2 => (1..6u64, state(), any::<bool>()).prop_map(|(who, it, hides)| Deed::Vary(who, it, hides)),
+        2 => (1..6u64, state(), any::<bool>())
+            .prop_map(|(who, it, hides)| Deed::Vary(who, it, hides)),
         2 => prop::option::of(0..CLIENTS).prop_map(Deed::Own),
         1 => (0..CLIENTS, 4..6u64).prop_map(|(client, party)| Deed::Regroup(client, party)),
         1 => (1..CLIENTS, any::<bool>()).prop_map(|(client, stalls)| Deed::Stall(client, stalls)),
@@ -214,7 +216,11 @@ impl Model {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 128, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 128,
+        ..Default::default()
+    })]
 
     #[test]
     fn each_replica_converges_on_exactly_what_it_may_see(

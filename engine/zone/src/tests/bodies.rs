@@ -79,7 +79,8 @@ fn a_pawn_walks_at_its_speed_faces_its_way_and_stops_at_every_shape_of_wall() {
             9.5,
         ),
         (
-            r###"{"origin": [8, 0], "tile_size": [2, 2], "tiles": ["##", ".#", ".#", ".#", "##"]}"###,
+            r###"{"origin": [8, 0], "tile_size": [2, 2],
+            "tiles": ["##", ".#", ".#", ".#", "##"]}"###,
             9.5,
         ),
     ] {

@@ -4,11 +4,14 @@ use super::table::{Table, placed, yard};
 
 const PARTS: &str = r#"
     {"id": "lever", "rule": "flag", "event_ids": ["moved"]},
-    {"id": "prize", "rule": "claim_once", "scope": "per_player", "grants": [{"item_id": "gold", "quantity": 5}]},
+    {"id": "prize", "rule": "claim_once", "scope": "per_player",
+     "grants": [{"item_id": "gold", "quantity": 5}]},
     {"id": "door", "initial_state_id": "shut",
-     "states": [{"id": "shut", "collision_enabled": true, "interactable": false}, {"id": "open", "interactable": false}],
+     "states": [{"id": "shut", "collision_enabled": true, "interactable": false},
+         {"id": "open", "interactable": false}],
      "transitions": [
-        {"id": "open", "verb": "open", "from_state_id": "shut", "to_state_id": "open", "event_ids": ["opened"]},
+        {"id": "open", "verb": "open", "from_state_id": "shut", "to_state_id": "open",
+         "event_ids": ["opened"]},
         {"id": "shut", "verb": "shut", "from_state_id": "open", "to_state_id": "shut"}]}"#;
 
 fn puzzle(links: &str) -> Table {
@@ -25,7 +28,8 @@ fn puzzle(links: &str) -> Table {
 }
 
 fn two_levers() -> Table {
-    let both = r#"{"all": [{"object": {"id": "a", "state": "on"}}, {"object": {"id": "b", "state": "on"}}]}"#;
+    let both = r#"{"all": [{"object": {"id": "a", "state": "on"}},
+        {"object": {"id": "b", "state": "on"}}]}"#;
     puzzle(&format!(
         r#"{{"on": "moved", "conditions": [{both}], "target": "door", "verb": "open"}},
            {{"on": "moved", "conditions": [{{"not": {both}}}], "target": "door", "verb": "shut"}},
@@ -73,7 +77,8 @@ fn two_players_who_pull_at_once_still_open_it() {
 #[test]
 fn a_cycle_ends_when_each_link_has_fired_once() {
     let mut town = puzzle(
-        r#"{"on": "moved", "from": "a", "target": "b"}, {"on": "moved", "from": "b", "target": "a"}"#,
+        r#"{"on": "moved", "from": "a", "target": "b"},
+        {"on": "moved", "from": "b", "target": "a"}"#,
     );
     let ann = town.join("ann");
     assert_eq!(town.use_(ann, "a"), "off@1");

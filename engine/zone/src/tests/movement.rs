@@ -112,7 +112,11 @@ fn jostle(targets: &[(usize, f32, f32)]) -> Table {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 24, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 24,
+        ..Default::default()
+    })]
 
     #[test]
     fn a_crowd_pushes_nobody_through_the_shut_gate_and_does_the_same_twice(

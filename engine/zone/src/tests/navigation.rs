@@ -160,11 +160,17 @@ fn pawns_that_are_sent_to_one_point_all_come_to_rest() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(8), ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 24,
+        rng_seed: RngSeed::Fixed(8),
+        ..Default::default()
+    })]
 
     /// Tiles two units wide, against a flood fill.
     #[test]
-    fn a_pawn_arrives_exactly_when_there_is_a_way(mut is_wall in prop::collection::vec(prop::bool::weighted(0.33), 400)) {
+    fn a_pawn_arrives_exactly_when_there_is_a_way(
+        mut is_wall in prop::collection::vec(prop::bool::weighted(0.33), 400),
+    ) {
         let (start, end) = (2 * 20 + 2, 17 * 20 + 17);
         (is_wall[start], is_wall[end]) = (false, false);
         let (mut is_reached, mut next) = (vec![false; 400], vec![start]);

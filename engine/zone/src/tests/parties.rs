@@ -7,8 +7,10 @@ use super::table::{Table, placed, yard};
 use crate::*;
 
 const TREASURES: &str = r#"
-    {"id": "hoard", "rule": "flag", "latch": true, "scope": "per_party", "grants": [{"item_id": "ruby", "quantity": 1}]},
-    {"id": "vein", "rule": "counter", "initial_value": 2, "scope": "per_party", "respawn_after_ms": 5000,
+    {"id": "hoard", "rule": "flag", "latch": true, "scope": "per_party",
+     "grants": [{"item_id": "ruby", "quantity": 1}]},
+    {"id": "vein", "rule": "counter", "initial_value": 2, "scope": "per_party",
+     "respawn_after_ms": 5000,
      "grants": [{"item_id": "ore", "quantity": 1}]},
     {"id": "relic", "rule": "claim_once", "scope": "global", "event_ids": ["taken"]},
     {"id": "altar", "rule": "flag", "conditions": [{"party_size": {"min": 2}}]}"#;

@@ -4,7 +4,8 @@ use super::arena::{arena, at};
 use super::table::Table;
 use crate::*;
 
-/// Along Z = 5: a player at 5, her own open door at 7, glass at 10, a pawn at 15, the past's wall at 20.
+/// Along Z = 5: a player at 5, her own open door at 7, glass at 10, a pawn at 15, the past's wall
+/// at 20.
 fn range() -> (Table, PlayerId, ObjectId, PawnId) {
     let door = r#"{"id": "door", "rule": "durability", "initial_value": 1, "scope": "per_player"}"#;
     let contents = r#"

@@ -10,7 +10,8 @@ const SETTINGS: &str = "
     player = {profile = 'hero', reports.enabled = true}
     contact.profiles.hero = {radius = 0.4, heights = [0, 2], resolution = 'soft'}";
 
-const WALLS: &str = r#""walls": [{"min": [10, 0], "max": [11, 10]}, {"min": [10, 20], "max": [14, 30], "heights": [0, 1]}]"#;
+const WALLS: &str = r#""walls": [{"min": [10, 0], "max": [11, 10]},
+    {"min": [10, 20], "max": [14, 30], "heights": [0, 1]}]"#;
 
 struct Reporter {
     town: Table,

@@ -5,11 +5,14 @@ use crate::*;
 const THINGS: &str = r#"
     {"id": "gem", "rule": "claim_once", "reach_check": false},
     {"id": "altar", "rule": "flag", "required_tags": ["priest"]},
-    {"id": "font", "rule": "flag", "conditions": [{"any": [{"has_tag": "priest"}, {"object": {"tag": "gem"}}]}]},
-    {"id": "vault", "rule": "flag", "conditions": [{"not": {"tagged": {"tag": "enemy"}}}, {"tagged": {"tag": "gem", "max": 1}}]}"#;
+    {"id": "font", "rule": "flag",
+     "conditions": [{"any": [{"has_tag": "priest"}, {"object": {"tag": "gem"}}]}]},
+    {"id": "vault", "rule": "flag", "conditions": [{"not": {"tagged": {"tag": "enemy"}}},
+     {"tagged": {"tag": "gem", "max": 1}}]}"#;
 
 const OBJECTS: &str = r#""objects": [
-    {"id": "old", "definition": "gem", "at": [9, 9], "radius": 1, "tags": ["gem"], "world_states": "past"},
+    {"id": "old", "definition": "gem", "at": [9, 9], "radius": 1, "tags": ["gem"],
+     "world_states": "past"},
     {"id": "ruby", "definition": "gem", "at": [9, 9], "radius": 1, "tags": ["gem"]},
     {"id": "altar", "definition": "altar", "at": [5, 6], "radius": 1},
     {"id": "font", "definition": "font", "at": [5, 6], "radius": 1},

@@ -5,10 +5,13 @@ use super::table::Table;
 use crate::*;
 
 const THINGS: &str = r#"
-    {"id": "dial", "rule": "clock_epoch", "shift_zone": "past", "conditions": [{"zone_state": "present"}]},
+    {"id": "dial", "rule": "clock_epoch", "shift_zone": "past",
+     "conditions": [{"zone_state": "present"}]},
     {"id": "potion", "rule": "clock_epoch", "shift_player": "past"},
-    {"id": "antidote", "rule": "clock_epoch", "unshift_player": true, "reach_check": false, "conditions": [{"world_state": "past"}]},
-    {"id": "coin", "rule": "claim_once", "on_touch": true, "grants": [{"item_id": "gold", "quantity": 1}]},
+    {"id": "antidote", "rule": "clock_epoch", "unshift_player": true, "reach_check": false,
+     "conditions": [{"world_state": "past"}]},
+    {"id": "coin", "rule": "claim_once", "on_touch": true,
+     "grants": [{"item_id": "gold", "quantity": 1}]},
     {"id": "thing", "rule": "flag"}"#;
 
 const RUINS: &str = r#"
@@ -20,8 +23,10 @@ const RUINS: &str = r#"
         {"id": "potion", "definition": "potion", "at": [4, 4], "radius": 0.5},
         {"id": "antidote", "definition": "antidote", "at": [4, 4], "radius": 0.5},
         {"id": "coin", "definition": "coin", "at": [8, 5], "radius": 0.5, "world_states": "past"},
-        {"id": "table", "definition": "thing", "at": [4, 6], "radius": 0.5, "world_states": ["past", "dream"]},
-        {"id": "cup", "definition": "thing", "at": [4, 6], "radius": 0.5, "parent": "table", "world_states": ["present", "past"]}]"#;
+        {"id": "table", "definition": "thing", "at": [4, 6], "radius": 0.5,
+         "world_states": ["past", "dream"]},
+        {"id": "cup", "definition": "thing", "at": [4, 6], "radius": 0.5, "parent": "table",
+         "world_states": ["present", "past"]}]"#;
 
 fn ruins(game: impl Game) -> Table {
     Table::new(&arena("", THINGS, RUINS), game)
