@@ -17,6 +17,7 @@ mod example;
 mod failover;
 mod faults;
 mod feed;
+mod fixtures;
 mod gateways;
 mod handover;
 mod harness;

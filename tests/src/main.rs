@@ -2,6 +2,7 @@
 //!
 //! With `ZONED_TEST_GAME` set it carries game code, as a studio's binary would.
 
+mod chronicler;
 mod keeper;
 
 use zoned::{
@@ -56,13 +57,11 @@ fn barter(call: &RuleCall<'_>) -> Result<Change, Refusal> {
 }
 
 fn main() -> std::process::ExitCode {
-    if std::env::var("ZONED_TEST_GAME").is_ok_and(|it| it == "keeper") {
-        zoned::run(|_| keeper::Keeper::default())
-    } else if std::env::var("ZONED_TEST_GAME").is_ok_and(|it| it == "hunt") {
-        hunt::app().run()
-    } else if std::env::var_os("ZONED_TEST_GAME").is_some() {
-        App::new(|_| Rules).rule("barter", barter).run()
-    } else {
-        zoned::run(|_| ())
+    match std::env::var("ZONED_TEST_GAME").as_deref() {
+        Ok("chronicler") => zoned::run(|_| chronicler::Chronicler::default()),
+        Ok("keeper") => zoned::run(|_| keeper::Keeper::default()),
+        Ok("hunt") => hunt::app().run(),
+        Ok(_) => App::new(|_| Rules).rule("barter", barter).run(),
+        Err(_) => zoned::run(|_| ()),
     }
 }
