@@ -28,7 +28,7 @@ pub(crate) async fn open(
     tracing::info!(zone = &*name, epoch = ledger.epoch(), "zone started");
     let ledger = Arc::new(ledger);
 
-    let handover = snapshot.and_then(|bytes| {
+    let handover = snapshot.filter(|bytes| !bytes.is_empty()).and_then(|bytes| {
         let unread = |fault: &String| {
             tracing::warn!(
                 zone = &*name,

@@ -37,3 +37,4 @@ mod storm;
 mod telemetry;
 mod tls;
 mod tokens;
+mod upgrades;

@@ -75,6 +75,11 @@ impl Router {
                 Detour::ForNow("the world is being reloaded".into())
             });
         }
+        self.route(zone, failed_attempts).await
+    }
+
+    /// Like [`Router::node_for`], whether or not this gateway has the zone's map.
+    pub(crate) async fn route(&self, zone: &str, failed_attempts: usize) -> Result<Node, Detour> {
         match self.store.route(zone).await.map_err(|error| Detour::ForNow(error.to_string()))? {
             Route::Gone => Err(Detour::Gone),
             Route::Quarantined => Err(Detour::Quarantined),

@@ -8,6 +8,7 @@ use tokio::time::sleep;
 use zoned_store::{Member, Standing, Strays, is_instance};
 
 use crate::drain::hand_over;
+use crate::orphans::Orphans;
 use crate::service::Service;
 
 const ROUND: Duration = Duration::from_millis(500);
@@ -19,7 +20,7 @@ impl Service {
     /// Starts the zones that the directory gives this node. So one that lost its node while it was
     /// empty still reaches its timeout, and is released or unloaded.
     pub(crate) async fn adopt_strays(&self) -> Infallible {
-        let mut next = 0;
+        let (mut next, mut orphans) = (0, Orphans::default());
         loop {
             sleep(ROUND).await;
             let Ok(Strays { zones, cursor }) = self.host.store.strays(&self.host.node, next).await
@@ -27,8 +28,15 @@ impl Service {
                 continue;
             };
             next = cursor;
-            for zone in zones.iter().filter(|zone| self.knows(zone)) {
-                drop(self.supervisor.open(zone).await);
+            for zone in zones {
+                if self.knows(&zone) {
+                    drop(self.supervisor.open(&zone).await);
+                } else if is_instance(&zone) {
+                    drop(orphans.meet(self, zone).await);
+                }
+            }
+            if next == 0 {
+                orphans.end_walk();
             }
         }
     }
@@ -37,6 +45,8 @@ impl Service {
     /// A drained node hands over all that it has had to take while no other ran.
     pub(crate) async fn rebalance(&self, interval: Option<Duration>) -> Infallible {
         let (mut known, mut is_uneven) = (BTreeSet::from([self.host.node.incarnation]), false);
+        // Each zone is offered once to the same nodes. One that they have no map for comes back.
+        let mut offered = BTreeSet::new();
         loop {
             sleep(interval.unwrap_or(ROUND)).await;
             let Ok(nodes) = self.host.store.directory(Some("")).await.map(|it| it.nodes) else {
@@ -45,6 +55,9 @@ impl Service {
             let open = nodes.iter().filter(|it| it.standing == Standing::Open);
             let now_open: BTreeSet<_> = open.clone().map(|it| it.node.incarnation).collect();
             is_uneven |= !now_open.is_subset(&known);
+            if now_open != known {
+                offered.clear();
+            }
             known = now_open;
 
             let Some(lightest) = open.into_iter().find(|it| it.node != self.host.node) else {
@@ -52,7 +65,9 @@ impl Service {
             };
             if nodes.iter().any(|it| it.node == self.host.node && it.standing == Standing::Drained)
             {
-                hand_over(self.supervisor.zones().await).await;
+                let mut zones = self.supervisor.zones().await;
+                zones.retain(|zone| !offered.contains(zone.name()));
+                offered.extend(hand_over(zones).await);
             } else if is_uneven && interval.is_some() {
                 is_uneven = self.shed_to(lightest).await;
             }

@@ -1,5 +1,6 @@
 //! Empties a node: for an operator, or because it is stopping.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
@@ -24,7 +25,7 @@ const FAREWELL: Duration = Duration::from_millis(500);
 impl Service {
     /// Returns the zones that were handed over.
     pub(crate) async fn hand_everything_over(&self) -> Result<Vec<String>, Status> {
-        let mut moved = Vec::new();
+        let mut moved = BTreeSet::new();
         let draining = async {
             self.others_to_take_zones().await?;
             self.tenure.stand(Standing::Drained).await.map_err(unavailable)?;
@@ -33,6 +34,8 @@ impl Service {
                 zones.retain(|it| {
                     it.node == self.host.node && !it.is_quarantined && self.knows(&it.zone)
                 });
+                // One that the others have no map for comes back, and the gateway reports it.
+                zones.retain(|it| !moved.contains(&it.zone));
                 if zones.is_empty() {
                     return Ok::<_, Status>(());
                 }
@@ -47,7 +50,7 @@ impl Service {
         let overdue =
             |_| Status::deadline_exceeded("some zones have yet to move; it goes on trying");
         timeout(DRAIN_PATIENCE, draining).await.map_err(overdue)??;
-        Ok(moved)
+        Ok(moved.into_iter().collect())
     }
 
     /// Gives up every zone, however long the store takes.

@@ -1,4 +1,6 @@
 //! A node: it holds a lease, hosts zones, and serves them to gateways over gRPC.
+//!
+//! This crate is internal to zoned, and carries no promise of its own: depend on `zoned`.
 
 mod census;
 mod chores;
@@ -7,6 +9,7 @@ mod lease;
 mod link;
 mod node;
 mod orders;
+mod orphans;
 mod recording;
 mod reload;
 mod service;

@@ -43,7 +43,7 @@ impl Router {
         };
         let zone = self.store.provide(&wanted).await.map_err(unavailable)?;
         let zone = zone.map_err(|barrier| Status::resource_exhausted(barrier.to_string()))?;
-        self.start(&zone).await.map(|()| CreateInstanceResponse { zone })
+        self.start(&zone).await.map(|_| CreateInstanceResponse { zone })
     }
 
     /// Its owner finds out at its next step in the store.
@@ -74,12 +74,20 @@ impl Router {
         let drain = |mut node: NodeClient| async move {
             node.drain(NodeServiceDrainRequest { undo }).await
         };
-        let zones =
-            self.call_node(&self.member(&node).await?.node, DRAIN_PATIENCE, drain).await?.zones;
-        let starting = stream::iter(zones).map(|zone| async move { drop(self.start(&zone).await) });
-        Ok(DrainNodeResponse {
-            moved: starting.buffer_unordered(MAX_STARTING).count().await as u32,
-        })
+        let drained = self.member(&node).await?.node;
+        let zones = self.call_node(&drained, DRAIN_PATIENCE, drain).await?.zones;
+        let moved = zones.len() as u32;
+        let starting =
+            stream::iter(zones).map(|zone| async move { (self.start(&zone).await.ok(), zone) });
+        let started: Vec<_> = starting.buffer_unordered(MAX_STARTING).collect().await;
+        let back = started.iter().filter(|(host, _)| host.as_ref() == Some(&drained));
+        match (back.clone().map(|(_, zone)| zone).min(), back.count()) {
+            (None, _) => Ok(DrainNodeResponse { moved }),
+            (Some(zone), count) => Err(Status::failed_precondition(format!(
+                "{count} of {moved} zones came back to node {node:?}, such as {zone:?}; \
+                 drain it again when the other nodes have their maps"
+            ))),
+        }
     }
 
     /// An operator's choice goes beyond the node's `--max-instances`.
@@ -98,24 +106,17 @@ impl Router {
             .call_zone(&zone, |mut node| async move { node.r#move(request.clone()).await })
             .await?
             .moved;
-        self.start(&zone).await?;
-        match self.owner_of(&zone).await?.0 {
-            Some(owner) if owner != target.node => Err(Status::aborted(format!(
+        let owner = self.start(&zone).await?;
+        if owner != target.node {
+            return Err(Status::aborted(format!(
                 "node {node:?} did not take the zone, which is on {:?}",
                 owner.name
-            ))),
-            _ => Ok(MoveZoneResponse { moved }),
+            )));
         }
+        Ok(MoveZoneResponse { moved })
     }
 
     async fn member(&self, name: &str) -> Result<Member, Status> {
         named(&self.store.directory(Some("")).await.map_err(unavailable)?.nodes, name).cloned()
-    }
-
-    async fn start(&self, zone: &str) -> Result<(), Status> {
-        let start = |mut node: NodeClient| async move {
-            node.start(StartRequest { zone: zone.into() }).await
-        };
-        self.call_zone(zone, start).await.map(drop)
     }
 }

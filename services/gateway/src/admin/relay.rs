@@ -6,9 +6,9 @@ use prost::Message;
 use tonic::{Code, Response, Status};
 use xxhash_rust::xxh3::xxh3_64;
 use zoned_objects::Refusal;
-use zoned_proto::v1::OrderRequest;
 use zoned_proto::v1::order_request::Order;
 use zoned_proto::v1::order_response::Outcome;
+use zoned_proto::v1::{OrderRequest, StartRequest};
 use zoned_store::{Node, Standing};
 
 use super::{audit, check, new_id, unavailable};
@@ -35,15 +35,27 @@ impl Router {
         self.world().map_of(zone).map_err(Status::not_found)?;
         let call = &call;
         persist(|failed_attempts| async move {
-            let node =
-                self.node_for(zone, failed_attempts).await.map_err(|detour| match detour {
-                    Detour::ForNow(why) => Status::unavailable(why),
-                    Detour::Gone => Status::not_found(format!("there is no instance {zone:?}")),
-                    Detour::Quarantined => {
-                        Status::failed_precondition(format!("zone {zone:?} is quarantined"))
-                    }
-                })?;
+            let found = self.node_for(zone, failed_attempts).await;
+            let node = found.map_err(|detour| nowhere(zone, detour))?;
             self.call_node(&node, ANSWER_PATIENCE, call).await
+        })
+        .await
+    }
+
+    /// Has `zone` run, and returns on which node. One that lacks its map is passed over.
+    pub(super) async fn start(&self, zone: &str) -> Result<Node, Status> {
+        let start = |mut node: NodeClient| async move {
+            node.start(StartRequest { zone: zone.into() }).await
+        };
+        persist(|failed_attempts| async move {
+            let found = self.route(zone, failed_attempts).await;
+            let node = found.map_err(|detour| nowhere(zone, detour))?;
+            match self.call_node(&node, ANSWER_PATIENCE, start).await {
+                Err(status) if status.code() == Code::NotFound => {
+                    Err(Status::unavailable(status.message()))
+                }
+                started => started.map(|_| node),
+            }
         })
         .await
     }
@@ -88,7 +100,8 @@ impl Router {
         Ok((owner.map(|it| it.node), others.map(|it| it.node).collect()))
     }
 
-    /// Has `zone` commit a change. An id stands for one call: under the same id, another call is another.
+    /// Has `zone` commit a change. An id stands for one call: under the same id, another call is
+    /// another.
     pub(super) async fn order_in(
         &self,
         zone: &str,
@@ -158,6 +171,14 @@ pub(super) async fn persist<T, F: Future<Output = Result<T, Status>>>(
         }
         tokio::time::sleep(pause_after(failed_attempts)).await;
         failed_attempts += 1;
+    }
+}
+
+fn nowhere(zone: &str, detour: Detour) -> Status {
+    match detour {
+        Detour::ForNow(why) => Status::unavailable(why),
+        Detour::Gone => Status::not_found(format!("there is no instance {zone:?}")),
+        Detour::Quarantined => Status::failed_precondition(format!("zone {zone:?} is quarantined")),
     }
 }
 

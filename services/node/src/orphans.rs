@@ -1,0 +1,78 @@
+//! Instances that a node has been given and cannot run, because it lacks their template.
+//!
+//! The template may have been removed, or be so new that only other nodes have it. Either way, a
+//! player who wants the instance has it claimed by a node that can run it. So one that lies here
+//! unclaimed has been empty all along, and is released after the same time as any other.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use zoned_store::{Claim, Released, Result, Successor, Vacancy};
+
+use crate::service::Service;
+
+#[derive(Default)]
+pub(crate) struct Orphans {
+    /// Those met in this walk through the directory.
+    met: BTreeMap<String, Wait>,
+    /// Those met in the last, and not since.
+    earlier: BTreeMap<String, Wait>,
+}
+
+#[derive(Clone, Copy)]
+struct Wait {
+    /// Of the instance's latest claim.
+    epoch: u64,
+    since: Instant,
+}
+
+impl Orphans {
+    /// Releases `zone` if it has waited for long enough.
+    pub(crate) async fn meet(&mut self, service: &Service, zone: String) -> Result<()> {
+        let patience_ms = service.host.levels().world().settings.hosting.release_after_ms;
+        let wait = match self.earlier.remove(&zone) {
+            Some(wait) if wait.since.elapsed() < Duration::from_millis(patience_ms) => Some(wait),
+            due => match (due, service.epoch_of(&zone).await?) {
+                (Some(wait), Some(epoch)) if wait.epoch == epoch => {
+                    return service.release_orphan(&zone, epoch).await;
+                }
+                (_, epoch) => epoch.map(|epoch| Wait { epoch, since: Instant::now() }),
+            },
+        };
+        self.met.extend(wait.map(|it| (zone, it)));
+        Ok(())
+    }
+
+    /// Forgets those that have gone elsewhere.
+    pub(crate) fn end_walk(&mut self) {
+        self.earlier = std::mem::take(&mut self.met);
+    }
+}
+
+impl Service {
+    async fn epoch_of(&self, zone: &str) -> Result<Option<u64>> {
+        Ok(self.host.store.directory(Some(zone)).await?.zones.pop().map(|it| it.epoch))
+    }
+
+    /// The claim shows that nobody has run the instance since `epoch`, and lets the seats of a dead
+    /// owner's players lapse.
+    async fn release_orphan(&self, zone: &str, epoch: u64) -> Result<()> {
+        // A reload that takes the template away may have yet to stop the instance.
+        if self.supervisor.zones().await.iter().any(|it| it.name() == zone) {
+            return Ok(());
+        }
+        let store = &self.host.store;
+        let Claim::Granted { fence, snapshot, .. } = store.claim(zone, &self.host.node).await?
+        else {
+            return Ok(());
+        };
+        if fence.fence.epoch == epoch + 1
+            && store.release(zone, Some(fence.fence)).await == Ok(Released::Done)
+        {
+            tracing::info!(zone, "released an empty instance whose template this node lacks");
+            return Ok(());
+        }
+        let snapshot = snapshot.unwrap_or_default();
+        store.vacate(&fence, &Vacancy { snapshot, successor: Successor::Another(1) }).await
+    }
+}
