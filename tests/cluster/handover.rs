@@ -61,6 +61,29 @@ async fn a_drain_and_a_sigterm_rewind_nothing_and_lose_no_request() {
 }
 
 #[tokio::test]
+async fn a_zone_stays_until_its_games_calls_are_stored() {
+    let mut fleet = patient_fleet().await;
+    let (line, direct) = (Proxy::to(&fleet.redis.address).await, fleet.redis.url());
+    fleet.set("ZONED_REDIS", Redis::url_at(&line.address)).launch("a", 0).await;
+    fleet.set("ZONED_REDIS", direct).launch("", 1).await;
+    let ann = fleet.connect("ann", 0).await;
+    fleet.launch("b", 0).await;
+    line.set(Fault::LoseEveryCommit);
+    ann.send_message("beg", b"").await.unwrap();
+    ann.hear("begged").await;
+
+    let mending = async {
+        let log = async || fleet.nodes["a"].log();
+        eventually(log, |it| it.contains("its game's calls have not been stored")).await;
+        assert_eq!((&*fleet.owner("town").await, ann.count("alms")), ("a", 0));
+        line.set(Fault::None);
+    };
+    let (drained, ()) = tokio::join!(fleet.admin(&["drain", "a"]), mending);
+    assert_eq!((&drained.json()["moved"], &*fleet.owner("town").await), (&json!(1), "b"));
+    assert_eq!(fleet.admin(&["player", "ann"]).await.json()["inventory"], json!({"alms": 1}));
+}
+
+#[tokio::test]
 async fn new_zones_go_to_the_least_loaded_node_and_one_that_joins_gets_a_share() {
     let mut fleet = patient_fleet().await;
     fleet.set("ZONED_REBALANCE_MS", 300).launch("a", 1).await;

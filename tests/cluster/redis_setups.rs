@@ -1,4 +1,5 @@
-//! Redis as it is run for real: restarted, replicated, watched by Sentinel, behind TLS, or set up wrongly.
+//! Redis as it is run for real: restarted, replicated, watched by Sentinel, behind TLS, or set up
+//! wrongly.
 
 use std::fs;
 use std::process::Stdio;
@@ -52,7 +53,8 @@ async fn through_a_restart_of_redis_players_move_and_no_zone_changes_hands() {
     assert_eq!((fleet.zones().await, ann.replica().resets()), (before, 1));
 }
 
-/// A fleet that reaches its primary by a name that can be moved, and a replica on a line of its own.
+/// A fleet that reaches its primary by a name that can be moved, and a replica on a line of its
+/// own.
 struct Replicated {
     fleet: Fleet,
     name: Proxy,
@@ -117,6 +119,25 @@ async fn when_commits_wait_for_a_replica_a_promotion_loses_nothing_that_was_ackn
 
     assert_eq!((ann.loot("mine").await, ann.count("ore")), (2, 2));
     assert_eq!(setup.epochs_in_feed().await.len(), 2);
+}
+
+#[tokio::test]
+async fn an_operator_hears_of_a_grant_only_when_the_replica_has_it() {
+    let (Replicated { fleet, replication, replica: _replica, name: _name }, _ann) =
+        Replicated::start(1).await;
+    let grant = ["grant", "ann", "gem", "--request-id", "ticket"];
+    let meanwhile = async {
+        let stored = async || fleet.admin(&["player", "ann"]).await.json()["inventory"].take();
+        eventually(stored, |it| it["gem"] == 1).await;
+        fleet.admin(&grant).await.assert_fails(1, "fewer than 1 replicas");
+        fleet.admin(&["feed"]).await.assert_fails(1, "fewer than 1 replicas");
+    };
+    tokio::join!(fleet.admin(&grant), meanwhile).0.assert_fails(1, "fewer than 1 replicas");
+
+    replication.set(Fault::None);
+    let granted = eventually(async || fleet.admin(&grant).await, |it| it.status == Some(0)).await;
+    assert_eq!(granted.json(), json!({"inventory": {"gem": 1, "ore": 1}, "repeated": true}));
+    assert_eq!(fleet.admin(&["feed"]).await.json()["entries"][1]["grants"], json!({"gem": 1}));
 }
 
 #[tokio::test]
@@ -202,6 +223,38 @@ async fn a_cluster_and_a_wrong_password_are_refused_by_name() {
     let address = fleet.redis.address.clone();
     assert_refuses(fleet.set("ZONED_REDIS", format!("redis://{address}")), "password").await;
     assert_refuses(fleet.set("ZONED_REDIS", format!("redis://:wrong@{address}")), "password").await;
+}
+
+#[tokio::test]
+async fn no_error_repeats_the_password() {
+    const SECRET: &str = "open-sesame";
+    let mut fleet = fleet().await;
+    // It answers HELLO as an unknown command, quoting the arguments.
+    let old = Redis::start_with(|_| ["--rename-command", "HELLO", ""].map(String::from).into());
+    let (old, address) = (old.await, fleet.redis.address.clone());
+    // Valkey would ask for its own password first.
+    old.query::<()>(&["CONFIG", "SET", "requirepass", ""]).await.unwrap();
+    for (url, expected) in [
+        (format!("redis://:{SECRET}@{address}"), "password"),
+        (format!("redis://:{SECRET}@{}", old.address), "lacks a command"),
+        (format!("redis://:{SECRET}@{address}/first"), "invalid Redis URL"),
+        (format!("redis://:{SECRET}@127.0.0.1:port"), "invalid Redis URL"),
+        (format!("reddis://:{SECRET}@{address}"), "invalid Redis URL"),
+        (format!("redis+sentinel://:{SECRET}@{address}"), "invalid Redis URL"),
+        (format!("redis+sentinel://:{SECRET}@{}/main", old.address), "lacks a command"),
+    ] {
+        if url.contains("sentinel") {
+            fleet.set("ZONED_REDIS_SENTINEL_PASSWORD", SECRET);
+        }
+        fleet.set("ZONED_REDIS", url);
+        for mut command in [fleet.node("a", &free_address()), fleet.command(&["export"])] {
+            let finished = run(&mut command).await;
+            finished.assert_fails(1, expected);
+            assert!(!finished.stderr.contains(SECRET), "{finished:?}");
+        }
+    }
+    let help = run(&mut fleet.command(&["node", "--help"])).await.stdout;
+    assert!(help.contains("ZONED_REDIS") && !help.contains(SECRET), "{help}");
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use zoned::{CallId, Game, ObjectChange, PlayerId, Refusal, Saved, Scene};
+use zoned::{CallId, Game, Grant, ObjectChange, PlayerId, Refusal, Saved, Scene};
 
 #[derive(Default)]
 pub(crate) struct Keeper {
@@ -12,8 +12,8 @@ pub(crate) struct Keeper {
 }
 
 impl Game for Keeper {
-    /// With the player `timekeeper` or a `looter` in it, a zone writes several times a second unasked.
-    /// So does one that wrongly believes itself the owner.
+    /// With the player `timekeeper` or a `looter` in it, a zone writes several times a second
+    /// unasked. So does one that wrongly believes itself the owner.
     fn tick(&mut self, scene: &mut Scene) {
         let winds = |name: &str| name == "timekeeper" || name.starts_with("looter");
         if scene.tick().is_multiple_of(5)
@@ -22,6 +22,13 @@ impl Game for Keeper {
             && !std::mem::replace(&mut self.is_winding, true)
         {
             scene.apply_verb(clock, None, &[], None);
+        }
+    }
+
+    fn message(&mut self, scene: &mut Scene, player: PlayerId, kind: &str, _: &[u8]) {
+        if kind == "beg" {
+            scene.grant(player, Grant::repeatable("alms").item("alms", 1));
+            scene.announce("begged");
         }
     }
 

@@ -21,6 +21,8 @@ pub(crate) enum Fault {
     LoseCommit,
     /// The next commit arrives, and the line is cut before its answer.
     LoseAnswer,
+    /// No commit arrives: each closes its connection. All else gets through.
+    LoseEveryCommit,
 }
 
 /// A line to a server that a test can break.
@@ -90,6 +92,7 @@ async fn carry(
                     _ if sent.is_empty() => return Ok(()),
                     Fault::None | Fault::Stall => server.write_all(sent).await?,
                     Fault::LoseCommit | Fault::Cut => break,
+                    Fault::LoseEveryCommit => return Ok(()),
                     Fault::LoseAnswer => {
                         server.write_all(sent).await?;
                         server.shutdown().await?;
