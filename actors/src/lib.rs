@@ -2,6 +2,8 @@
 //!
 //! A zone actor is a thin driver: it gathers inputs, steps the pure zone on a timer, and hands
 //! store calls to another runtime, whose answers come back as messages.
+//!
+//! This crate is internal to zoned, and carries no promise of its own: depend on `zoned`.
 
 mod absentee;
 mod admission;

@@ -1,4 +1,24 @@
 //! The `zoned.v1` contracts as Rust: messages, gRPC clients and servers, and proto3 JSON.
+//!
+//! Any release may add fields, cases of a `oneof`, enum values and calls. Code goes on compiling if
+//! it builds messages with `..Default::default()`, takes them apart with `..`, and ends each
+//! `match` with `_`:
+//!
+//! ```
+//! use zoned_proto::v1::{DrainNodeRequest, Interacted, Reply, reply::Outcome};
+//!
+//! let request = DrainNodeRequest { node: "a".into(), ..Default::default() };
+//!
+//! fn describe(reply: Reply) -> String {
+//!     match reply.outcome {
+//!         Some(Outcome::Interacted(Interacted { state, .. })) => state,
+//!         Some(Outcome::Refused(reason)) => reason,
+//!         _ => "something else".into(),
+//!     }
+//! }
+//! ```
+//!
+//! The server traits and all of `node.proto` are internal to zoned.
 
 /// The version of the play messages and the frame grammar, exchanged in the handshake.
 pub const PROTOCOL_VERSION: u32 = 1;

@@ -2,6 +2,8 @@
 //!
 //! Until [`Telemetry::start`], spans and metrics do nothing. Afterwards they are exported from
 //! threads of their own through bounded queues, so a dead collector holds nothing up.
+//!
+//! This crate is internal to zoned, and carries no promise of its own: depend on `zoned`.
 
 mod collector;
 pub mod logs;

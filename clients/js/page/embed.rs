@@ -1,4 +1,6 @@
 //! The page that `zoned dev` serves, with the JavaScript client that it runs on.
+//!
+//! This crate is internal to zoned, and carries no promise of its own: depend on `zoned`.
 
 macro_rules! embed {
     ($($path:literal,)*) => {
@@ -46,7 +48,6 @@ pub static FILES: &[(&str, &str)] = embed![
     "/src/view/view.js",
     "/src/wire/cursor.js",
     "/src/wire/decode.js",
-    "/src/wire/encode.js",
     "/src/wire/frame.js",
     "/src/wire/replica.js",
 ];

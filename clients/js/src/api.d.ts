@@ -1,4 +1,7 @@
 // The whole public interface. Space is 3D with Y up, in world units and radians.
+//
+// What is not declared here is internal, even if it can be reached. Any release may add properties,
+// events, reasons and members of unions, so give each `switch` a default.
 
 /** A player's session with a gateway, and what the player sees. */
 export class Client {
@@ -68,11 +71,6 @@ export class ZonedError extends Error {
   /** For programs: one of the protocol's, or `disconnected`, `protocol_error` or `left`. */
   readonly reason: string;
 }
-
-/** A value's bytes. A quantizer clamps; anything else that does not fit throws a `RangeError`. */
-export function encode(codec: Codec, value: Value): Uint8Array;
-/** The value that is all of `bytes`, or a `RangeError`. `tick_lo` counts back from `tick`. */
-export function decode(codec: Codec, bytes: Uint8Array, tick?: number): Value;
 
 /** A JWT from your backend, or a name, which only `zoned dev` and an insecure gateway accept. */
 export type Credential = { token: string } | { name: string };

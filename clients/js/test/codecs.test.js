@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { decode, encode } from "../src/index.js";
+import { Cursor } from "../src/wire/cursor.js";
+import { readValue } from "../src/wire/decode.js";
+import { encode } from "./support/encode.js";
 import { bytes, valueIn, vectors } from "./support/vectors.js";
+
+function decode(codec, encoded, tick = 0) {
+  const cursor = new Cursor(encoded);
+  const value = readValue(cursor, codec, tick);
+  if (cursor.remaining > 0) throw new RangeError(`bytes are left over after a ${codec.type}`);
+  return value;
+}
 
 const { tick, values, invalid } = vectors("codecs");
 

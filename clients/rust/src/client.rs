@@ -17,7 +17,8 @@ use crate::pulse::Pulse;
 use crate::view::{Traffic, View};
 use crate::{Credential, Error, Event, GameMessage, Intent, Interacted, Notices, Options};
 
-/// Events, or messages, that wait to be read. Beyond it the oldest go, and the reader is told how many.
+/// Events, or messages, that wait to be read. Beyond it the oldest go, and the reader is told how
+/// many.
 const MAX_UNREAD: usize = 256;
 
 /// A logged-in player. Dropping it leaves the game.
@@ -44,8 +45,8 @@ impl Deref for ReplicaRef<'_> {
 }
 
 impl Client {
-    /// Logs in, over gRPC for an `http://` or `https://` URL and WebSocket for a `ws://` or `wss://`
-    /// one, and returns once the player is in a zone. It needs a tokio runtime.
+    /// Logs in, over gRPC for an `http://` or `https://` URL and WebSocket for a `ws://` or
+    /// `wss://` one, and returns once the player is in a zone. It needs a tokio runtime.
     ///
     /// `url` may list several gateways with commas between. When one is lost, the next is tried.
     ///
@@ -119,8 +120,8 @@ impl Client {
         view.drawn_position(view.avatar(), self.epoch.local_ms()).unwrap_or_default()
     }
 
-    /// Where to draw an entity that is in view: extrapolated, with each correction spread over 100 ms.
-    /// For an object on a path, see [`ObjectView::position`](crate::ObjectView::position).
+    /// Where to draw an entity that is in view: extrapolated, with each correction spread over 100
+    /// ms. For an object on a path, see [`ObjectView::position`](crate::ObjectView::position).
     pub fn drawn_position(&self, entity: EntityRef) -> Option<Vec3> {
         self.view.borrow().drawn_position(entity, self.epoch.local_ms())
     }
@@ -188,8 +189,8 @@ impl Client {
     /// is stored and the replica shows it.
     ///
     /// # Errors
-    /// [`Error::Refused`] with the reason, or the session has ended. After `outcome_unknown`, making
-    /// the same call next asks what became of it, and does not do it a second time.
+    /// [`Error::Refused`] with the reason, or the session has ended. After `outcome_unknown`,
+    /// making the same call next asks what became of it, and does not do it a second time.
     pub async fn interact(&self, placement: &str, verb: Option<&str>) -> Result<Interacted, Error> {
         self.interact_with(placement, verb, &[]).await
     }
@@ -236,8 +237,8 @@ impl Client {
         self.next(&self.events).await
     }
 
-    /// Sends a message to the game's server code. Messages arrive once and in order, but one that is
-    /// on its way when the player changes zone or connection is lost.
+    /// Sends a message to the game's server code. Messages arrive once and in order, but one that
+    /// is on its way when the player changes zone or connection is lost.
     ///
     /// # Errors
     /// The kind is over 128 bytes or the payload over 8,192, or the session has ended.

@@ -7,6 +7,7 @@ pub enum Error {
     Refused(String),
     /// The server ended the session.
     #[error("{message} ({reason})")]
+    #[non_exhaustive]
     Closed {
         /// For programs, such as `unauthenticated` or `taken_over`.
         reason: String,
@@ -19,7 +20,8 @@ pub enum Error {
     /// The server sent something that this client cannot read.
     #[error("the server broke the protocol: {0}")]
     Protocol(String),
-    /// This many events, or game messages, were dropped because they were not read in time. The session goes on.
+    /// This many events, or game messages, were dropped because they were not read in time. The
+    /// session goes on.
     #[error("{0} events were not read in time")]
     EventsMissed(u64),
 }

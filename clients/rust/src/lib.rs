@@ -53,7 +53,7 @@ mod view;
 
 pub use client::Client;
 pub use error::Error;
-pub use glam::{Vec2, Vec3};
+pub use glam::{DVec3, Vec2, Vec3};
 pub use messages::{Credential, Event, GameMessage, Intent, Interacted};
 pub use notices::{Notice, Notices};
 pub use options::Options;

@@ -12,8 +12,10 @@ static SYSTEM_ROOTS: LazyLock<Arc<RootCertStore>> =
 ///
 /// ```no_run
 /// # async fn play(token: zoned_client::Credential) -> Result<(), Box<dyn std::error::Error>> {
-/// let options = zoned_client::Options::default().tls_ca(&std::fs::read("ca.pem")?);
-/// let client = zoned_client::Client::connect_with("https://play.example.com", token, options).await?;
+/// use zoned_client::{Client, Options};
+///
+/// let options = Options::default().tls_ca(&std::fs::read("ca.pem")?);
+/// let client = Client::connect_with("https://play.example.com", token, options).await?;
 /// # Ok(())
 /// # }
 /// ```

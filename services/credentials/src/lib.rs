@@ -1,5 +1,7 @@
 //! What each side shows to be believed: a shared secret on gRPC calls, a player's signed token, or
 //! a server's certificate.
+//!
+//! This crate is internal to zoned, and carries no promise of its own: depend on `zoned`.
 
 mod bearer;
 mod identity;

@@ -1,6 +1,8 @@
 //! A gateway: it authenticates players, routes them to their zones, and serves the admin API.
 //!
 //! It never simulates, and passes frames on without reading them.
+//!
+//! This crate is internal to zoned, and carries no promise of its own: depend on `zoned`.
 
 mod admin;
 mod admission;

@@ -1,5 +1,7 @@
 //! What every port of a gateway or node has: TLS, bounds on connections, a rule for web pages, and
 //! health checks.
+//!
+//! This crate is internal to zoned, and carries no promise of its own: depend on `zoned`.
 
 mod connection;
 mod health;

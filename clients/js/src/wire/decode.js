@@ -1,16 +1,6 @@
 /** @import { Codec, Value } from "../api.js" */
-import { Cursor, limit, MAX_U32, toSigned } from "./cursor.js";
-
-/**
- * @param {Codec} codec
- * @param {Uint8Array} bytes
- */
-export function decode(codec, bytes, tick = 0) {
-  const cursor = new Cursor(bytes);
-  const value = readValue(cursor, codec, tick);
-  if (cursor.remaining > 0) throw new RangeError(`bytes are left over after a ${codec.type}`);
-  return value;
-}
+/** @import { Cursor } from "./cursor.js" */
+import { limit, MAX_U32, toSigned } from "./cursor.js";
 
 /**
  * @param {Cursor} cursor

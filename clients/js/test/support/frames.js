@@ -1,6 +1,6 @@
 // Writes frames in the vectors' schema, for a zone of 64 by 32 that ticks every 50 ms.
 
-import { encode } from "../../src/index.js";
+import { encode } from "./encode.js";
 import { vectors } from "./vectors.js";
 
 export const { "schema-1": SCHEMA, "content-1": CONTENT } = vectors("session").documents;

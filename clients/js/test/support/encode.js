@@ -1,5 +1,7 @@
-/** @import { Codec, Value } from "../api.js" */
-import { limit, MAX_U32 } from "./cursor.js";
+// The server's half of the codecs, with which tests make frames.
+
+/** @import { Codec, Value } from "../../src/api.js" */
+import { limit, MAX_U32 } from "../../src/wire/cursor.js";
 
 /**
  * @param {Codec} codec
