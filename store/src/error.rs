@@ -14,7 +14,8 @@ pub enum StoreError {
     InDoubt(String),
     /// Another version of zoned wrote the store.
     #[error(
-        "{place} has store format {found}, and this version of zoned reads only format {FORMAT_VERSION}"
+        "{place} has store format {found}, \
+         and this version of zoned reads only format {FORMAT_VERSION}"
     )]
     Format {
         /// Which store.

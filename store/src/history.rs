@@ -7,7 +7,7 @@ use crate::value::{decode, encode};
 use crate::{CellKey, Commit, Result, Shelf, Store, StoreError, Write};
 
 /// How many changes to a character its history covers.
-pub const CAPACITY: u64 = 256;
+pub(crate) const CAPACITY: u64 = 256;
 
 /// The kind of a shelf that is a ring, with one cell for each revision of the character.
 pub(crate) const HISTORY_SHELVES: &str = "history";
@@ -24,7 +24,8 @@ pub struct Change<T> {
     pub entries: Vec<T>,
 }
 
-/// Adds `entries` to the history of the character that `commit` changes, if there are any and it does.
+/// Adds `entries` to the history of the character that `commit` changes, if there are any and it
+/// does.
 pub fn note<T: Serialize>(commit: &mut Commit, entries: Vec<T>) {
     if let Some(character) =
         commit.character.as_ref().filter(|it| it.value.is_some() && !entries.is_empty())

@@ -2,6 +2,8 @@
 //!
 //! The store knows no game rules and treats values as opaque bytes. Each method of [`Store`] is
 //! one atomic step, on [`RedisStore`] and [`EmbeddedStore`] alike.
+//!
+//! This crate is internal to zoned, and carries no promise of its own: depend on `zoned`.
 
 mod archive;
 mod character;
@@ -38,7 +40,7 @@ pub use self::ownership::{Claim, Fence, Route, Strays, Successor, Vacancy, ZoneF
 pub use self::redis::{RedisArchivist, RedisOptions, RedisStore};
 
 /// The version of the layout of keys and tables. A store that records another is refused.
-pub const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u64 = 1;
 
 /// A login's request this many numbers behind its latest commit is refused as expired.
 pub const REQUEST_WINDOW: u32 = 16;
@@ -120,7 +122,8 @@ pub trait Store: Send + Sync + 'static {
     async fn character(&self, player: &str) -> Result<Option<StoredCharacter>>;
 
     /// Deletes a character, its replies, its seat, and the player's [`PLAYER_SHELVES`], unless
-    /// the character's fence is no longer `fence`. Returns the instances that the player holds alone.
+    /// the character's fence is no longer `fence`. Returns the instances that the player holds
+    /// alone.
     async fn erase(&self, player: &str, fence: Option<Fence>) -> Result<Option<Vec<String>>>;
 
     /// Reads every cell on each of `shelves`.
@@ -137,8 +140,8 @@ pub trait Store: Send + Sync + 'static {
     /// After [`StoreError::InDoubt`], sending the same commit again settles it.
     async fn commit(&self, commit: &Commit) -> Result<Committed>;
 
-    /// Saves the zone's state and the characters whose fences hold, unless this or a later checkpoint
-    /// has been saved under the zone's fence. Says whether the zone's fence holds.
+    /// Saves the zone's state and the characters whose fences hold, unless this or a later
+    /// checkpoint has been saved under the zone's fence. Says whether the zone's fence holds.
     async fn checkpoint(&self, zone: &ZoneFence, checkpoint: &Checkpoint) -> Result<bool>;
 
     /// Up to `limit` feed entries with ids above `after`.

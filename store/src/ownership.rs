@@ -47,7 +47,8 @@ pub struct ZoneFence {
 /// Where to find a zone.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Route {
-    /// On its owner, or else on the first of these that can be reached. Empty if no node is running.
+    /// On its owner, or else on the first of these that can be reached. Empty if no node is
+    /// running.
     Nodes(Vec<Node>),
     /// It kept crashing.
     Quarantined,

@@ -83,7 +83,8 @@ async fn a_grant_lands_once_while_its_player_loots_travels_and_logs_out() {
     let fleet = Fleet::start("", "ab").await;
     fleet.connect("ann", 0).await.leave().await;
     let grant = async |ticket: usize, gateway: usize| {
-        let request = json!({"player": "ann", "items": [{"itemId": "gem", "quantity": 1}], "requestId": ticket.to_string()});
+        let items = json!([{"itemId": "gem", "quantity": 1}]);
+        let request = json!({"player": "ann", "items": items, "requestId": ticket.to_string()});
         let (status, answer) =
             call(&fleet.gateways[gateway].admin_address, "GrantItems", request).await;
         assert_eq!(status, 200, "{answer}");

@@ -40,7 +40,8 @@ async fn a_zone_is_inspected_and_moved_to_the_node_that_is_named() {
 
     let map = fleet.admin(&["map", "town"]).await.json();
     assert_eq!(map["max"], json!([30.0, 0.0, 10.0]));
-    let alley = json!({"kind": "portal", "id": "alley", "radius": null, "points": [1.0, 0.5, 9.0, 0.5, 9.0, 1.5, 1.0, 1.5]});
+    let points = [1.0, 0.5, 9.0, 0.5, 9.0, 1.5, 1.0, 1.5];
+    let alley = json!({"kind": "portal", "id": "alley", "radius": null, "points": points});
     assert_eq!(
         [&map["shapes"][0], &map["shapes"][2]],
         [&alley, &json!({"kind": "object", "id": "altar", "radius": 0.5, "points": [20.0, 5.0]})]

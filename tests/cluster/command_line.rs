@@ -46,7 +46,8 @@ async fn check_describes_a_sound_world() {
 async fn a_broken_world_gets_the_same_report_from_every_command() {
     let world = broken_world();
     let report = "./world.toml:6:1: error: unknown key \"sped\"; did you mean \"speed\"?\n\
-        ./zones/town.json:12:35: error: object \"cache\": unknown definition \"chest.cach\"; did you mean \"chest.cache\"?\n";
+        ./zones/town.json:12:35: error: object \"cache\": unknown definition \"chest.cach\"; \
+        did you mean \"chest.cache\"?\n";
     let check = run(zoned(&["check", "."]).current_dir(&world)).await;
     assert_eq!((check.status, check.stdout), (Some(1), format!("{report}2 errors, 0 warnings\n")));
 

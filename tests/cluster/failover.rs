@@ -112,7 +112,8 @@ async fn a_zone_that_keeps_crashing_is_quarantined_and_its_players_are_taken_out
     assert_eq!([&listed["quarantined"], &listed["epoch"]], [&json!(true), &json!(3)]);
     ann.steer(Intent::Target(Vec2::new(3.0, 9.0)));
     assert_eq!(ann.hear("zoned.portal").await, "zoned.portal_refused zone_quarantined");
-    // Back in town she heads for the portal again, and is out of the world until it has refused her.
+    // Back in town she heads for the portal again, and is out of the world until it has refused
+    // her.
     let stop = cursed.steer(Intent::Stop);
     eventually(async || cursed.replica().steered(), |number| *number >= stop).await;
     assert_eq!((ann.count("gold"), cursed.loot("mine").await), (1, 1));

@@ -18,7 +18,8 @@ async fn pages_and_tells_a_reader_who_fell_off(shape: Shape) {
     assert_eq!(
         first,
         json!({
-            "id": 1, "at_ms": null, "zone": "town", "epoch": 1, "player": "ann", "placement": "cache",
+            "id": 1, "at_ms": null, "zone": "town", "epoch": 1,
+            "player": "ann", "placement": "cache",
             "transition": "open", "grants": {"gold": 10, "brass_key": 1}, "costs": {},
             "event_ids": ["cache.opened"],
         })

@@ -15,7 +15,8 @@ fn text(json: &Value) -> Message {
     Message::text(json.to_string())
 }
 
-/// Sends `messages`, and returns the text messages up to the first that has the key `last`, less documents.
+/// Sends `messages`, and returns the text messages up to the first that has the key `last`, less
+/// documents.
 async fn converse(world: &Deployment, messages: Vec<Message>, last: &str) -> Vec<Value> {
     let (mut socket, _) =
         tokio_tungstenite::connect_async(Wire::WebSocket.url(&world.players_address))
@@ -47,11 +48,9 @@ async fn json_over_websocket_opens_a_chest_once_under_one_number() {
         ]
     );
 
-    let resume = || {
-        text(
-            &json!({"hello": {"protocolVersion": 1, "name": "ann", "resumeLogin": heard[0]["welcome"]["login"]}}),
-        )
-    };
+    let login = &heard[0]["welcome"]["login"];
+    let resume =
+        || text(&json!({"hello": {"protocolVersion": 1, "name": "ann", "resumeLogin": login}}));
     assert_eq!(converse(&world, vec![resume(), open()], "reply").await[1..], [reply]);
     assert_eq!(
         converse(&world, vec![hello("ann"), open()], "reply").await[1]["reply"]["refused"],

@@ -21,8 +21,8 @@ fn catalog(open: &str, formerly: &[&str]) -> Value {
 }
 
 fn town(chests: &[(&str, f32)]) -> Value {
-    let chest = |(id, z): &(&str, f32)| json!({"id": id, "definition": "chest", "at": [6, z], "size": [1, 1]});
-    json!({"objects": Vec::from_iter(chests.iter().map(chest))})
+    let chest = |(id, z)| json!({"id": id, "definition": "chest", "at": [6, z], "size": [1, 1]});
+    json!({"objects": Vec::from_iter(chests.iter().copied().map(chest))})
 }
 
 /// Saves the files of another world over those in `folder`.

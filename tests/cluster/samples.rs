@@ -1,5 +1,5 @@
-//! Other people's maps, which are not in this repository. `ZONED_SHARED` names the folder that holds
-//! them under `maps`: rs-tiled's assets, LDtk's samples and Tiled's Sticker Knight.
+//! Other people's maps, which are not in this repository. `ZONED_SHARED` names the folder that
+//! holds them under `maps`: rs-tiled's assets, LDtk's samples and Tiled's Sticker Knight.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -58,7 +58,8 @@ fn items(tables: &Tables<'_>) -> tables::Result<Vec<Item>> {
         #[rustfmt::skip]
         let ZoneRow {
             epoch, holder, state, replies,
-            token: _, incarnation: _, checkpoint: _, own: _, phase: _, phase_ms: _, snapshot: _, seats: _,
+            token: _, incarnation: _, checkpoint: _, own: _, phase: _, phase_ms: _,
+            snapshot: _, seats: _,
         } = row;
         let holder = <[_; 2]>::try_from(holder).ok().map(Into::into);
         let (state, replies) = (Bytes(state), from_rows(replies));

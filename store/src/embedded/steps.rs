@@ -1,4 +1,5 @@
-//! The steps that write characters. Each has a Lua twin, and the conformance suite keeps the two alike.
+//! The steps that write characters. Each has a Lua twin, and the conformance suite keeps the two
+//! alike.
 
 use super::placing::Step;
 use super::rows::{CharacterRow, ReplyRow, ZoneRow};

@@ -14,8 +14,9 @@ use redis::{
 use tokio::sync::{Mutex, broadcast};
 
 use super::archive::IMPORTING;
+use super::report::Report;
 use super::scripts::{CONNECT, Step};
-use super::server::{Report, Server, describe};
+use super::server::{Server, describe};
 use crate::{
     FORMAT_VERSION, Hint, MAX_UNREAD_HINTS, RedisOptions, Result, StoreError, StoreOptions,
     random_id,

@@ -4,6 +4,7 @@ mod answers;
 mod archive;
 mod arguments;
 mod connection;
+mod report;
 mod scripts;
 mod server;
 

@@ -23,7 +23,8 @@ impl Step {
 
 fn assemble(libraries: &str, step: &str) -> Script {
     Script::new(&format!(
-        "local SEAT_HOLD_MS, RESERVATION_MS, STRAY_AFTER_MS = {SEAT_HOLD_MS}, {RESERVATION_MS}, {STRAY_AFTER_MS}\n\
+        "local SEAT_HOLD_MS, RESERVATION_MS, STRAY_AFTER_MS = \
+         {SEAT_HOLD_MS}, {RESERVATION_MS}, {STRAY_AFTER_MS}\n\
          {}{libraries}local function step()\n{step}end\n{}",
         include_str!("lua/prelude.lua"),
         include_str!("lua/epilogue.lua"),
@@ -31,7 +32,10 @@ fn assemble(libraries: &str, step: &str) -> Script {
 }
 
 macro_rules! steps {
-    (must_last: $must_last:literal; $($name:ident = $file:literal $(with $($library:literal)+)?;)*) => {$(
+    (
+        must_last: $must_last:literal;
+        $($name:ident = $file:literal $(with $($library:literal)+)?;)*
+    ) => {$(
         pub(super) static $name: Step = Step {
             script: LazyLock::new(|| assemble(
                 concat!($($(include_str!(concat!("lua/", $library, ".lua"))),+)?),

@@ -3,14 +3,19 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-/// A world whose objects can be used from anywhere. `settings` end its `world.toml`, and `town` adds
-/// keys to that zone.
+/// A world whose objects can be used from anywhere. `settings` end its `world.toml`, and `town`
+/// adds keys to that zone.
 ///
 /// Players start at (5, 5). From the town, the stairs at (5, 9) lead to the party's `cave` and the
 /// alley at (5, 1) to the `hut`, which holds one player. From both, (5, 9) leads back.
 pub(crate) fn dungeons(settings: &str, town: &Value) -> TempDir {
     let stack = |item: &str, quantity| json!([{"item_id": item, "quantity": quantity}]);
-    let counter = |id, scope, item| json!({"id": id, "rule": "counter", "initial_value": 1_000_000_000, "scope": scope, "grants": stack(item, 1)});
+    let counter = |id, scope, item| {
+        json!({
+            "id": id, "rule": "counter", "initial_value": 1_000_000_000, "scope": scope,
+            "grants": stack(item, 1),
+        })
+    };
     let mut forge = counter("forge", "per_player", "ingot");
     forge["costs"] = stack("ore", 2);
     let mut definitions = vec![

@@ -14,8 +14,8 @@ pub(crate) const SECRETS: [(&str, &str); 3] = [
     ("ZONED_CLUSTER_SECRET", "the-nodes-password"),
 ];
 
-/// `zoned` with `args`, and without the caller's own `ZONED_` and `OTEL_` variables. `ZONED_TEST_BINARY` names
-/// another build of it.
+/// `zoned` with `args`, and without the caller's own `ZONED_` and `OTEL_` variables.
+/// `ZONED_TEST_BINARY` names another build of it.
 pub(crate) fn zoned(args: &[&str]) -> Command {
     let built = env!("CARGO_BIN_EXE_zoned-under-test");
     let mut command = Command::new(std::env::var_os("ZONED_TEST_BINARY").unwrap_or(built.into()));

@@ -301,7 +301,10 @@ fn levels() -> Levels {
         OBJECTS.map(|it| json!({"id": it.id, "definition": it.id, "at": [9, 9], "radius": 1}));
     let map = |id: &str| {
         let bounds = json!({"min": [0, 0], "max": [20, 20]});
-        json!({"id": id, "template": id == "cave", "bounds": bounds, "spawn": [3, 3], "objects": objects})
+        json!({
+            "id": id, "template": id == "cave", "bounds": bounds, "spawn": [3, 3],
+            "objects": objects,
+        })
     };
     let files = [
         ("world.toml", "name = 'loot'\nstart_zone = 'town'".to_owned()),

@@ -50,7 +50,8 @@ impl Evidence {
         );
         let zones = BTreeSet::from_iter(claims.iter().map(|(zone, _)| zone));
         format!(
-            "{} grants acknowledged, {} in doubt; {} feed entries from {} zones under {} claims; {incidents:?}",
+            "{} grants acknowledged, {} in doubt; \
+             {} feed entries from {} zones under {} claims; {incidents:?}",
             grants.len(),
             doubts.len(),
             self.stored.feed.len(),
@@ -155,7 +156,8 @@ fn each_kind_of_violation_is_found() {
         revision: 1,
     };
     let entry = json!({
-        "id": 1, "zone": "town", "epoch": 2, "player": player, "placement": placement, "grants": {"ore": 1}, "costs": {},
+        "id": 1, "zone": "town", "epoch": 2, "player": player, "placement": placement,
+        "grants": {"ore": 1}, "costs": {},
     });
     let inventories = Inventories::from([(player.clone(), [("ore".into(), 1)].into())]);
     let sound = Evidence {

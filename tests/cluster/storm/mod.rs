@@ -1,6 +1,7 @@
 //! Seeded faults on a whole cluster, under players who loot, travel and retry.
 //!
-//! `ZONED_TEST_FAULTS` and `ZONED_TEST_SEED` set the length and the seed; `scripts/storm` passes them.
+//! `ZONED_TEST_FAULTS` and `ZONED_TEST_SEED` set the length and the seed; `scripts/storm` passes
+//! them.
 
 mod checker;
 mod looter;
@@ -20,7 +21,8 @@ use crate::harness::{Fleet, Redis, dungeons, eventually};
 
 const LOOTERS: usize = 10;
 
-/// Grants that must be acknowledged between two rounds of faults, so that each hits a living cluster.
+/// Grants that must be acknowledged between two rounds of faults, so that each hits a living
+/// cluster.
 const GRANTS_PER_ROUND: usize = 20;
 
 fn setting(variable: &str, default: u64) -> u64 {

@@ -1,5 +1,5 @@
-//! A proxy that takes the zone's fence out of the store's scripts on their way to Redis. zoned itself
-//! has no such switch.
+//! A proxy that takes the zone's fence out of the store's scripts on their way to Redis. zoned
+//! itself has no such switch.
 
 use std::collections::HashMap;
 use std::io;

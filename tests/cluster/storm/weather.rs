@@ -65,8 +65,8 @@ impl Sky {
         self.faults.values().sum()
     }
 
-    /// Up to three faults that overlap, on different processes. Most last up to two and a half leases.
-    /// A few outlast every timeout on a connection.
+    /// Up to three faults that overlap, on different processes. Most last up to two and a half
+    /// leases. A few outlast every timeout on a connection.
     pub(super) async fn round(&mut self, random: &mut Rng, at_most: u64) {
         let mut victims: Vec<_> = (0..=REDIS).collect();
         random.shuffle(&mut victims);

@@ -68,7 +68,8 @@ impl Router {
 
     /// Returns the inventory afterwards, and whether the ticket had been honoured before.
     ///
-    /// Only the ticket says what happened: a retry that is refused may follow an attempt that worked.
+    /// Only the ticket says what happened: a retry that is refused may follow an attempt that
+    /// worked.
     async fn adjust(&self, player: String, items: Items) -> Result<(Vec<ItemCount>, bool), Status> {
         check("the player's name", &player)?;
         check("the request id", &items.ticket)?;
@@ -81,7 +82,8 @@ impl Router {
         };
         let is_honoured = repeated || self.is_honoured(&player, &items).await?;
         if is_honoured && (repeated || ordered.is_err()) {
-            // The ticket was only read. Once a later commit is acknowledged, the replicas have it too.
+            // The ticket was only read. Once a later commit is acknowledged, the replicas have it
+            // too.
             self.store.commit(&zoned_store::Commit::default()).await.map_err(unavailable)?;
         }
         let inventory = self.get_player(GetPlayerRequest { player }).await?.inventory;

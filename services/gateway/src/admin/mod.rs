@@ -1,4 +1,5 @@
-//! The admin API. Each call is a method of the [`Router`](crate::router::Router), listed in `service`.
+//! The admin API. Each call is a method of the [`Router`](crate::router::Router), listed in
+//! `service`.
 
 mod audit;
 mod feed;

@@ -21,7 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(14);
 /// How often a gateway looks for another's reload, or for a saved file.
 const LOOK_INTERVAL: Duration = Duration::from_millis(250);
 
-/// How long a gateway waits for its folder to get a reload's files, and how often it reads it meanwhile.
+/// How long a gateway waits for its folder to get a reload's files, and how often it reads it
+/// meanwhile.
 const SYNC_ATTEMPTS: usize = 60;
 const SYNC_INTERVAL: Duration = Duration::from_secs(2);
 

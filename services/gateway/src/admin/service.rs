@@ -19,26 +19,36 @@ pub(super) struct Service {
     pub(super) token: Require,
 }
 
+type Answer<T> = Result<Response<T>, Status>;
+
 /// Serves each call over gRPC and as JSON, with its span, its count and any audit line.
 macro_rules! calls {
     ($($effect:ident $name:literal $method:ident($request:ty) -> $response:ty;)*) => {
         #[tonic::async_trait]
         impl AdminService for Service {
-            $(async fn $method(&self, request: Request<$request>) -> Result<Response<$response>, Status> {
+            $(async fn $method(&self, request: Request<$request>) -> Answer<$response> {
                 let visit = Visit::start($name, Effect::$effect, &request);
-                visit.attend(self.gateway.router.$method(request.into_inner())).await.map(Response::new)
+                let call = self.gateway.router.$method(request.into_inner());
+                visit.attend(call).await.map(Response::new)
             })*
 
             type RecordZoneStream = recording::Parts;
 
-            async fn record_zone(&self, request: Request<RecordZoneRequest>) -> Result<Response<Self::RecordZoneStream>, Status> {
+            async fn record_zone(
+                &self,
+                request: Request<RecordZoneRequest>,
+            ) -> Answer<Self::RecordZoneStream> {
                 let visit = Visit::start("RecordZone", Effect::Changes, &request);
-                visit.attend(self.gateway.router.record_zone(request.into_inner())).await.map(Response::new)
+                let call = self.gateway.router.record_zone(request.into_inner());
+                visit.attend(call).await.map(Response::new)
             }
 
             type WatchFeedStream = BoxStream<'static, Result<WatchFeedResponse, Status>>;
 
-            async fn watch_feed(&self, request: Request<WatchFeedRequest>) -> Result<Response<Self::WatchFeedStream>, Status> {
+            async fn watch_feed(
+                &self,
+                request: Request<WatchFeedRequest>,
+            ) -> Answer<Self::WatchFeedStream> {
                 let visit = Visit::start("WatchFeed", Effect::Reads, &request);
                 let store = self.gateway.router.store.clone();
                 visit.attend(feed::watch(store, request.into_inner())).await.map(Response::new)
@@ -46,13 +56,17 @@ macro_rules! calls {
         }
 
         impl Service {
-            pub(super) async fn call_with_json(&self, name: &str, request: Request<&[u8]>) -> Result<String, Status> {
-                match name {
-                    $($name => written(self.$method(json::read(request)?).await?),)*
-                    "RecordZone" => Err(Status::unimplemented("RecordZone needs gRPC")),
-                    "WatchFeed" => Err(Status::unimplemented("WatchFeed needs gRPC; call ReadFeed")),
-                    _ => Err(Status::unimplemented(zoned_content::unknown("call", name, [$($name),*]))),
-                }
+            pub(super) async fn call_with_json(
+                &self,
+                name: &str,
+                request: Request<&[u8]>,
+            ) -> Result<String, Status> {
+                Err(Status::unimplemented(match name {
+                    $($name => return written(self.$method(json::read(request)?).await?),)*
+                    "RecordZone" => "RecordZone needs gRPC".into(),
+                    "WatchFeed" => "WatchFeed needs gRPC; call ReadFeed".into(),
+                    _ => zoned_content::unknown("call", name, [$($name),*]),
+                }))
             }
         }
     };
@@ -75,7 +89,8 @@ calls! {
     Changes "ApplyVerb" apply_verb(ApplyVerbRequest) -> ApplyVerbResponse;
     Changes "SetValue" set_value(SetValueRequest) -> SetValueResponse;
     Changes "StampClock" stamp_clock(StampClockRequest) -> StampClockResponse;
-    Changes "SwitchWorldState" switch_world_state(SwitchWorldStateRequest) -> SwitchWorldStateResponse;
+    Changes "SwitchWorldState" switch_world_state(SwitchWorldStateRequest)
+        -> SwitchWorldStateResponse;
     Reads "ListPlayers" list_players(ListPlayersRequest) -> ListPlayersResponse;
     Reads "GetPlayer" get_player(GetPlayerRequest) -> GetPlayerResponse;
     Changes "SetParty" set_party(SetPartyRequest) -> SetPartyResponse;

@@ -8,8 +8,9 @@ use std::time::Duration;
 use redis::aio::MultiplexedConnection;
 use redis::{AsyncConnectionConfig, FromRedisValue, RedisError, ToRedisArgs};
 
+use super::report::Report;
 use super::scripts::Step;
-use super::server::{Report, Server, describe};
+use super::server::{Server, describe};
 use crate::{RedisOptions, Result, StoreError, StoreOptions, options};
 
 pub(super) use self::import::IMPORTING;
