@@ -1,6 +1,7 @@
 //! Feeds a replica any bytes as frames, and reads all that a game could from it afterwards.
 //!
-//! The first byte picks a starting point from the vectors. The rest is frames, each after a length byte.
+//! The first byte picks a starting point from the vectors. The rest is frames, each after a length
+//! byte.
 
 #![no_main]
 
@@ -8,7 +9,7 @@ use std::hint::black_box;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use zoned_wire::{EntityRef, Replica};
+use zoned_wire::Replica;
 
 /// The replica before and after each frame of the vectors' session.
 static STARTS: LazyLock<Vec<Replica>> = LazyLock::new(|| {
@@ -49,7 +50,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         (frame, rest) = tail.split_at(tail.len().min((*length).into()));
         let memory = allocation_counter::measure(|| {
             let is_applied = replica.apply(frame).is_ok();
-            assert!(!is_applied || replica.entity(EntityRef(replica.zone().avatar)).is_some());
+            assert!(!is_applied || replica.entity(replica.zone().avatar).is_some());
         });
         assert!(memory.bytes_max < 1 << 20, "a short frame took {} bytes", memory.bytes_max);
         let (tick, now_ms) = (replica.tick() as f64, replica.time_ms());

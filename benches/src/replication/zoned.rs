@@ -49,7 +49,7 @@ impl Server for Zoned {
             zone: "town".into(),
             schema: document.hash.clone(),
             content: "empty".into(),
-            space: Space { min, max, tick_ms: TICK_MS },
+            space: Space::new(min, max, TICK_MS),
         };
         let settings = Settings { view_radius: VIEW_RADIUS, ..Settings::default() };
         let mut replicator = Replicator::new(stage, &schema, settings);

@@ -82,7 +82,7 @@ impl View {
     }
 
     pub(crate) fn avatar(&self) -> EntityRef {
-        EntityRef(self.replica.zone().avatar)
+        self.replica.zone().avatar
     }
 
     /// The tick that the view has reached. It stands still during a pause.

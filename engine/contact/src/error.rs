@@ -18,9 +18,6 @@ pub enum Error {
         /// The most it may be.
         max: f64,
     },
-    /// A height interval is empty, or one of its ends is NaN.
-    #[error("a height interval must have its bottom below its top")]
-    EmptyHeights,
     /// A world-state mask has no bit set.
     #[error("a body or obstacle must be in at least one world state")]
     NoWorldStates,

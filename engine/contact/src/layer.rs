@@ -9,9 +9,11 @@ pub struct Layer(u8);
 
 impl Layer {
     /// How many layers there are.
+    #[doc(hidden)]
     pub const COUNT: usize = 32;
 
     /// The layer numbered `index`, from 0 to 31.
+    #[doc(hidden)]
     pub fn new(index: usize) -> Result<Self, Error> {
         Error::check("a layer", index as f32, 0.0, (Self::COUNT - 1) as f32)?;
         Ok(Self(index as u8))

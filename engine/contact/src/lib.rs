@@ -1,5 +1,8 @@
 //! Walls, moving bodies, the contact between them, and queries.
 //!
+//! This crate is internal to zoned, and any release may change it. Only what `zoned` re-exports is
+//! promised, and only under those names.
+//!
 //! A [`Vec2`](glam::Vec2) here is (X, Z). Everything is deterministic, and the types that do work
 //! keep their buffers, so that a steady tick allocates nothing.
 //!
@@ -87,7 +90,7 @@ mod world;
 pub use bodies::{Bodies, BodyId};
 pub use body::Body;
 pub use error::Error;
-pub use heights::Heights;
+pub use heights::{EmptyHeights, Heights};
 pub use hooks::Hooks;
 pub use layer::{ALL, Layer, LayerMatrix};
 pub use obstacles::{Obstacle, Obstacles};

@@ -89,7 +89,10 @@ impl Value for bool {
 
 /// Declares each option once, so that the struct, its defaults and the table cannot disagree.
 macro_rules! options {
-    ($($(#[$doc:meta])* $name:ident: $type:ty = $default:literal in $min:literal..=$max:literal,)*) => {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident: $type:ty = $default:literal in $min:literal..=$max:literal,
+    )*) => {
         /// The tuning of contact. [`Setting::ALL`] lists the fields by name.
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub struct Options {

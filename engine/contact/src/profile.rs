@@ -32,6 +32,7 @@ pub struct Profile {
 
 /// The outline of a body.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Footprint {
     /// A disc.
     Circle {
@@ -127,6 +128,7 @@ impl Profile {
     }
 
     /// Checks the size and the weight.
+    #[doc(hidden)]
     pub fn validate(&self) -> Result<(), Error> {
         let size = |name, value| Error::check(name, value, MIN_RADIUS, MAX_COORDINATE);
         match self.footprint {
@@ -152,6 +154,11 @@ impl Footprint {
             Self::Circle { radius } => Shape::Circle { centre, radius },
             Self::Box { half } => Shape::rotated_box(centre, half, yaw),
         }
+    }
+
+    /// Half its size along X and Z at yaw 0, if it is a box.
+    pub fn half_size(self) -> Option<Vec2> {
+        if let Self::Box { half } = self { Some(half) } else { None }
     }
 
     /// The radius of the largest circle inside.

@@ -77,7 +77,8 @@ impl Solver {
         }
     }
 
-    /// Moves `positions`. Those of members in the open are not swept, which the caller makes up for.
+    /// Moves `positions`. Those of members in the open are not swept, which the caller makes up
+    /// for.
     pub(crate) fn run(
         &mut self,
         positions: &mut [Vec2],

@@ -17,7 +17,7 @@ pub const MIN_WEIGHT: f32 = 0.001;
 pub const MAX_WEIGHT: f32 = 1e9;
 
 /// The greatest velocity, spin and yaw, which keeps products of them finite.
-pub const MAX_RATE: f32 = 1e6;
+pub(crate) const MAX_RATE: f32 = 1e6;
 
 /// How far a body may move between two contact passes, in radii. Below 1, two bodies that meet
 /// head on cannot swap sides.

@@ -12,7 +12,8 @@ const LOOK_AHEAD: f32 = 4.0;
 /// The most parts that one tick's turn of a box is cut into. What remains is dropped.
 const MAX_TURN_STEPS: usize = 64;
 
-/// A disc that no obstacle enters, solid or not. Moves within it skip the sweep, to the same result.
+/// A disc that no obstacle enters, solid or not. Moves within it skip the sweep, to the same
+/// result.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Clearing {
     centre: Vec2,

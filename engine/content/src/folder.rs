@@ -34,7 +34,8 @@ const COMPANION_EXTENSIONS: [&str; 14] = [
     "aseprite",
 ];
 
-/// Checks a world, given its folder, its `world.toml` or its catalog, or else one map file by itself.
+/// Checks a world, given its folder, its `world.toml` or its catalog, or else one map file by
+/// itself.
 pub fn check(path: &Path, extensions: &Extensions) -> Report {
     let mut finder = Finder::default();
     if path.is_dir() {

@@ -1,9 +1,13 @@
 //! Reads a world's files and reports everything that is wrong with them.
 //!
+//! This crate is internal to zoned, and any release may change it. Only what `zoned` re-exports is
+//! promised, and only under those names.
+//!
 //! ```
 //! let report = zoned_content::check_files([
 //!     ("world.toml", "name = 'tiny'\nstart_zone = 'twon'"),
-//!     ("zones/town.json", r#"{"id": "town", "bounds": {"min": [0, 0], "max": [9, 9]}, "spawn": [4, 4]}"#),
+//!     ("zones/town.json", r#"{"id": "town",
+//!         "bounds": {"min": [0, 0], "max": [9, 9]}, "spawn": [4, 4]}"#),
 //! ], &Default::default());
 //! assert_eq!(
 //!     report.problems[0].to_string(),

@@ -139,7 +139,7 @@ impl<'a> Section<'a> {
 
 impl Settings {
     /// How far a player walks in one tick.
-    pub fn step_length(&self) -> f32 {
+    fn step_length(&self) -> f32 {
         self.player_speed * self.tick_ms as f32 / 1000.0
     }
 

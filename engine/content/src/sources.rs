@@ -7,7 +7,8 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::files::tidy;
 use crate::folder::Finder;
 
-/// The files that a world was read from, from which [`check_files_in`](crate::check_files_in) makes it again.
+/// The files that a world was read from, from which [`check_files_in`](crate::check_files_in) makes
+/// it again.
 #[derive(Clone, Default, PartialEq)]
 pub struct Sources {
     folder: String,

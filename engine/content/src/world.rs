@@ -20,7 +20,7 @@ pub struct World {
     /// The zones and templates, by id.
     pub maps: BTreeMap<Name, Map>,
     /// The template for each prefix of instance names that is not a template's own id.
-    pub instance_templates: BTreeMap<Name, Name>,
+    pub(crate) instance_templates: BTreeMap<Name, Name>,
     /// What it was read from.
     pub sources: Sources,
 }

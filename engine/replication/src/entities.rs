@@ -10,7 +10,8 @@ use crate::grid::BYTES_PER_MEMBER;
 use crate::spot::{Kind, Spot};
 use crate::track::{Rules, Track};
 
-/// An extent of more than this share of the view radius would widen every search of a grid too much.
+/// An extent of more than this share of the view radius would widen every search of a grid too
+/// much.
 const WIDE_SHARE: f32 = 0.25;
 
 const BYTES_PER_ENTITY: usize =
@@ -80,8 +81,8 @@ impl Entities {
         Ok(EntityRef(number))
     }
 
-    /// Takes an entity's state. Under another archetype than before, it leaves each view and enters again.
-    /// Under a static one it keeps its first state.
+    /// Takes an entity's state. Under another archetype than before, it leaves each view and enters
+    /// again. Under a static one it keeps its first state.
     ///
     /// # Errors
     /// A field does not fit its codec. The entity stays as it was.
@@ -151,7 +152,8 @@ impl Entities {
         }
     }
 
-    /// Gives `audience` its own state of an entity, under the archetype that the entity keeps for good.
+    /// Gives `audience` its own state of an entity, under the archetype that the entity keeps for
+    /// good.
     ///
     /// # Errors
     /// A field does not fit its codec. The variant stays as it was.

@@ -85,7 +85,8 @@ impl Interest {
         }
     }
 
-    /// Finds what the view that was just reviewed may see and does not hold, apart from what it owns.
+    /// Finds what the view that was just reviewed may see and does not hold, apart from what it
+    /// owns.
     pub(crate) fn search(&mut self, view: &View, eye: Eye, entities: &Entities) {
         let Self { moving, fixed, wide, scratch, stamp, entering, .. } = self;
         entering.clear();

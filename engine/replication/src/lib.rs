@@ -1,5 +1,7 @@
 //! The server's side of replication: who sees what, and the frames that tell them.
 //!
+//! This crate is internal to zoned, and any release may change it.
+//!
 //! A change is encoded once, and copied to each view that holds its entity. A view that cannot be
 //! told now, for lag or for its budget, only notes what it is owed. So nothing queues, and a later
 //! frame says how things stand then.
@@ -10,9 +12,10 @@
 //! use zoned_wire::{Field, Motion, Projection, Schema, Space, frame::Stage};
 //!
 //! let mut schema = Schema::default();
-//! let wolf = Projection::moving("wolf", Motion::new(12.0)).with(Field::exact("hp", |hp: &u8| *hp));
+//! let wolf = Projection::moving("wolf", Motion::new(12.0))
+//!     .with(Field::exact("hp", |hp: &u8| *hp));
 //! let wolf = schema.declare(wolf)?;
-//! let space = Space { min: Vec3::splat(-512.0), max: Vec3::splat(512.0), tick_ms: 50 };
+//! let space = Space::new(Vec3::splat(-512.0), Vec3::splat(512.0), 50);
 //! let stage = Stage { zone: "wood".into(), schema: "1".into(), content: "2".into(), space };
 //! let mut replicator = Replicator::new(stage, &schema, Settings::default());
 //!

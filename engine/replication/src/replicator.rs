@@ -15,7 +15,8 @@ use crate::{Audience, Entities, Settings};
 /// How long unused bytes of the budget are kept for a burst.
 const BURST_MS: i64 = 250;
 
-/// Neighbours take their turns together, which keeps what they see in the cache. They drift apart slowly.
+/// Neighbours take their turns together, which keeps what they see in the cache. They drift apart
+/// slowly.
 const REORDER_TICKS: u64 = 64;
 
 /// So many views are fetched into the cache together. They fit its first level.
@@ -151,7 +152,8 @@ impl Replicator {
         self.entities.tick = tick;
     }
 
-    /// Ends the tick: appends its frames to `frames`, and calls `tell` for each session that has one.
+    /// Ends the tick: appends its frames to `frames`, and calls `tell` for each session that has
+    /// one.
     pub fn finish(&mut self, now_ms: u64, frames: &mut Vec<u8>, mut tell: impl FnMut(u64, Output)) {
         self.arrange();
         if !self.order.is_empty() {

@@ -19,7 +19,8 @@ pub struct Settings {
     pub resync_after_ms: u32,
     /// After this long it is closed.
     pub close_after_ms: u32,
-    /// The memory for one zone's entities. See [`Entities::check_budget`](crate::Entities::check_budget).
+    /// The memory for one zone's entities. See
+    /// [`Entities::check_budget`](crate::Entities::check_budget).
     pub state_budget_bytes: usize,
 }
 

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// Declares a part of the document. Each can gain fields, and a reader takes a missing one as empty.
+/// Declares a part of the document. Each can gain fields, and a reader takes a missing one as
+/// empty.
 macro_rules! part {
     ($item:item) => {
         #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

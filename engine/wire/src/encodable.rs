@@ -10,11 +10,11 @@ use crate::encoder::Encoder;
 use crate::quantize::encode_quat;
 
 /// An entity as clients number it. The number is used again once the entity is gone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntityRef(pub u32);
 
-/// A type that a [`Field`](crate::Field) can send: `bool`, integers, floats, `Vec2`, `Vec3`, `Quat`,
-/// `Option<EntityRef>`, text, and slices, arrays and vectors of those.
+/// A type that a [`Field`](crate::Field) can send: `bool`, integers, floats, `Vec2`, `Vec3`,
+/// `Quat`, `Option<EntityRef>`, text, and slices, arrays and vectors of those. It is sealed.
 pub trait Encodable: Sealed {}
 
 impl<T: Sealed + ?Sized> Encodable for T {}
@@ -28,6 +28,7 @@ pub enum Fit {
     Yes,
 }
 
+#[doc(hidden)]
 pub trait Sealed {
     /// The codec that loses nothing, if there is one that every client can read as a plain value.
     const IMPLICIT: Option<Codec> = None;
@@ -38,7 +39,10 @@ pub trait Sealed {
 }
 
 macro_rules! encodable {
-    ($type:ty, $implicit:expr, $codecs:pat, |$value:ident, $codec:pat_param, $encoder:ident| $encode:expr) => {
+    (
+        $type:ty, $implicit:expr, $codecs:pat,
+        |$value:ident, $codec:pat_param, $encoder:ident| $encode:expr
+    ) => {
         impl Sealed for $type {
             const IMPLICIT: Option<Codec> = $implicit;
 
@@ -61,7 +65,7 @@ macro_rules! integers {
 
             fn fit(codec: &Codec) -> Fit {
                 let Some(range) = codec.integers() else { return Fit::No };
-                let holds = [Self::MIN, Self::MAX].iter().all(|end| range.contains(&(*end as i128)));
+                let holds = [Self::MIN, Self::MAX].iter().all(|it| range.contains(&(*it as i128)));
                 if holds || Self::BITS < 64 { Fit::Yes } else { Fit::Narrows }
             }
 

@@ -135,7 +135,8 @@ impl<T> Field<T> {
 
     pub(crate) fn checked_codec(&self) -> Result<Codec, &'static str> {
         let codec = self.codec.clone().ok_or(
-            "its type has no implicit codec, as no 64-bit number, text, vector or list has; name one",
+            "its type has no implicit codec, as no 64-bit number, text, vector or list has; \
+             name one",
         )?;
         codec.validate()?;
         match (self.fit)(&codec) {

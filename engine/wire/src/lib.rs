@@ -1,6 +1,9 @@
 //! How a player's view of a zone travels: codecs, projections, the frame grammar, and the client's
 //! replica. `docs/protocol.md` gives the bytes.
 //!
+//! This crate is internal to zoned, and any release may change it. Only what `zoned` and
+//! `zoned-client` re-export is promised, and only under those names.
+//!
 //! A [`Projection`] says which of an entity's state travels, and how coarsely. It reads the state
 //! and is no part of it, so changing a codec never touches stored data.
 //!

@@ -37,7 +37,7 @@ impl Mirror {
         while !from.0.is_empty() {
             changes.extend(self.record(from)?);
         }
-        let avatar = self.zone.avatar;
+        let EntityRef(avatar) = self.zone.avatar;
         self.entities.get(&avatar).map(drop).ok_or(FrameError::UnknownEntity(avatar))
     }
 
@@ -52,7 +52,7 @@ impl Mirror {
         if !space.is_sound() {
             return Err(FrameError::Invalid("space"));
         }
-        let zone = ZoneView { name, space, entered_ms, avatar: from.varint()? };
+        let zone = ZoneView { name, space, entered_ms, avatar: EntityRef(from.varint()?) };
         let (schema, content): (Schema, _) = (self.document(schema)?, self.document(content)?);
         schema.validate().map_err(|fault| FrameError::BadDocument(fault.into()))?;
 

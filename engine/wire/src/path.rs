@@ -3,6 +3,7 @@ use glam::{DVec3, Vec3};
 /// The way that an object moves. Server and clients work out its position from its clock stamp, so
 /// moving costs no traffic.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Path {
     /// Where its centre goes, starting with where it is placed.
     pub points: Vec<Vec3>,
@@ -26,11 +27,17 @@ pub enum PathMode {
 
 impl PathMode {
     /// Every mode in the order of its code, with the name that content gives it.
+    #[doc(hidden)]
     pub const NAMED: [(&str, Self); 3] =
         [("once", Self::Once), ("loop", Self::Loop), ("ping_pong", Self::PingPong)];
 }
 
 impl Path {
+    #[doc(hidden)]
+    pub fn new(points: Vec<Vec3>, speed: f32, mode: PathMode) -> Self {
+        Self { points, speed, mode }
+    }
+
     /// The object's centre at `now_ms`. It waits at the first point until its stamp.
     pub fn position(&self, stamp_ms: Option<u64>, now_ms: u64) -> Vec3 {
         let elapsed_ms = now_ms.saturating_sub(stamp_ms.unwrap_or(now_ms));

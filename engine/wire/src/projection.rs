@@ -41,13 +41,16 @@ impl<T> Projection<T> {
 #[non_exhaustive]
 pub struct Motion {
     /// In units a second. A faster jump is a teleport.
+    #[doc(hidden)]
     pub max_speed: f64,
     pub(crate) bits: u8,
     /// How far an extrapolation may drift. Clients are not told, and have 0.
     #[serde(skip)]
+    #[doc(hidden)]
     pub tolerance: f32,
     /// The age at which a moving segment is renewed. Clients are not told, and have 0.
     #[serde(skip)]
+    #[doc(hidden)]
     pub heartbeat_ms: u32,
 }
 
@@ -88,7 +91,10 @@ impl Motion {
 
 /// Why a projection was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("archetype {archetype:?}{}: {fault}", .field.as_ref().map(|it| format!(", field {it:?}")).unwrap_or_default())]
+#[error(
+    "archetype {archetype:?}{}: {fault}",
+    .field.as_ref().map(|it| format!(", field {it:?}")).unwrap_or_default()
+)]
 pub struct DeclarationError {
     pub(crate) archetype: String,
     pub(crate) field: Option<String>,

@@ -134,7 +134,7 @@ impl Replica {
 
     /// The player's own avatar, once a frame has arrived.
     pub fn avatar(&self) -> Option<&PlayerView> {
-        self.players.get(&self.zone().avatar)
+        self.players.get(&self.zone().avatar.0)
     }
 
     /// What only this player knows of it.
@@ -154,7 +154,7 @@ impl Replica {
 
     /// The other players in view.
     pub fn others(&self) -> impl Iterator<Item = &PlayerView> {
-        let others = self.players.iter().filter(|(entity, _)| **entity != self.zone().avatar);
+        let others = self.players.iter().filter(|(entity, _)| **entity != self.zone().avatar.0);
         others.map(|(_, player)| player)
     }
 
@@ -171,6 +171,16 @@ impl Replica {
     /// The object with this placement id, if it is present and in view.
     pub fn object(&self, placement: &str) -> Option<&ObjectView> {
         self.objects.bound.get(self.objects.by_placement.get(placement)?)
+    }
+
+    /// The entity that stands for that object.
+    pub fn object_entity(&self, placement: &str) -> Option<EntityRef> {
+        self.objects.by_placement.get(placement).copied().map(EntityRef)
+    }
+
+    /// The object that an entity stands for, if it is one that is present and in view.
+    pub fn object_of(&self, entity: EntityRef) -> Option<&ObjectView> {
+        self.objects.bound.get(&entity.0)
     }
 
     /// Whether the objects in view can all be drawn.
@@ -197,7 +207,7 @@ impl Replica {
                 } else if entity.archetype() == PLAYER {
                     self.players.insert(number, entity.as_player());
                 }
-                if number == zone.avatar {
+                if number == zone.avatar.0 {
                     (self.own, self.inventory) = (entity.as_own(), entity.inventory().collect());
                 }
             }

@@ -7,6 +7,7 @@ pub(crate) const POSITION_BITS: u8 = 24;
 
 /// A zone's extent and the length of its tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Space {
     /// The lowest position on each axis.
     pub min: Vec3,
@@ -17,7 +18,13 @@ pub struct Space {
 }
 
 impl Space {
+    #[doc(hidden)]
+    pub const fn new(min: Vec3, max: Vec3, tick_ms: u32) -> Self {
+        Self { min, max, tick_ms }
+    }
+
     /// Whether it is finite, and has some size on each axis and in time.
+    #[doc(hidden)]
     pub fn is_sound(&self) -> bool {
         (self.max - self.min).is_finite() && self.min.cmplt(self.max).all() && self.tick_ms > 0
     }

@@ -95,10 +95,12 @@ pub struct Spawned {
 }
 
 impl Standard {
-    /// Adds the three to `schema`. Players and entities move by `motion`, and players have `extras` too.
+    /// Adds the three to `schema`. Players and entities move by `motion`, and players have `extras`
+    /// too.
     ///
     /// # Errors
-    /// The motion is out of range, an extra field is faulty, or the schema is full or has one of their names.
+    /// The motion is out of range, an extra field is faulty, or the schema is full or has one of
+    /// their names.
     pub fn declare(
         schema: &mut Schema,
         motion: Motion,

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use crate::{Path, Segment, Space};
+use crate::{EntityRef, Path, Segment, Space};
 
 /// The zone that a player is in.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,7 +15,7 @@ pub struct ZoneView {
     /// The server's clock when this view began, in Unix milliseconds.
     pub entered_ms: u64,
     /// The entity that the player controls.
-    pub avatar: u32,
+    pub avatar: EntityRef,
 }
 
 /// A player in view.

@@ -87,7 +87,8 @@ impl Avatar {
         self.is_connected
     }
 
-    /// What [`Game::save_player`](crate::Game::save_player) last returned for the character, in any zone.
+    /// What [`Game::save_player`](crate::Game::save_player) last returned for the character, in any
+    /// zone.
     pub fn saved(&self) -> Option<Saved> {
         saved::decode(&self.state.bytes).ok()
     }

@@ -23,8 +23,8 @@ const OBJECTS_STAND_STILL: SceneError = SceneError::WrongKind("a level object ha
 /// # Errors
 /// A call that fails changes nothing.
 impl Scene {
-    /// Adds a pawn, with the contact profile that is named like its `kind`, or else the default one.
-    /// It has a player's speed, and is in the zone's world state.
+    /// Adds a pawn, with the contact profile that is named like its `kind`, or else the default
+    /// one. It has a player's speed, and is in the zone's world state.
     pub fn spawn(&mut self, kind: &str, at: Vec3) -> Result<PawnId, SceneError> {
         self.add_pawn(kind, at, None)
     }

@@ -1,17 +1,10 @@
-//! What game code can ask of a zone's objects and parties.
+//! The changes that game code asks for, which are stored before they take effect.
 
-use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use zoned_objects::{Condition, Effects, Name, Record, Scope, all_hold};
+use zoned_objects::{Effects, Name, Refusal, Scope};
 
-use crate::draft::{Draft, Notes};
-use crate::records::Slot;
 use crate::task::{Asker, Request, Task};
-use crate::{Grant, Party, PlayerId, Scene, SessionId};
-
-/// An object of the zone whose [`Scene::resolve`] returned it. It means nothing in another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ObjectId(pub(crate) usize);
+use crate::{Grant, ObjectId, Party, PlayerId, Scene, SessionId};
 
 /// Pairs a call with its [`Game::call_finished`](crate::Game::call_finished).
 #[derive(
@@ -27,34 +20,6 @@ const NOBODY: SessionId = SessionId(u64::MAX);
 /// `player` is the actor, who pays and is granted, and says whose record is meant. It may be `None`
 /// unless the object is `per_player` or `per_party`. No reach, harm or reset policy is asked.
 impl Scene {
-    /// The object with this placement id, if the zone has one.
-    pub fn resolve(&self, placement: &str) -> Option<ObjectId> {
-        self.level.find(placement).map(ObjectId)
-    }
-
-    /// How many objects have appeared so far and are present for anyone who is new here.
-    pub fn object_count(&self) -> usize {
-        (0..self.realised).filter(|&object| self.is_present(object)).count()
-    }
-
-    /// The record that `player` meets for an object.
-    pub fn record(&self, object: ObjectId, player: Option<PlayerId>) -> Option<&Record> {
-        Some(self.records.get(self.slot_for(object, player)?))
-    }
-
-    /// Where an object's centre is now for `player`, along its path if it has one.
-    pub fn object_position(&self, object: ObjectId, player: Option<PlayerId>) -> Option<Vec3> {
-        let record = self.record(object, player)?;
-        Some(self.level.objects[object.0].centre(record, self.now_ms))
-    }
-
-    /// Whether `condition` holds for `player`.
-    pub fn holds(&self, condition: &Condition, player: Option<PlayerId>) -> bool {
-        let notes = Notes::new();
-        let mut facts = Draft::new(self, player.and_then(|it| self.avatars.get(it)), &notes);
-        all_hold(std::slice::from_ref(condition), &mut facts, None)
-    }
-
     /// Applies `verb`, or else the definition's own, with its costs, grants, events and links.
     pub fn apply_verb(
         &mut self,
@@ -122,26 +87,9 @@ impl Scene {
         self.call(Some(player), Task::Enact(Effects { shift_player, ..Effects::default() }.into()))
     }
 
-    /// Whether an object has appeared and is present for anyone who is new here.
-    pub(crate) fn is_present(&self, object: usize) -> bool {
-        object < self.realised
-            && self.records.shared_slot(object).is_none_or(|it| self.records.state(it).present)
-    }
-
-    fn slot_for(&self, ObjectId(object): ObjectId, player: Option<PlayerId>) -> Option<Slot> {
-        self.level.objects.get(object)?;
-        match player {
-            Some(player) => Some(self.records.slot(self.avatars.get(player)?.viewpoint, object)),
-            None => self.records.shared_slot(object),
-        }
-    }
-
     fn call_on(&mut self, object: ObjectId, player: Option<PlayerId>, task: Task) -> CallId {
         let is_known = object.0 < self.level.objects.len();
-        self.call(
-            player,
-            if is_known { task } else { Task::Refused(zoned_objects::Refusal::UnknownObject) },
-        )
+        self.call(player, if is_known { task } else { Task::Refused(Refusal::UnknownObject) })
     }
 
     pub(crate) fn call(&mut self, player: Option<PlayerId>, task: Task) -> CallId {

@@ -27,8 +27,8 @@ pub(crate) struct Types {
 }
 
 impl Declarations {
-    /// An archetype for the pawns whose state is a `T`, which [`Scene::project`](crate::Scene::project)
-    /// takes. A type can have only one.
+    /// An archetype for the pawns whose state is a `T`, which
+    /// [`Scene::project`](crate::Scene::project) takes. A type can have only one.
     pub fn archetype<T: 'static>(&mut self, projection: Projection<T>) {
         match self.schema.declare(projection) {
             Ok(archetype) => {
@@ -40,9 +40,9 @@ impl Declarations {
     }
 
     /// More fields for every avatar, read from the `T` that
-    /// [`Scene::project_player`](crate::Scene::project_player) takes, and until then from its default.
-    /// The standard fields use 2 of the 8 public groups, the default one among them, and 3 of the
-    /// owner's.
+    /// [`Scene::project_player`](crate::Scene::project_player) takes, and until then from its
+    /// default. The standard fields use 2 of the 8 public groups, the default one among them, and 3
+    /// of the owner's.
     pub fn player_fields<T: Default + Send + Sync + 'static>(
         &mut self,
         fields: impl IntoIterator<Item = Field<T>>,

@@ -71,6 +71,7 @@ pub struct Party {
 
 impl Party {
     /// The party `name` of `members`.
+    #[doc(hidden)]
     pub fn new(name: Name, members: Vec<Name>) -> Self {
         Self { name, members }
     }

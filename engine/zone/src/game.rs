@@ -9,8 +9,8 @@ use crate::{CallId, Declarations, Entity, PawnId, PlayerId, Saved, Scene};
 ///
 /// Hooks run inside the zone's step, so they must not block, do I/O or read a clock.
 ///
-/// A zone starts with a new value after a handover, a reload of content, a crash or a panic. Records
-/// and characters' items are always as last stored. The rest comes back like this:
+/// A zone starts with a new value after a handover, a reload of content, a crash or a panic.
+/// Records and characters' items are always as last stored. The rest comes back like this:
 ///
 /// | | Handover or reload | Crash or panic |
 /// |---|---|---|
@@ -31,12 +31,13 @@ pub trait Game: Any + Send {
     /// Runs once a tick, before anything moves. An empty zone does not tick.
     fn tick(&mut self, scene: &mut Scene) {}
 
-    /// The zone has started on this node, with what [`Game::save`] last returned, if it ever did. Saved
-    /// pawns and players are in the scene, and [`Game::spawned`] and [`Game::joined`] follow for them.
+    /// The zone has started on this node, with what [`Game::save`] last returned, if it ever did.
+    /// Saved pawns and players are in the scene, and [`Game::spawned`] and [`Game::joined`] follow
+    /// for them.
     fn started(&mut self, scene: &mut Scene, saved: Option<&Saved>) {}
 
-    /// The game's state for this zone. It is asked for at each checkpoint and before a handover, and
-    /// stored if it has changed. `None` leaves what was saved before, here and in the next two.
+    /// The game's state for this zone. It is asked for at each checkpoint and before a handover,
+    /// and stored if it has changed. `None` leaves what was saved before, here and in the next two.
     fn save(&self, scene: &Scene) -> Option<Saved> {
         None
     }
@@ -46,8 +47,9 @@ pub trait Game: Any + Send {
         None
     }
 
-    /// The game's state for one character, which goes with it to other zones and logins, and is there
-    /// as [`Avatar::saved`](crate::Avatar::saved). It is also asked for before the player leaves.
+    /// The game's state for one character, which goes with it to other zones and logins, and is
+    /// there as [`Avatar::saved`](crate::Avatar::saved). It is also asked for before the player
+    /// leaves.
     fn save_player(&self, scene: &Scene, player: PlayerId) -> Option<Saved> {
         None
     }
@@ -101,7 +103,8 @@ pub trait Game: Any + Send {
     /// The zone has switched from one world state to another, and that has been stored.
     fn world_state_changed(&mut self, scene: &mut Scene, from: &str, to: &str) {}
 
-    /// Two bodies have come to touch, `depth` deep before they were pushed apart. `a` is less than `b`.
+    /// Two bodies have come to touch, `depth` deep before they were pushed apart. `a` is less than
+    /// `b`.
     fn contact_began(&mut self, scene: &mut Scene, a: Entity, b: Entity, depth: f32) {}
 
     /// Two bodies have parted, can no longer meet, or one has left. It follows each beginning once.
@@ -113,14 +116,14 @@ pub trait Game: Any + Send {
         true
     }
 
-    /// Offers all that contact moves a soft body in this tick. Return `true` to deal with it yourself.
-    /// Otherwise the body is moved, and a predicting client fades the difference out.
+    /// Offers all that contact moves a soft body in this tick. Return `true` to deal with it
+    /// yourself. Otherwise the body is moved, and a predicting client fades the difference out.
     fn soft_push(&mut self, entity: Entity, push: Vec2) -> bool {
         false
     }
 
-    /// Offers what one contact adds to an impulse body's velocity and spin. Return `true` to deal with
-    /// it yourself, as a vehicle with its own simulation would.
+    /// Offers what one contact adds to an impulse body's velocity and spin. Return `true` to deal
+    /// with it yourself, as a vehicle with its own simulation would.
     fn impulse(&mut self, entity: Entity, velocity: Vec2, spin: f32) -> bool {
         false
     }

@@ -85,7 +85,8 @@ fn is_obstructed(scene: &Scene, actor: &Avatar, target: usize, line: Vec2, y: f3
     stance.presence.heights = Heights::new(own.bottom().min(y), own.top().max(y)).unwrap_or(own);
     let from = actor.position().xz();
     let area = Rect { min: from.min(from + line), max: from.max(from + line) }.grown(BEAM_RADIUS);
-    // A bare line would slip through the seam of two walls, and a beam would graze the target's own.
+    // A bare line would slip through the seam of two walls, and a beam would graze the target's
+    // own.
     let beam = line.clamp_length_max((line.length() - BEAM_GAP).max(0.0));
     obstacles.within(area, &mut Vec::new()).any(|(obstacle, shape)| {
         obstacle != target

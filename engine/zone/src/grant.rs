@@ -2,8 +2,8 @@ use zoned_objects::{Effects, Name, Stack, check_name};
 
 /// Items and flags for a character, with the rule that keeps them from being paid twice.
 ///
-/// A crash can rewind a game's state by a checkpoint, so a boss may die twice. The rule is stored in
-/// the same commit as the loot, and the second payment is refused as `already_claimed`.
+/// A crash can rewind a game's state by a checkpoint, so a boss may die twice. The rule is stored
+/// in the same commit as the loot, and the second payment is refused as `already_claimed`.
 ///
 /// ```
 /// # use zoned_zone::*;

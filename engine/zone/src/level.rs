@@ -98,11 +98,11 @@ impl Level {
             obstacles: Obstacles::enclosed(obstacles, map.bounds).expect(CHECKED),
             portals: Obstacles::new(portals).expect(CHECKED),
             movers: (0..objects.len()).filter(|&it| objects[it].placement.path.is_some()).collect(),
-            space: Space {
-                min: corner(map.bounds.min, -MAX_HEIGHT),
-                max: corner(map.bounds.max, MAX_HEIGHT),
-                tick_ms: settings.tick_ms,
-            },
+            space: Space::new(
+                corner(map.bounds.min, -MAX_HEIGHT),
+                corner(map.bounds.max, MAX_HEIGHT),
+                settings.tick_ms,
+            ),
             content: Arc::new(Document::from(&documents::content(world, &map, &objects))),
             indices,
             links_by_event,

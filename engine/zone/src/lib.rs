@@ -1,5 +1,8 @@
 //! One running zone, as a pure function of its inputs.
 //!
+//! This crate is internal to zoned, and any release may change it. Only what `zoned` re-exports is
+//! promised, and only under those names.
+//!
 //! [`Zone::step`] does no I/O and reads no clock. What must be durable leaves it as a [`Commit`],
 //! and takes effect only when the answer comes back as an [`Input::Settled`].
 
@@ -8,6 +11,7 @@ mod bodies;
 mod calls;
 mod checkpoint;
 mod commit;
+mod condition;
 mod declarations;
 mod documents;
 mod draft;
@@ -25,6 +29,7 @@ mod navigation;
 mod orders;
 mod output;
 mod phase;
+mod placement;
 mod profiles;
 mod projections;
 mod queries;
@@ -52,9 +57,10 @@ mod world_states;
 mod zone;
 
 pub use avatar::{Avatar, PlayerId};
-pub use calls::{CallId, ObjectId};
+pub use calls::CallId;
 pub use checkpoint::{Checkpoint, SavedPlayer, SavedState};
 pub use commit::{Actor, Commit, CommitId, FeedEntry, RequestId, Settlement};
+pub use condition::Condition;
 pub use declarations::Declarations;
 pub use entity::{Entity, Pawn, PawnId};
 pub use fact::{Fact, Key, Party, RecordKey, Topic, Value, Watch};
@@ -65,6 +71,7 @@ pub use level::Levels;
 pub use orders::{Adjustment, AdminCall, ObjectOrder, Order, PlayerOrder, Ticket};
 pub use output::{Dismissal, Done, Event, GameMessage, Message, Outcome, Outputs};
 pub use phase::StepPhase;
+pub use placement::{ObjectId, Placement};
 pub use queries::{Found, Hit, Query};
 pub use saved::Saved;
 pub use scene::Scene;

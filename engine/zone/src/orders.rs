@@ -65,7 +65,8 @@ pub struct Adjustment {
     pub ticket: Ticket,
 }
 
-/// The store honours a ticket once for each player, wherever they are and however late it is repeated.
+/// The store honours a ticket once for each player, wherever they are and however late it is
+/// repeated.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ticket {
     /// The operator's id for it.

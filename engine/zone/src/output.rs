@@ -11,7 +11,8 @@ use crate::{CallId, Checkpoint, Commit, Document, Party, SessionId, Watch};
 pub struct Outputs {
     /// The step's frames, end to end.
     pub frames: Vec<u8>,
-    /// For each session in the order that it must hear them: events, frame, game messages and replies.
+    /// For each session in the order that it must hear them: events, frame, game messages and
+    /// replies.
     pub messages: Vec<(SessionId, Message)>,
     /// Each must be settled.
     pub commits: Vec<Commit>,

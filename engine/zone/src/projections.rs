@@ -16,9 +16,9 @@ const MAX_PAYLOAD_BYTES: usize = 64 << 10;
 /// # Errors
 /// A call that fails changes nothing.
 impl Scene {
-    /// Shows a pawn to clients as the archetype that was declared for `T`, with these values. Call it
-    /// when they change, or in every tick: only groups that differ are sent. Until the first call, a
-    /// pawn is a standard `entity`.
+    /// Shows a pawn to clients as the archetype that was declared for `T`, with these values. Call
+    /// it when they change, or in every tick: only groups that differ are sent. Until the first
+    /// call, a pawn is a standard `entity`.
     ///
     /// A pawn whose archetype has no motion leaves each view and enters again if it is moved.
     pub fn project<T: 'static>(&mut self, pawn: PawnId, state: &T) -> Result<(), SceneError> {
@@ -49,6 +49,11 @@ impl Scene {
             &shown.state,
         );
         Ok(updated.inspect_err(|_| shown.state.extras[index] = before)?)
+    }
+
+    /// How many values have been clamped to fit their codecs since the zone started on this node.
+    pub fn clamp_count(&self) -> u64 {
+        self.replication.replicator.stats().clamps
     }
 
     /// Says who gets a pawn's owner-only fields, and sees it wherever it is.

@@ -5,12 +5,13 @@ use zoned_contact::{ALL, ContactWorld, Error, Heights, QueryFilter, Shape, Targe
 
 use crate::{Entity, ObjectId, Scene, SceneError};
 
-/// What a query sees. By default that is the walls, the solid objects and the bodies with a profile,
-/// on every layer, in the zone's world state.
+/// What a query sees. By default that is the walls, the solid objects and the bodies with a
+/// profile, on every layer, in the zone's world state.
 ///
 /// ```
 /// # use zoned_zone::*;
-/// # fn shoot(scene: &Scene, archer: PlayerId, eye: glam::Vec3, aim: glam::Vec3) -> Result<(), SceneError> {
+/// # use glam::Vec3;
+/// # fn shoot(scene: &Scene, archer: PlayerId, eye: Vec3, aim: Vec3) -> Result<(), SceneError> {
 /// let hit = scene.raycast(eye, aim, 30.0, Query::by(archer).layers(&["default", "enemies"]))?;
 /// # Ok(()) }
 /// ```

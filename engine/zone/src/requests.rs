@@ -163,7 +163,8 @@ impl Requests {
             }
             Settlement::ActorFenced => {
                 dismissal = Some(Dismissal::Fenced);
-                // A client asks again wherever it lands. The game's call may find a later session here.
+                // A client asks again wherever it lands. The game's call may find a later session
+                // here.
                 is_retried = matches!(request.asker, Asker::Game(_));
                 matches!(request.asker, Asker::Admin(_)).then_some(Err(Refusal::NotInWorld))
             }
@@ -186,10 +187,13 @@ impl Requests {
     /// attempt was.
     fn overdue_outcome(&self, request: &Request, scene: &Scene) -> Outcome {
         let is_retry = match &request.asker {
-            Asker::Client(_) => request.session.and_then(|it| self.busy_sessions.get(&it)) == Some(&request.asker),
-            Asker::Admin(call) => self.in_flight.values().any(
-                |it| matches!(&it.request.asker, Asker::Admin(first) if first.request_id == call.request_id),
-            ),
+            Asker::Client(_) => {
+                request.session.and_then(|it| self.busy_sessions.get(&it)) == Some(&request.asker)
+            }
+            Asker::Admin(call) => self.in_flight.values().any(|it| match &it.request.asker {
+                Asker::Admin(first) => first.request_id == call.request_id,
+                _ => false,
+            }),
             _ => false,
         };
         request.earlier_answer(scene).ok_or(if is_retry {

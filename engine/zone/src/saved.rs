@@ -8,8 +8,9 @@ const VERSION: u32 = 1;
 
 /// A game's own state, in the form that is stored: any value that serde can write as JSON.
 ///
-/// It outlives the binary that wrote it, so give fields that you add a `#[serde(default)]`. Ids such
-/// as [`PlayerId`](crate::PlayerId) mean nothing after a restart: save a player's name instead.
+/// It outlives the binary that wrote it, so give fields that you add a `#[serde(default)]`. Ids
+/// such as [`PlayerId`](crate::PlayerId) mean nothing after a restart: save a player's name
+/// instead.
 ///
 /// ```
 /// # use zoned_zone::Saved;

@@ -52,8 +52,8 @@ pub struct Scene {
     pub(crate) requests: Vec<Request>,
     pub(crate) party_calls: Vec<(CallId, Party)>,
     pub(crate) last_call: CallId,
-    /// This step's events, each for those who see a record, or else for everyone. With the record is
-    /// whether it is the one that was acted on, rather than one that a link reached.
+    /// This step's events, each for those who see a record, or else for everyone. With the record
+    /// is whether it is the one that was acted on, rather than one that a link reached.
     pub(crate) events: Vec<(Event, Option<(Slot, bool)>)>,
     /// The records whose clocks the zone's commits have stamped since the last movement.
     pub(crate) stamped: Vec<Slot>,

@@ -19,18 +19,27 @@ pub enum SceneError {
     Invalid(String),
 }
 
+impl From<zoned_contact::EmptyHeights> for SceneError {
+    fn from(error: zoned_contact::EmptyHeights) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}
+
+#[doc(hidden)]
 impl From<zoned_contact::Error> for SceneError {
     fn from(error: zoned_contact::Error) -> Self {
         Self::Invalid(error.to_string())
     }
 }
 
+#[doc(hidden)]
 impl From<zoned_wire::OutOfRange> for SceneError {
     fn from(error: zoned_wire::OutOfRange) -> Self {
         Self::Invalid(error.to_string())
     }
 }
 
+#[doc(hidden)]
 impl From<zoned_replication::OverBudget> for SceneError {
     fn from(error: zoned_replication::OverBudget) -> Self {
         Self::Invalid(error.to_string())

@@ -12,8 +12,8 @@ impl Zone {
         }
     }
 
-    /// Returns the player unless the game knows them to be here. One who is already here keeps their avatar, and the later
-    /// claim controls it.
+    /// Returns the player unless the game knows them to be here. One who is already here keeps
+    /// their avatar, and the later claim controls it.
     pub(crate) fn seat(&mut self, mut arrival: Arrival) -> Option<PlayerId> {
         let scene = &mut self.scene;
         let (session, player) = (arrival.session, arrival.player.clone());

@@ -50,8 +50,8 @@ impl Scene {
         self.call(Some(player), Task::Travel(Journey { to: to.into(), key: None, arrive }))
     }
 
-    /// Sends a player to the instance of `prefix` that `key` stands for, whatever their party. It is
-    /// made if there is none. A match's id makes a good key.
+    /// Sends a player to the instance of `prefix` that `key` stands for, whatever their party. It
+    /// is made if there is none. A match's id makes a good key.
     pub fn transfer_by_key(
         &mut self,
         player: PlayerId,

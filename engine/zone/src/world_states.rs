@@ -58,8 +58,8 @@ impl WorldStates {
     }
 }
 
-/// Players and pawns are in the zone's world state until they are given their own. Objects and walls
-/// are in all of them unless their map says otherwise.
+/// Players and pawns are in the zone's world state until they are given their own. Objects and
+/// walls are in all of them unless their map says otherwise.
 impl Scene {
     /// The zone's world state. [`Scene::shift_zone`] changes it.
     pub fn world_state(&self) -> &str {
@@ -70,15 +70,11 @@ impl Scene {
     pub fn world_states(&self, entity: impl Into<Entity>) -> Vec<&str> {
         let (mask, names) =
             (self.mask_of(entity.into()), &self.world.settings.vocabulary.world_states);
-        names
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| mask & 1 << index != 0)
-            .map(|(_, it)| &**it)
-            .collect()
+        names_in(mask, names).map(|it| &**it).collect()
     }
 
-    /// Whether an entity is in the zone's world state. An object must also be present for a newcomer.
+    /// Whether an entity is in the zone's world state. An object must also be present for a
+    /// newcomer.
     pub fn is_active(&self, entity: impl Into<Entity>) -> bool {
         let entity = entity.into();
         self.mask_of(entity) & self.zone_mask() != 0
@@ -267,4 +263,9 @@ impl Scene {
         self.events.push((event, None));
         game.world_state_changed(self, from, &to);
     }
+}
+
+/// The names of the bits that are set in a mask of layers or world states.
+pub(crate) fn names_in(mask: u32, names: &[Name]) -> impl Iterator<Item = &Name> {
+    names.iter().enumerate().filter(move |(index, _)| mask & 1 << index != 0).map(|(_, name)| name)
 }

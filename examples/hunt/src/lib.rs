@@ -1,5 +1,5 @@
-//! Wolves chase the players, who fight back and offer the pelts at a shrine. `docs/tutorial.md` walks
-//! through it.
+//! Wolves chase the players, who fight back and offer the pelts at a shrine. `docs/tutorial.md`
+//! walks through it.
 
 mod shrine;
 mod wolves;

@@ -1,8 +1,8 @@
 //! A zone cluster for online games.
 //!
 //! A game implements [`Game`] and hands it to [`run`], which gives its binary the whole `zoned`
-//! command line: `dev`, `gateway`, `node`, `check`, `play`, `token` and `admin`. [`App`] does the same
-//! for a game that also has custom [`Rule`]s or an [`ObjectSource`].
+//! command line. [`App`] does the same for a game that also has custom [`Rule`]s or an
+//! [`ObjectSource`].
 //!
 //! ```no_run
 //! use zoned::{Game, PlayerId, Scene};
@@ -23,6 +23,13 @@
 //!     zoned::run(|_zone| Dungeon)
 //! }
 //! ```
+//!
+//! # Compatibility
+//!
+//! What these pages show keeps working in later releases, which may add methods, fields, enum
+//! variants, and trait methods that have defaults. Hidden items, the wording of errors, the serde
+//! forms of zoned's own types and the numbers inside ids may change, and so may the `zoned-*`
+//! crates that this one is built from.
 
 // The manual's example must compile.
 #[cfg(doctest)]
@@ -47,16 +54,27 @@ use std::process::ExitCode;
 
 pub use app::App;
 pub use glam::{Quat, Vec2, Vec3};
-pub use zoned_contact::{Footprint, Heights, Layer, Profile, Resolution};
-pub use zoned_content::{ObjectSource, SourceError, parse_condition};
+/// Any JSON value, as in [`RuleCall::params`] and [`Properties`].
+pub use serde_json::Value as Json;
+pub use zoned_contact::{EmptyHeights, Footprint, Heights, Layer, Profile, Resolution};
+pub use zoned_content::{ObjectSource, SourceError};
 pub use zoned_objects::{
-    Change, Condition, Name, Record, Refusal, Revision, Rule, RuleCall, Scope,
+    Change, Name, Properties, Record, Refusal, Revision, Rule, RuleCall, Scope,
 };
-pub use zoned_wire::{Codec, Encodable, EntityRef, Field, Motion, Projection, Replica};
+pub use zoned_wire::{Codec, Encodable, EntityRef, Field, Motion, Projection};
 pub use zoned_zone::{
-    Avatar, CallId, Declarations, Entity, Found, Game, Grant, Hit, ObjectChange, ObjectId, Party,
-    Pawn, PawnId, PlayerId, Query, Saved, Scene, SceneError, TestZone,
+    Avatar, CallId, Condition, Declarations, Entity, Found, Game, Grant, Hit, ObjectChange,
+    ObjectId, Party, Pawn, PawnId, Placement, PlayerId, Query, Saved, Scene, SceneError, TestZone,
 };
+
+/// What a client knows, as [`TestZone::replica`] shows it. `zoned-client` has the same types.
+pub mod replica {
+    pub use glam::DVec3;
+    pub use zoned_wire::{
+        Binding, Change, Entity, Footprint, FrameError, ObjectState, ObjectView, OwnView, Path,
+        PathMode, PlayerView, Replica, Segment, Space, Value, ZoneView, content,
+    };
+}
 
 /// Runs the command line. `games` makes the rules for a zone, given its name, each time it starts.
 ///

@@ -45,7 +45,7 @@ impl Line {
         let (document, mut replica) = (Document::from(&schema), Replica::default());
         replica.learn(&document.hash, &document.json);
         replica.learn("town", CONTENT);
-        let space = Space { min: vec3(0.0, -8.0, 0.0), max: vec3(40.0, 8.0, 40.0), tick_ms: 50 };
+        let space = Space::new(vec3(0.0, -8.0, 0.0), vec3(40.0, 8.0, 40.0), 50);
         let stage =
             Stage { zone: "town".into(), schema: document.hash, content: "town".into(), space };
         let mut replicator = Replicator::new(stage, &schema, Settings::default());

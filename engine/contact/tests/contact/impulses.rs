@@ -78,8 +78,8 @@ proptest! {
         (angular_response, swept) in any::<(bool, bool)>(),
     ) {
         let rest = Options { swept, ..Options::default() };
-        let mut stage =
-            Stage::new(Options { restitution, friction, max_spin_change, angular_response, ..rest });
+        let options = Options { restitution, friction, max_spin_change, angular_response, ..rest };
+        let mut stage = Stage::new(options);
         for &(footprint, weight, at, velocity, spin) in &bodies {
             let id = stage.add(at, loose(Profile::new(footprint).with_weight(weight)));
             stage.bodies().teleport(id, vec3(at.x, 0.0, at.y), spin).unwrap();
@@ -90,9 +90,9 @@ proptest! {
             bodies.ids().fold((Vec2::ZERO, 0.0), |(momentum, energy), id| {
                 let Profile { weight, footprint, .. } = *bodies.profile(id).unwrap();
                 let (velocity, spin) = (bodies.velocity(id).unwrap(), bodies.spin(id).unwrap());
-                let inertia = match footprint {
-                    Footprint::Circle { radius } => radius * radius / 2.0,
-                    Footprint::Box { half } => half.length_squared() / 3.0,
+                let inertia = match footprint.half_size() {
+                    Some(half) => half.length_squared() / 3.0,
+                    None => footprint.inner_radius().powi(2) / 2.0,
                 };
                 let own = velocity.length_squared() + inertia * spin * spin;
                 (momentum + velocity * weight, energy + own * weight / 2.0)

@@ -36,7 +36,7 @@ pub struct Placement {
     /// The way that it moves once its clock is stamped.
     pub path: Option<Path>,
     /// Anything, for game code. An imported object has the properties that its editor shows.
-    pub properties: serde_json::Map<String, serde_json::Value>,
+    pub properties: zoned_objects::Properties,
     /// Whether players see it at any distance.
     pub always_visible: bool,
 }
@@ -212,7 +212,7 @@ fn path(value: &Value<'_>, start: Vec3) -> Option<Path> {
     if points.iter().all(|point| *point == start) {
         return value.error("the path never leaves \"at\"");
     }
-    Some(Path { points, speed: speed?, mode })
+    Some(Path::new(points, speed?, mode))
 }
 
 fn check_mover(definition: &Definition, place: &Value<'_>) {

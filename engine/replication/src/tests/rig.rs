@@ -11,7 +11,7 @@ use zoned_wire::{
 use crate::{Output, Replicator, Settings, ViewId};
 
 pub(super) const SPACE: Space =
-    Space { min: vec3(-256.0, -64.0, -256.0), max: vec3(256.0, 64.0, 256.0), tick_ms: 50 };
+    Space::new(vec3(-256.0, -64.0, -256.0), vec3(256.0, 64.0, 256.0), 50);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct State {

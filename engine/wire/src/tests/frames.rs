@@ -153,14 +153,18 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn a_damaged_frame_is_an_error_or_a_whole_view(which in 0..8usize, at: prop::sample::Index, byte: u8) {
+    fn a_damaged_frame_is_an_error_or_a_whole_view(
+        which in 0..8usize,
+        at: prop::sample::Index,
+        byte: u8,
+    ) {
         let (mut replica, mut frames) = session();
         frames[..which].iter().for_each(|frame| replica.apply(frame).unwrap());
         let frame = &mut frames[which];
         *at.get_mut(frame) = byte;
         for length in 0..=frame.len() {
             let mut replica = replica.clone();
-            let is_whole = |it: &Replica| it.entity(EntityRef(it.zone().avatar)).is_some();
+            let is_whole = |it: &Replica| it.entity(it.zone().avatar).is_some();
             prop_assert!(replica.apply(&frame[..length]).is_err() || is_whole(&replica));
         }
     }

@@ -8,8 +8,8 @@ use crate::{Entity, Intent, Pawn, PawnId, Scene, SceneError};
 
 /// A pawn keeps to its last order, and giving the same one again changes nothing.
 ///
-/// It finds its way around walls and shut doors in its own world states, but not around other bodies.
-/// It sets off in a later tick, when its turn in the zone's `[navigation]` budget has come.
+/// It finds its way around walls and shut doors in its own world states, but not around other
+/// bodies. It sets off in a later tick, when its turn in the zone's `[navigation]` budget has come.
 ///
 /// # Errors
 /// The pawn has gone, or a number is out of range. A call that fails changes nothing.
@@ -20,8 +20,8 @@ impl Scene {
         self.order(pawn, Some(Errand::GoTo(checked(point)?)))
     }
 
-    /// Has a pawn keep its centre `within` that distance of another entity's. It waits while there is
-    /// no way, and [gives up](crate::Game::gave_up) when the target leaves the zone.
+    /// Has a pawn keep its centre `within` that distance of another entity's. It waits while there
+    /// is no way, and [gives up](crate::Game::gave_up) when the target leaves the zone.
     pub fn follow(
         &mut self,
         pawn: PawnId,

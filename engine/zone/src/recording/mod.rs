@@ -1,7 +1,8 @@
 //! A zone's run as a file: how it started, and each step's inputs with a hash of where they led.
 //!
-//! The file is a line that names the format, and then CBOR values: a header, and entries. Each step's
-//! inputs are written before it is taken, so a recording that ends in a panic still has its cause.
+//! The file is a line that names the format, and then CBOR values: a header, and entries. Each
+//! step's inputs are written before it is taken, so a recording that ends in a panic still has its
+//! cause.
 
 mod replay;
 pub(crate) mod with_revisions;

@@ -115,7 +115,8 @@ impl Scene {
         }
     }
 
-    /// Writes the step's events and frames, and returns the sessions that have stopped acknowledging.
+    /// Writes the step's events and frames, and returns the sessions that have stopped
+    /// acknowledging.
     pub(crate) fn replicate(&mut self, out: &mut Outputs) -> Vec<SessionId> {
         // Ahead of the frames, so that a pickup's event comes before the pickup leaves. A new
         // session must have its reset frame first.
@@ -162,7 +163,8 @@ impl Scene {
         too_slow
     }
 
-    /// An object's event goes to whoever acted on it, and to those who share the record and see the object.
+    /// An object's event goes to whoever acted on it, and to those who share the record and see the
+    /// object.
     fn tell_events(&self, id: PlayerId, messages: &mut Vec<(SessionId, Message)>) {
         let observer = &self.avatars[id];
         for (event, slot) in &self.events {

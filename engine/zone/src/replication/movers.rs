@@ -169,8 +169,9 @@ impl ShownPlayer {
 }
 
 fn footprint(mover: &Mover, ground: &Ground) -> Option<Footprint> {
-    Some(match ground.contact.bodies().profile(mover.body)?.footprint {
-        zoned_contact::Footprint::Circle { radius } => Footprint::Circle(radius),
-        zoned_contact::Footprint::Box { half } => Footprint::Box(2.0 * half),
+    let footprint = ground.contact.bodies().profile(mover.body)?.footprint;
+    Some(match footprint.half_size() {
+        Some(half) => Footprint::Box(2.0 * half),
+        None => Footprint::Circle(footprint.inner_radius()),
     })
 }

@@ -79,7 +79,7 @@ fn project(
         }
         shape => Footprint::Box(shape.bounds().max - shape.bounds().min),
     };
-    let look = definition.state_of(record).unwrap_or(&definition.states[definition.initial_state]);
+    let look = definition.look_of(record);
     let state = standard::Object {
         placement: placement.id.clone(),
         definition: definition.id.clone(),

@@ -5,6 +5,7 @@ use zoned_objects::Name;
 
 use super::Edit;
 use crate::mover::finite;
+use crate::world_states::names_in;
 use crate::{Entity, Intent, Scene, SceneError};
 
 /// Where a player or pawn is, and how it moves.
@@ -98,16 +99,16 @@ impl SavedProfile {
         let layers = &scene.world.settings.vocabulary.layers;
         let Profile { weight, immovable, debris, heights, mask, resolution, .. } = *profile;
         Self {
-            footprint: match profile.footprint {
-                zoned_contact::Footprint::Circle { radius } => Footprint::Radius(radius),
-                zoned_contact::Footprint::Box { half } => Footprint::HalfSize(half),
+            footprint: match profile.footprint.half_size() {
+                Some(half) => Footprint::HalfSize(half),
+                None => Footprint::Radius(profile.footprint.inner_radius()),
             },
             weight,
             immovable,
             debris,
             heights: [heights.bottom(), heights.top()].map(|it| it.is_finite().then_some(it)),
             layer: layers.get(profile.layer.index()).cloned(),
-            mask: (mask != ALL).then(|| names_in(mask, layers)),
+            mask: (mask != ALL).then(|| names_in(mask, layers).cloned().collect()),
             is_soft: resolution == Resolution::Soft,
             takes_impulses: resolution == Resolution::Impulse,
         }
@@ -135,11 +136,6 @@ impl SavedProfile {
             _ => profile,
         })
     }
-}
-
-pub(super) fn names_in(mask: u32, names: &[Name]) -> Vec<Name> {
-    let set = names.iter().enumerate().filter(|(index, _)| mask & 1 << index != 0);
-    set.map(|(_, name)| name.clone()).collect()
 }
 
 pub(super) fn borrowed(names: &[Name]) -> Vec<&str> {

@@ -2,10 +2,11 @@ use std::collections::BTreeMap;
 
 use zoned_objects::Name;
 
-use super::body::{SavedBody, names_in};
+use super::body::SavedBody;
 use super::{Edit, EntityState, Extent, SavedBerth, SavedEntity, SavedLife, Snapshot, Who};
 use crate::navigation::Errand;
 use crate::spawners::{Berth, Stage};
+use crate::world_states::names_in;
 use crate::{Entity, Game, ObjectId, PawnId, PlayerId, Scene, saved};
 
 struct Camera<'a> {
@@ -149,6 +150,6 @@ impl Camera<'_> {
 
     fn world_states(&self, authored: Option<u32>, now: Option<u32>) -> Edit<Vec<Name>> {
         let names = &self.scene.world.settings.vocabulary.world_states;
-        Edit::between(authored, now, |mask| Some(names_in(mask, names)))
+        Edit::between(authored, now, |mask| Some(names_in(mask, names).cloned().collect()))
     }
 }

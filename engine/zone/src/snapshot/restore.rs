@@ -6,7 +6,8 @@ use crate::spawners::{Berth, Life, Stage};
 use crate::{Entity, Game, PawnId, Scene};
 
 impl Scene {
-    /// Puts `snapshot` into a scene that has its players and has not been stepped, and tells the game.
+    /// Puts `snapshot` into a scene that has its players and has not been stepped, and tells the
+    /// game.
     pub(crate) fn restore(&mut self, snapshot: &Snapshot, game: &mut dyn Game) {
         self.saved.clone_from(&snapshot.game);
         snapshot.timers.iter().for_each(|(name, due)| self.timers.set((None, name.clone()), *due));

@@ -13,7 +13,7 @@ use zoned_objects::{Name, Refusal};
 use zoned_wire::Replica;
 
 use self::table::Table;
-use crate::{Action, Game, Input, Intent, Message, PlayerId, Scene, SessionId};
+use crate::{Action, Done, Game, Input, Intent, Message, Outcome, PlayerId, Scene, SessionId};
 
 /// A walker who has not moved for this long is stuck.
 const STUCK_MS: u64 = 1000;
@@ -110,20 +110,17 @@ impl TestZone {
         verb: Option<&str>,
         payload: &[u8],
     ) -> Result<(), Refusal> {
-        let (session, until_ms) = (self.session(player), self.table.now_ms + PATIENCE_MS);
         let (placement, verb, payload) = (placement.into(), verb.map(Into::into), payload.into());
-        let asked = self.table.ask(session, Action::Interact { placement, verb, payload });
-        while self.table.zone.scene.avatar_of(session).is_some() && self.table.now_ms < until_ms {
-            self.step();
-            let reply = self.heard(player).rev().find_map(|message| match message {
-                Message::Reply(number, outcome) if *number == asked => Some(outcome.clone()),
-                _ => None,
-            });
-            if let Some(outcome) = reply {
-                return outcome.map(drop);
-            }
-        }
-        Err(Refusal::NotInWorld)
+        self.request(player, Action::Interact { placement, verb, payload }).map(drop)
+    }
+
+    /// Has a player ask to reset the zone, and returns how many objects that changed.
+    ///
+    /// # Errors
+    /// The refusal that their client is told.
+    pub fn reset(&mut self, player: &str) -> Result<u32, Refusal> {
+        let done = self.request(player, Action::Reset)?;
+        Ok(if let Done::Reset(count) = done { count } else { 0 })
     }
 
     /// Has a player's client send a message, which the game gets in the next tick.
@@ -172,7 +169,8 @@ impl TestZone {
         self.table.stored.characters.get(player).map_or(0, |(it, _)| it.inventory.count(item_id))
     }
 
-    /// The kind and payload of each message that the game has sent a player since they last entered.
+    /// The kind and payload of each message that the game has sent a player since they last
+    /// entered.
     pub fn messages(&self, player: &str) -> Vec<(&str, &[u8])> {
         let game_messages = self.heard(player).filter_map(|message| match message {
             Message::Game(it) => Some((&*it.kind, &*it.payload)),
@@ -189,6 +187,22 @@ impl TestZone {
     /// The zone, or the prefix of the instance, that a portal or a transfer last sent a player to.
     pub fn destination(&self, player: &str) -> Option<&str> {
         self.table.stored.sent_to.get(player).map(|it| &**it)
+    }
+
+    fn request(&mut self, player: &str, action: Action) -> Outcome {
+        let (session, until_ms) = (self.session(player), self.table.now_ms + PATIENCE_MS);
+        let asked = self.table.ask(session, action);
+        while self.table.zone.scene.avatar_of(session).is_some() && self.table.now_ms < until_ms {
+            self.step();
+            let reply = self.heard(player).rev().find_map(|message| match message {
+                Message::Reply(number, outcome) if *number == asked => Some(outcome.clone()),
+                _ => None,
+            });
+            if let Some(outcome) = reply {
+                return outcome;
+            }
+        }
+        Err(Refusal::NotInWorld)
     }
 
     fn players(&self) -> Vec<Name> {

@@ -2,18 +2,20 @@
 
 use std::sync::{Arc, Mutex};
 
-use zoned_content::{Extensions, parse_condition};
+use zoned_content::Extensions;
 use zoned_objects::{Change, Refusal, Rule, RuleCall, Scope};
 
 use super::table::{Table, interact, placed, yard};
 use crate::*;
 
 const THINGS: &str = r#"
-    {"id": "box", "rule": "Ordered-Dispenser", "params": {"order": ["sword", "shield"]}, "event_ids": ["rattle"],
+    {"id": "box", "rule": "Ordered-Dispenser", "params": {"order": ["sword", "shield"]},
+     "event_ids": ["rattle"],
      "initial_state_id": "stocked", "states": [{"id": "stocked"}, {"id": "empty"}]},
     {"id": "wall", "rule": "durability", "initial_value": 2},
     {"id": "clock", "rule": "clock_epoch"},
-    {"id": "gift", "rule": "claim_once", "scope": "per_player", "grants": [{"item_id": "gold", "quantity": 1}]}"#;
+    {"id": "gift", "rule": "claim_once", "scope": "per_player",
+     "grants": [{"item_id": "gold", "quantity": 1}]}"#;
 
 fn dispense(call: &RuleCall<'_>) -> Result<Change, Refusal> {
     match (call.verb, call.player, call.params["order"][call.record.value as usize].as_str()) {
@@ -163,14 +165,64 @@ fn game_code_sets_parties_and_tests_conditions() {
     let holds = |scene: &Scene| {
         let json =
             r#"{"all": [{"party_size": {"min": 2}}, {"object": {"id": "wall", "min_value": 2}}]}"#;
-        scene.holds(&parse_condition(json).unwrap(), scene.find_player("ann"))
+        scene.holds(&Condition::parse(json).unwrap(), scene.find_player("ann"))
     };
     game.play(&mut town, move |scene| {
         assert!(!holds(scene));
         scene.set_party("red", &["ann", "bob"]);
     });
     game.play(&mut town, move |scene| assert!(holds(scene)));
-    assert!(
-        parse_condition(r#"{"has_flg": "a"}"#).unwrap_err().contains("did you mean \"has_flag\"?")
+    let fault = Condition::parse(r#"{"has_flg": "a"}"#).unwrap_err().to_string();
+    assert!(fault.contains("did you mean \"has_flag\"?"), "{fault}");
+}
+
+#[test]
+fn game_code_and_rules_read_what_the_map_says_of_an_object() {
+    let stocked = |call: &RuleCall<'_>| {
+        assert_eq!(call.position, Some([5.0, 0.0, 5.0].into()));
+        let item = format!("{}.{}", call.definition, call.properties["holds"].as_str().unwrap());
+        Ok(Change::new().grant(&item, call.initial_value.unsigned_abs()))
+    };
+    let rule: Arc<dyn Rule> = Arc::new(stocked);
+    let extensions = Extensions { rules: [("stocked".into(), rule)].into(), source: None };
+    let urn = r#"{"id": "urn", "kind": "pot", "rule": "stocked", "initial_value": 3}"#;
+    let objects = r#""objects": [
+        {"id": "a", "definition": "urn", "at": [5, 6], "radius": 1, "properties": {"holds": "ash"}},
+        {"id": "b", "definition": "urn", "at": [9, 9], "radius": 1}]"#;
+    let mut town = Table::new(&yard("", urn, objects, &extensions), ());
+    let ann = town.join("ann");
+    town.use_(ann, "a");
+    assert_eq!(town.items(ann), [("urn.ash", 3)]);
+
+    let scene = town.zone.view();
+    assert!(scene.objects().map(|(_, it)| it.id()).eq(["a", "b"]));
+    let object = scene.resolve("a").unwrap();
+    let it = scene.placement(object).unwrap();
+    assert_eq!(
+        (it.definition(), it.kind(), it.scope(), it.initial_value()),
+        ("urn", "pot", Scope::PerInstance, 3)
     );
+    assert_eq!(it.properties()["holds"], "ash");
+
+    let (replica, number) = (town.replica(ann), scene.entity_ref(object).unwrap());
+    assert_eq!(replica.object_entity("a"), Some(number));
+    assert_eq!(replica.object_of(number).unwrap().placement, "a");
+    assert_eq!(replica.object_of(replica.zone().avatar), None);
+}
+
+#[test]
+fn a_test_zone_asks_the_reset_policy() {
+    struct Host;
+    impl Game for Host {
+        fn may_reset(&mut self, scene: &Scene, player: PlayerId) -> bool {
+            scene.player(player).unwrap().name() == "ann"
+        }
+    }
+    let objects = placed(&[("a", "lamp", [5.0, 6.0])]);
+    let world = yard("", r#"{"id": "lamp", "rule": "flag"}"#, &objects, &Extensions::default());
+    let mut zone = TestZone::new(world.into(), "town", Box::new(|| Box::new(Host))).unwrap();
+    zone.join("ann");
+    zone.join("bob");
+    zone.interact("bob", "a", None, b"").unwrap();
+    assert_eq!([zone.reset("bob"), zone.reset("ann")], [Err(Refusal::ResetRefused), Ok(1)]);
 }

@@ -127,7 +127,7 @@ fn a_value_that_does_not_fit_is_refused_or_clamped_and_counted() {
         [Some(30), Some(255)]
     );
     assert_eq!([ann, bob].map(|it| table.field(it, player, "mana")), [Some(9), None]);
-    assert_eq!(table.zone.replication_stats().clamps, 1);
+    assert_eq!(table.scene().clamp_count(), 1);
 }
 
 #[test]
