@@ -12,11 +12,20 @@ for _ = 1, arg() do
 end
 if state or #positions > 0 then redis.call('HSET', key('checkpoints'), zone, number) end
 if state then redis.call('SET', key('state', zone), state) end
-local seats_key = key('seats', zone)
-for _, it in ipairs(positions) do
+local seats_key, seated = key('seats', zone), {}
+for i, it in ipairs(positions) do
   redis.call('HSET', it.key, 'position', it.value)
   if it.state then redis.call('HSET', it.key, 'state', it.state) end
-  if it.has_left then redis.call('ZREM', seats_key, it.player) else redis.call('ZADD', seats_key, '+inf', it.player) end
+  if it.has_left then
+    redis.call('ZREM', seats_key, it.player)
+  else
+    seated[#seated + 1], seated[#seated + 2] = '+inf', it.player
+  end
+  -- Lua can unpack only so many.
+  if #seated == 1000 or (#seated > 0 and i == #positions) then
+    redis.call('ZADD', seats_key, unpack(seated))
+    seated = {}
+  end
 end
 if state or #positions > 0 then note_changes() end
 return 1

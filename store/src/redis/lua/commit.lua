@@ -1,7 +1,13 @@
 local keys_taken = 0
 local function next_key() keys_taken = keys_taken + 1; return KEYS[keys_taken] end
 
-local feed_key, feed_length_key, hints_channel = key('feed'), key('feed_length'), key('hints')
+-- One more than a revision, which may be too large for a number.
+local function successor(revision)
+  local head, digit, nines = string.match(revision, '^(%d-)([0-8]?)(9*)$')
+  return head .. string.char(string.byte(digit .. '0') + 1) .. string.rep('0', #nines)
+end
+
+local feed_key, feed_length_key = key('feed'), key('feed_length')
 local feed_capacity, reply = arg(), arg()
 local zone = is_given() and { name = arg(), fence = arg() }
 local character = is_given() and {
@@ -15,17 +21,22 @@ local named = is_given() and { replies_key = next_key(), line = arg() .. '\n', k
 local numbered = is_given() and { login = arg(), number = arg(), window = arg() }
 local own = is_given() and { key = next_key(), number = arg(), oldest_open = arg() }
 
--- The request id.
-for _, entry in ipairs(named and redis.call('LRANGE', named.replies_key, 0, -1) or {}) do
-  if string.sub(entry, 1, #named.line) == named.line then
-    return { 'repeated', string.sub(entry, #named.line + 1) }
-  end
-end
+-- The request id. One above the login's highest has no reply to be found, so only the key's type is checked.
 local login, last_request, fence, revision, last_zone
 if character then
   login, last_request, fence, revision, last_zone =
     unpack(redis.call('HMGET', character.key, 'login', 'last_request', 'fence', 'revision', 'zone'))
   last_request = tonumber(last_request or 0)
+end
+local is_highest = numbered and tonumber(numbered.number) > last_request
+if is_highest and login == numbered.login then
+  redis.call('LLEN', named.replies_key)
+elseif named then
+  for _, entry in ipairs(redis.call('LRANGE', named.replies_key, 0, -1)) do
+    if string.sub(entry, 1, #named.line) == named.line then
+      return { 'repeated', string.sub(entry, #named.line + 1) }
+    end
+  end
 end
 if numbered and login == numbered.login and numbered.number + numbered.window <= last_request then
   return { 'expired', false }
@@ -39,10 +50,11 @@ if character and (fence ~= character.fence or (revision or '0') ~= character.rev
 end
 
 -- The revisions.
-local stale = {}
+local stale, revisions = {}, {}
 for index = 0, arg() - 1 do
   local shelf_key, name, read = next_key(), arg(), arg()
   local current = redis.call('HGET', shelf_key, 'r:' .. name) or '0'
+  revisions[shelf_key .. '\0' .. name] = current
   if current ~= read then
     stale[#stale + 1] = { index, current, redis.call('HGET', shelf_key, 'v:' .. name) or '' }
   end
@@ -58,16 +70,20 @@ if transfer then
   if not plan then return { 'barred', barrier } end
 end
 
--- A key of the wrong type fails here, and not between two writes.
+-- A key of the wrong type or a damaged revision fails by here, and not between two writes.
 local writes = {}
 for i = 1, arg() do
-  writes[i] = {
+  local it = {
     shelf_key = next_key(), index_key = next_key(), map = arg(), name = arg(), value = arg(),
     hint = is_given() and arg(),
   }
-  redis.call('HLEN', writes[i].shelf_key)
-  redis.call('SCARD', writes[i].index_key)
+  it.revision = successor(
+    revisions[it.shelf_key .. '\0' .. it.name] or redis.call('HGET', it.shelf_key, 'r:' .. it.name) or '0')
+  if it.revision == '1' then redis.call('SCARD', it.index_key) end
+  writes[i] = it
 end
+local fields = character and character.value and { 'value', character.value, 'revision', successor(revision or '0') } or {}
+if is_highest then fields[#fields + 1], fields[#fields + 2] = 'last_request', numbered.number end
 local feed_length = args_taken < #ARGV and tonumber(redis.call('GET', feed_length_key) or 0)
 
 -- The feed comes first because XADD alone can still refuse, and would at its first entry.
@@ -86,20 +102,12 @@ if own then
   redis.call('ZREMRANGEBYSCORE', own.key, '-inf', '(' .. own.oldest_open)
 end
 for _, write in ipairs(writes) do
-  redis.call('HSET', write.shelf_key, 'v:' .. write.name, write.value)
-  if redis.call('HINCRBY', write.shelf_key, 'r:' .. write.name, 1) == 1 then
-    redis.call('SADD', write.index_key, write.map)
-  end
+  redis.call('HSET', write.shelf_key, 'v:' .. write.name, write.value, 'r:' .. write.name, write.revision)
+  if write.revision == '1' then redis.call('SADD', write.index_key, write.map) end
   -- Access rules may forbid a channel, and a hint is not worth half a commit.
-  if write.hint then redis.pcall('PUBLISH', hints_channel, write.hint) end
+  if write.hint then redis.pcall('PUBLISH', key('hints'), write.hint) end
 end
-if numbered and tonumber(numbered.number) > last_request then
-  redis.call('HSET', character.key, 'last_request', numbered.number)
-end
-if character and character.value then
-  redis.call('HSET', character.key, 'value', character.value)
-  redis.call('HINCRBY', character.key, 'revision', 1)
-end
+if #fields > 0 then redis.call('HSET', character.key, unpack(fields)) end
 if transfer then
   seat(plan, character.player, last_zone)
   redis.call('HSET', character.key, 'zone', plan.zone, 'fence', transfer.fence, 'state', transfer.state)

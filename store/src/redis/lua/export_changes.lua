@@ -8,4 +8,4 @@ end
 
 -- Nothing that has been read is out of date now.
 local newest = redis.call('XREVRANGE', key('feed'), '+', '-', 'COUNT', 1)[1]
-return { changed, { digits(now), { newest and { string.sub(newest[1], 3), newest[2][2] } } } }
+return { changed, { digits(clock_ms()), { newest and { string.sub(newest[1], 3), newest[2][2] } } } }

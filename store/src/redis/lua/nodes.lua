@@ -1,5 +1,7 @@
 -- Leases, and the placing of zones on nodes.
 
+local now = clock_ms()
+
 local OPEN, STOPPING = 0, 2
 
 local function is_instance(zone)

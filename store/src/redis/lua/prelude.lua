@@ -10,13 +10,15 @@ local function is_given() return arg() == '1' end
 local root, is_counted = arg(), is_given()
 
 local keys_named = {}
-local function key(...)
-  local parts = { root }
-  for i, part in ipairs({ ... }) do
-    parts[i + 1] = string.gsub(part, '[%%:]', { ['%'] = '%25', [':'] = '%3A' })
+local function key(name, ...)
+  name = root .. ':' .. name
+  for i = 1, select('#', ...) do
+    local part = select(i, ...)
+    if string.find(part, '[%%:]') then part = string.gsub(part, '[%%:]', { ['%'] = '%25', [':'] = '%3A' }) end
+    name = name .. ':' .. part
   end
-  keys_named[#keys_named + 1] = table.concat(parts, ':')
-  return keys_named[#keys_named]
+  keys_named[#keys_named + 1] = name
+  return name
 end
 
 -- Tells a running export that any key which this step has named may have changed. See `export.lua`.
@@ -32,8 +34,10 @@ local function digits(number)
   return string.format('%.0f', number)
 end
 
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local function clock_ms()
+  local time = redis.call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
 
 -- The phase is running, placed (since phase_ms), quarantined (until phase_ms) or unloaded.
 local function parse_claim(text)
