@@ -1,6 +1,7 @@
 //! The task that owns the connection, feeds the view, and resumes the login.
 
 use std::collections::VecDeque;
+use std::pin::pin;
 use std::time::Duration;
 
 use tokio::sync::{broadcast, mpsc, watch};
@@ -121,31 +122,43 @@ impl Driver {
         for request in self.login.unanswered() {
             transport.send(ToGateway::Request(request.clone())).await;
         }
+        // One timer serves all deadlines. New ones for each message would cost more than it does.
+        let mut alarm = pin!(sleep_until(Instant::now()));
         loop {
-            let until_respawn = self.until_respawn();
-            // Silence is last, since what arrived while this process was held up disproves it.
-            let outgoing = tokio::select! {
+            while let Some(beat) = self.pulse.beat(Instant::now()) {
+                transport.send(beat).await;
+            }
+            let (beat, respawn) = (self.pulse.next_beat(), self.next_respawn());
+            let due = respawn.map_or(beat, |it| it.min(beat));
+            if due != alarm.deadline() {
+                alarm.as_mut().reset(due);
+            }
+            // The alarm is last: what arrived while this process was held up disproves a silence.
+            tokio::select! {
                 biased;
-                () = sleep_until(self.pulse.next_beat()) => self.pulse.beat(),
-                Ok(()) = self.steer.changed() => self.take_steer(),
-                call = self.calls.recv(), if self.login.has_room() => match call {
-                    Some(Call::Request(request, answer)) => ToGateway::Request(self.login.number(request, answer)),
-                    Some(Call::Message(message)) => ToGateway::Game(message),
-                    None => return Ok(()),
-                },
-                message = transport.receive() => {
-                    self.take(message?)?;
-                    continue;
+                Ok(()) = self.steer.changed() => transport.send(self.take_steer()).await,
+                call = self.calls.recv(), if self.login.has_room() => {
+                    let Some(call) = call else { return Ok(()) };
+                    transport.send(self.take_call(call)).await;
                 }
-                () = sleep(until_respawn.unwrap_or_default()), if until_respawn.is_some() => {
-                    self.respawn();
-                    continue;
+                message = transport.receive() => self.take(message?)?,
+                () = &mut alarm => {
+                    if self.pulse.is_silent() {
+                        return Err(Error::Disconnected("the gateway has fallen silent".into()));
+                    } else if respawn == Some(due) {
+                        self.respawn();
+                    }
                 }
-                () = sleep_until(self.pulse.deadline()) => {
-                    return Err(Error::Disconnected("the gateway has fallen silent".into()));
-                }
-            };
-            transport.send(outgoing).await;
+            }
+        }
+    }
+
+    fn take_call(&mut self, call: Call) -> ToGateway {
+        match call {
+            Call::Request(request, answer) => {
+                ToGateway::Request(self.login.number(request, answer))
+            }
+            Call::Message(message) => ToGateway::Game(message),
         }
     }
 
@@ -212,10 +225,11 @@ impl Driver {
         self.view.send_modify(|view| view.pause(self.epoch.local_ms()));
     }
 
-    fn until_respawn(&self) -> Option<Duration> {
+    fn next_respawn(&self) -> Option<Instant> {
         let view = self.view.borrow();
+        let at_ms = view.replica.next_respawn_ms()?;
         let now_ms = view.clock.server_ms(self.epoch.local_ms()) as u64;
-        Some(Duration::from_millis(view.replica.next_respawn_ms()?.saturating_sub(now_ms)))
+        Instant::now().checked_add(Duration::from_millis(at_ms.saturating_sub(now_ms)))
     }
 
     fn respawn(&self) {

@@ -32,7 +32,7 @@ const MAX_MESSAGE_BYTES: usize = 64 << 20;
 const MAX_UNWRITTEN: usize = 32;
 
 /// The default is 128 KiB, all of which is cleared before each read.
-const READ_BUFFER_BYTES: usize = 4096;
+const READ_BUFFER_BYTES: usize = 1024;
 
 const WRONG_PORT: &str = "it is not a gateway's port for players";
 

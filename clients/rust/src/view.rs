@@ -1,6 +1,5 @@
-use std::collections::BTreeMap;
-
 use glam::Vec3;
+use rustc_hash::FxHashMap;
 use zoned_wire::{Change, EntityRef, FrameError, Replica, Segment};
 
 use crate::clock::Clock;
@@ -30,7 +29,7 @@ pub(crate) struct View {
     pub(crate) traffic: Traffic,
     prediction: Prediction,
     /// The last segment of each mover, kept to measure the next one against.
-    movers: BTreeMap<EntityRef, (Segment, Glide)>,
+    movers: FxHashMap<u32, (Segment, Glide)>,
     own_glide: Glide,
 }
 
@@ -99,7 +98,9 @@ impl View {
             .entity(entity)?
             .segment()
             .position(&self.replica.zone().space, self.tick(local_ms));
-        Some(at + self.movers.get(&entity).map_or(Vec3::ZERO, |(_, glide)| glide.offset(local_ms)))
+        Some(
+            at + self.movers.get(&entity.0).map_or(Vec3::ZERO, |(_, glide)| glide.offset(local_ms)),
+        )
     }
 
     fn predict(&self, local_ms: f64) -> Option<Vec3> {
@@ -114,20 +115,22 @@ impl View {
     fn follow_movers(&mut self, ticks: [f64; 2], local_ms: f64) {
         let space = &self.replica.zone().space;
         for change in self.replica.changes() {
-            let (Change::Entered(id) | Change::Moved(id) | Change::Left(id)) = change else {
-                continue;
-            };
-            let known = self.movers.remove(id).filter(|_| matches!(change, Change::Moved(_)));
-            let Some(entity) = self.replica.entity(*id).filter(|it| it.max_speed() > 0.0) else {
-                continue;
-            };
-            let (segment, mut glide) = (*entity.segment(), Glide::default());
-            if let Some((last, before)) = known {
-                glide = before;
-                let positions = [last.position(space, ticks[0]), segment.position(space, ticks[1])];
-                glide.correct(positions, entity.max_speed(), local_ms);
+            match change {
+                Change::Left(id) => drop(self.movers.remove(&id.0)),
+                Change::Entered(id) => {
+                    let mover = self.replica.entity(*id).filter(|it| it.max_speed() > 0.0);
+                    self.movers.extend(mover.map(|it| (id.0, (*it.segment(), Glide::default()))));
+                }
+                Change::Moved(id) => {
+                    let known = self.replica.entity(*id).zip(self.movers.get_mut(&id.0));
+                    let Some((entity, (last, glide))) = known else { continue };
+                    let before =
+                        std::mem::replace(last, *entity.segment()).position(space, ticks[0]);
+                    let positions = [before, last.position(space, ticks[1])];
+                    glide.correct(positions, entity.max_speed(), local_ms);
+                }
+                _ => {}
             }
-            self.movers.insert(*id, (segment, glide));
         }
     }
 }

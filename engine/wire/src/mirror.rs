@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use crate::content::Content;
 use crate::cursor::{Cursor, FrameError};
 use crate::frame::{CHANGE, CLOCK, ENTER, LEAVE, OWNER, SEGMENT, TURN};
@@ -19,8 +21,17 @@ pub(crate) struct Mirror {
     /// A tick and its time.
     pub(crate) clock: (u64, u64),
     pub(crate) resets: u64,
-    pub(crate) entities: BTreeMap<u32, Entity>,
+    pub(crate) entities: FxHashMap<u32, Entity>,
     schema: Schema,
+    /// Of `schema` and `content`, which a handover need not read again.
+    hashes: Option<[String; 2]>,
+}
+
+/// A map's entries by number, since the order of its hashes must not show.
+pub(crate) fn in_order<T>(map: &FxHashMap<u32, T>) -> impl Iterator<Item = (u32, &T)> {
+    let mut entries: Vec<_> = map.iter().map(|(number, it)| (*number, it)).collect();
+    entries.sort_unstable_by_key(|(number, _)| *number);
+    entries.into_iter()
 }
 
 impl Mirror {
@@ -53,13 +64,17 @@ impl Mirror {
             return Err(FrameError::Invalid("space"));
         }
         let zone = ZoneView { name, space, entered_ms, avatar: EntityRef(from.varint()?) };
-        let (schema, content): (Schema, _) = (self.document(schema)?, self.document(content)?);
-        schema.validate().map_err(|fault| FrameError::BadDocument(fault.into()))?;
+        let hashes = Some([schema, content].map(String::from));
+        if hashes != self.hashes {
+            let (schema, content): (Schema, _) = (self.document(schema)?, self.document(content)?);
+            schema.validate().map_err(|fault| FrameError::BadDocument(fault.into()))?;
+            (self.schema, self.content, self.hashes) = (schema, content, hashes);
+        }
 
-        (self.zone, self.schema, self.content) = (zone, schema, content);
+        self.zone = zone;
         (self.tick, self.clock, self.resets) = (tick, (tick, entered_ms), self.resets + 1);
-        let forgotten = std::mem::take(&mut self.entities).into_keys();
-        changes.extend(forgotten.map(|number| Change::Left(EntityRef(number))));
+        changes.extend(in_order(&self.entities).map(|(number, _)| Change::Left(EntityRef(number))));
+        self.entities.clear();
         Ok(())
     }
 

@@ -2,9 +2,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::Vec3;
+use rustc_hash::FxHashMap;
 
 use crate::content::Content;
-use crate::mirror::Mirror;
+use crate::mirror::{Mirror, in_order};
 use crate::objects::Objects;
 use crate::standard::{OBJECT, PLAYER};
 use crate::{Binding, Entity, EntityRef, FrameError, ObjectView, OwnView, PlayerView, ZoneView};
@@ -13,7 +14,7 @@ use crate::{Binding, Entity, EntityRef, FrameError, ObjectView, OwnView, PlayerV
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Replica {
     mirror: Mirror,
-    players: BTreeMap<u32, PlayerView>,
+    players: FxHashMap<u32, PlayerView>,
     objects: Objects,
     own: OwnView,
     inventory: BTreeMap<String, u64>,
@@ -124,7 +125,7 @@ impl Replica {
 
     /// Everything in view, players and objects included.
     pub fn entities(&self) -> impl Iterator<Item = (EntityRef, &Entity)> {
-        self.mirror.entities.iter().map(|(number, entity)| (EntityRef(*number), entity))
+        in_order(&self.mirror.entities).map(|(number, entity)| (EntityRef(number), entity))
     }
 
     /// One entity, if it is in view.
@@ -154,7 +155,7 @@ impl Replica {
 
     /// The other players in view.
     pub fn others(&self) -> impl Iterator<Item = &PlayerView> {
-        let others = self.players.iter().filter(|(entity, _)| **entity != self.zone().avatar.0);
+        let others = in_order(&self.players).filter(|(entity, _)| *entity != self.zone().avatar.0);
         others.map(|(_, player)| player)
     }
 
@@ -205,7 +206,10 @@ impl Replica {
                 if entity.archetype() == OBJECT {
                     return self.objects.refresh(number, Some(entity), content);
                 } else if entity.archetype() == PLAYER {
-                    self.players.insert(number, entity.as_player());
+                    match (change, self.players.get_mut(&number)) {
+                        (Change::Updated(_), Some(known)) => entity.update_player(known),
+                        _ => drop(self.players.insert(number, entity.as_player())),
+                    }
                 }
                 if number == zone.avatar.0 {
                     (self.own, self.inventory) = (entity.as_own(), entity.inventory().collect());

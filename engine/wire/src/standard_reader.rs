@@ -23,6 +23,11 @@ impl Entity {
         PlayerView { name: self.text("name"), segment: self.segment, yaw, radius }
     }
 
+    /// A player's name never changes.
+    pub(crate) fn update_player(&self, player: &mut PlayerView) {
+        (player.yaw, player.radius) = (self.float("yaw"), self.float("radius"));
+    }
+
     pub(crate) fn as_own(&self) -> OwnView {
         OwnView {
             steered: self.integer("steered"),
