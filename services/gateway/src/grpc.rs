@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::StreamExt;
 use prost::Message;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
@@ -13,6 +14,7 @@ use zoned_proto::v1::{PlayRequest, PlayResponse, play_response};
 
 use crate::Gateway;
 use crate::session::{self, Transport};
+use crate::wakeful::Wakeful;
 
 pub(crate) const NAME: &str = "grpc";
 
@@ -26,7 +28,7 @@ pub(crate) struct Service(pub(crate) Arc<Gateway>);
 
 struct Stream<'a> {
     gateway: &'a Gateway,
-    requests: Streaming<PlayRequest>,
+    requests: Wakeful<Streaming<PlayRequest>>,
     responses: mpsc::Sender<Result<PlayResponse, Status>>,
 }
 
@@ -40,7 +42,7 @@ impl PlayService for Service {
     ) -> Result<Response<Self::PlayStream>, Status> {
         let (responses, stream) = mpsc::channel(MAX_UNWRITTEN);
         let (gateway, peer) = (self.0.clone(), request.extensions().get::<Peer>().cloned());
-        let requests = request.into_inner();
+        let requests = Wakeful::new(request.into_inner());
         tokio::spawn(async move {
             session::run(&gateway, &mut Stream { gateway: &gateway, requests, responses }).await;
             drop(peer);
@@ -53,7 +55,7 @@ impl Transport for Stream<'_> {
     const NAME: &'static str = NAME;
 
     async fn receive(&mut self) -> Option<Result<PlayRequest, String>> {
-        match self.requests.message().await {
+        match self.requests.next().await.transpose() {
             Ok(Some(message)) => {
                 self.gateway.bytes_in.add(message.encoded_len() as u64);
                 Some(Ok(message))
@@ -70,7 +72,8 @@ impl Transport for Stream<'_> {
         }
     }
 
-    async fn send(&mut self, message: play_response::Message) -> bool {
+    /// tonic puts whatever is waiting into one write.
+    async fn send(&mut self, message: play_response::Message, _: bool) -> bool {
         self.gateway.bytes_out.add(message.encoded_len() as u64);
         self.responses.send(Ok(PlayResponse { message: Some(message) })).await.is_ok()
     }

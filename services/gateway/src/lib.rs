@@ -4,6 +4,7 @@
 //!
 //! This crate is internal to zoned, and carries no promise of its own: depend on `zoned`.
 
+mod acks;
 mod admin;
 mod admission;
 mod attach;
@@ -16,6 +17,7 @@ mod link;
 mod page;
 mod router;
 mod session;
+mod wakeful;
 mod websocket;
 
 pub use admission::Admission;

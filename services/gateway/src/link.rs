@@ -1,11 +1,11 @@
 //! The gateway's end of the stream that carries all its sessions with one node.
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
+use rustc_hash::FxHashMap;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use tonic::service::interceptor::InterceptedService;
@@ -18,6 +18,8 @@ use zoned_proto::v1::session_output::Output;
 use zoned_proto::v1::{Join, Leave, LinkRequest, SessionInput, SessionOutput};
 use zoned_store::Node;
 use zoned_telemetry::{Span, metrics};
+
+use crate::acks::Acks;
 
 /// Inputs that may wait for a node. One more breaks the link, and its sessions join again.
 const MAX_QUEUED: usize = 65_536;
@@ -37,7 +39,8 @@ pub(crate) struct Link {
     /// Admin calls share its connection.
     pub(crate) client: NodeClient,
     queue: mpsc::Sender<SessionInput>,
-    sessions: Mutex<HashMap<u64, mpsc::Sender<Output>>>,
+    acks: Arc<Acks>,
+    sessions: Mutex<FxHashMap<u64, mpsc::Sender<Output>>>,
     last_session: AtomicU64,
     overflowed: CancellationToken,
     abandoned: CancellationToken,
@@ -102,6 +105,7 @@ impl Link {
         let link = Arc::new(Self {
             client: client.clone(),
             queue,
+            acks: Arc::default(),
             sessions: Mutex::default(),
             last_session: 0.into(),
             overflowed: CancellationToken::new(),
@@ -151,8 +155,12 @@ impl Link {
     }
 
     async fn relay(&self, mut client: NodeClient, inputs: mpsc::Receiver<SessionInput>) -> Status {
+        let (urgent, acks) = (metrics::batches(inputs, MAX_BATCH, "link"), self.acks.clone());
+        // Only the queue ends, and it takes the stream with it.
+        let urgent = urgent.map(Some).chain(stream::iter([None]));
+        let batches = stream::select(urgent, acks.batches().map(Some));
         let batches =
-            metrics::batches(inputs, MAX_BATCH, "link").map(|inputs| LinkRequest { inputs });
+            tokio_stream::StreamExt::map_while(batches, |it| Some(LinkRequest { inputs: it? }));
         let mut batches = match client.link(batches).await {
             Ok(response) => response.into_inner(),
             Err(status) => return status,
@@ -177,7 +185,7 @@ impl Link {
         }
     }
 
-    fn sessions(&self) -> MutexGuard<'_, HashMap<u64, mpsc::Sender<Output>>> {
+    fn sessions(&self) -> MutexGuard<'_, FxHashMap<u64, mpsc::Sender<Output>>> {
         self.sessions.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -188,7 +196,10 @@ impl Attachment {
     }
 
     pub(crate) fn send_traced(&self, input: Input, span: &Span) {
-        let Link { queue, overflowed, .. } = &*self.link;
+        let Link { queue, acks, overflowed, .. } = &*self.link;
+        if let Input::Ack(ack) = input {
+            return acks.note(self.id, ack);
+        }
         let input =
             SessionInput { session: self.id, input: Some(input), traceparent: span.traceparent() };
         if !overflowed.is_cancelled()
@@ -196,6 +207,10 @@ impl Attachment {
         {
             overflowed.cancel();
         }
+    }
+
+    pub(crate) fn has_more(&self) -> bool {
+        !self.outputs.is_empty()
     }
 
     /// The zone's next output, or `None` if this session has let its queue overflow.

@@ -44,8 +44,9 @@ pub(crate) trait Transport: Send {
     /// The next message or what is wrong with it, and `None` once the client has said goodbye. Safe to cancel.
     fn receive(&mut self) -> impl Future<Output = Option<Result<PlayRequest, String>>> + Send;
 
-    /// Says whether the client is still there.
-    fn send(&mut self, message: ToClient) -> impl Future<Output = bool> + Send;
+    /// Says whether the client is still there. While there `is_more`, the message may wait to share
+    /// a write with the next. So a gateway that falls behind pays less for each.
+    fn send(&mut self, message: ToClient, is_more: bool) -> impl Future<Output = bool> + Send;
 }
 
 pub(crate) enum Ending {
@@ -98,7 +99,7 @@ pub(crate) async fn run<T: Transport>(gateway: &Gateway, transport: &mut T) {
         // What is wrong with a bad message may quote it, and it may hold a token.
         let why = Some(&closed.message).filter(|_| closed.reason != "bad_message");
         tracing::debug!(reason = closed.reason, why, "closing a connection");
-        let _ = timeout(CLIENT_PATIENCE, transport.send(ToClient::Closed(closed))).await;
+        let _ = timeout(CLIENT_PATIENCE, transport.send(ToClient::Closed(closed), false)).await;
     }
 }
 
@@ -169,7 +170,7 @@ impl<T: Transport> Session<'_, T> {
                     if let ToClient::Reply(reply) = &message {
                         self.strike_off(reply);
                     }
-                    self.send(message).await?;
+                    self.write(message, attachment.has_more()).await?;
                 }
                 received = self.transport.receive(), if !self.has_finished => {
                     match (self.take(received).await?, self.unanswered.back()) {
@@ -274,10 +275,14 @@ impl<T: Transport> Session<'_, T> {
     }
 
     async fn send(&mut self, message: ToClient) -> Result<(), Ending> {
+        self.write(message, false).await
+    }
+
+    async fn write(&mut self, message: ToClient, is_more: bool) -> Result<(), Ending> {
         if let ToClient::Document(document) = &message {
             self.new_documents.push(document.hash.clone());
         }
-        let sent = timeout(CLIENT_PATIENCE, self.transport.send(message)).await;
+        let sent = timeout(CLIENT_PATIENCE, self.transport.send(message, is_more)).await;
         sent.unwrap_or(false).then_some(()).ok_or(Ending::Left)
     }
 }

@@ -7,24 +7,29 @@ use axum::Extension;
 use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::response::Response;
+use futures_util::{SinkExt, StreamExt};
 use tokio_tungstenite::tungstenite;
 use zoned_ports::Peer;
 use zoned_proto::v1::{PlayRequest, PlayResponse, play_response};
 
 use crate::Gateway;
 use crate::session::{self, Transport};
+use crate::wakeful::Wakeful;
 
 pub(crate) const NAME: &str = "websocket";
 
-/// The default would cost each connection 128 KiB.
-const READ_BUFFER_BYTES: usize = 4096;
+/// Cleared before each read, and the default is 128 KiB. Most of what clients send is under 100.
+const READ_BUFFER_BYTES: usize = 512;
+
+/// Messages that wait to share a write go out when there are this many bytes of them.
+const WRITE_BUFFER_BYTES: usize = 4096;
 
 /// How long a client has to answer the closing handshake.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
 
 struct Socket<'a> {
     gateway: &'a Gateway,
-    inner: &'a mut WebSocket,
+    stream: Wakeful<&'a mut WebSocket>,
 }
 
 pub(crate) async fn upgrade(
@@ -32,10 +37,11 @@ pub(crate) async fn upgrade(
     Extension(peer): Extension<Peer>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
-    let (upgrade, limit) =
-        (upgrade.read_buffer_size(READ_BUFFER_BYTES), gateway.limits.max_message_bytes);
+    let upgrade = upgrade.read_buffer_size(READ_BUFFER_BYTES).write_buffer_size(WRITE_BUFFER_BYTES);
+    let limit = gateway.limits.max_message_bytes;
     upgrade.max_message_size(limit).max_frame_size(limit).on_upgrade(async move |mut socket| {
-        session::run(&gateway, &mut Socket { gateway: &gateway, inner: &mut socket }).await;
+        let stream = Wakeful::new(&mut socket);
+        session::run(&gateway, &mut Socket { gateway: &gateway, stream }).await;
         // Dropping a socket with unread input resets it, which could lose the last message.
         let _ = tokio::time::timeout(CLOSE_PATIENCE, async {
             let _ = socket.send(Message::Close(None)).await;
@@ -51,7 +57,7 @@ impl Transport for Socket<'_> {
 
     async fn receive(&mut self) -> Option<Result<PlayRequest, String>> {
         loop {
-            return Some(match self.inner.recv().await? {
+            return Some(match self.stream.next().await? {
                 Ok(Message::Text(text)) => {
                     self.gateway.bytes_in.add(text.len() as u64);
                     serde_json::from_str(&text)
@@ -73,7 +79,7 @@ impl Transport for Socket<'_> {
         }
     }
 
-    async fn send(&mut self, message: play_response::Message) -> bool {
+    async fn send(&mut self, message: play_response::Message, is_more: bool) -> bool {
         let (length, message) = match message {
             play_response::Message::Frame(frame) => (frame.len(), Message::Binary(frame)),
             other => match serde_json::to_string(&PlayResponse { message: Some(other) }) {
@@ -82,6 +88,7 @@ impl Transport for Socket<'_> {
             },
         };
         self.gateway.bytes_out.add(length as u64);
-        self.inner.send(message).await.is_ok()
+        let socket = &mut self.stream.inner;
+        socket.feed(message).await.is_ok() && (is_more || socket.flush().await.is_ok())
     }
 }

@@ -95,11 +95,9 @@ impl Link {
         Ok(())
     }
 
-    async fn join(
-        &mut self,
-        id: u64,
-        Join { zone, player, login, resume, rescue_from, connection, rejoin, known_documents }: Join,
-    ) -> Result<(), String> {
+    async fn join(&mut self, id: u64, join: Join) -> Result<(), String> {
+        let Join { zone, player, login, resume, rescue_from, connection, rejoin, known_documents } =
+            join;
         self.service
             .host
             .levels()
@@ -108,14 +106,12 @@ impl Link {
             .map_err(|fault| format!("the node's world differs: {fault}"))?;
         let zone = self.service.supervisor.open(&zone).await?;
         let outbox = self.outbox.clone();
-        let session = zone.join(
-            Login { player, id: login, resume, connection, rejoin, rescue_from, room: None },
-            move |delivery| {
- if !matches!(&delivery, Delivery::Document(it) if known_documents.contains(&it.hash)) {
- outbox.send(id, delivery)
- }
-},
-        )?;
+        let login =
+            Login { player, id: login, resume, connection, rejoin, rescue_from, room: None };
+        let session = zone.join(login, move |delivery| match &delivery {
+            Delivery::Document(it) if known_documents.contains(&it.hash) => {}
+            _ => outbox.send(id, delivery),
+        })?;
         self.sessions.insert(id, session);
         Ok(())
     }
