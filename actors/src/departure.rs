@@ -15,6 +15,7 @@ use crate::ledger::FENCED;
 use crate::running::{Phase, Running};
 use crate::zone_actor::Message;
 
+/// The least time between two looks at whether a zone has been empty for long enough.
 pub(crate) const REVIEW_INTERVAL: Duration = Duration::from_millis(250);
 
 /// How long a handover waits for commits. Past it, clients' commits land before it or are fenced,
@@ -135,14 +136,15 @@ impl Running {
         let patience_ms =
             if is_instance { hosting.release_after_ms } else { hosting.unload_after_ms };
         let is_empty = self.guests.is_empty() && self.zone.is_idle() && self.inputs.is_empty();
-        if is_empty && self.last_occupied.elapsed() >= Duration::from_millis(patience_ms) {
+        let left = Duration::from_millis(patience_ms).saturating_sub(self.last_occupied.elapsed());
+        if is_empty && left.is_zero() {
             if is_instance {
                 self.release().await?
             } else {
                 self.vacate(Successor::Nobody, "it is empty").await?
             }
         }
-        self.myself.send_after(REVIEW_INTERVAL, || Message::Review);
+        self.myself.send_after(left.max(REVIEW_INTERVAL), || Message::Review);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Measures a running zone, which itself has no clock.
 
-use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use zoned_telemetry::Span;
@@ -16,14 +16,22 @@ const OUTPUT: &str = "output";
 
 const RECENT_TICKS: usize = 64;
 
-pub(crate) struct Gauges {
+/// By map. A node's instances share theirs, which keeps them in the processor's cache.
+static SERIES: Mutex<BTreeMap<String, Arc<Series>>> = Mutex::new(BTreeMap::new());
+
+struct Series {
     tick: BoundHistogram<f64>,
     phases: [BoundHistogram<f64>; StepPhase::NAMES.len()],
     output: BoundHistogram<f64>,
     overruns: BoundCounter<u64>,
     skipped_ticks: BoundCounter<u64>,
-    /// Those sent and those skipped, each with the zone's total as last counted.
-    frames: [(BoundCounter<u64>, u64); 2],
+    /// Those sent and those skipped.
+    frames: [BoundCounter<u64>; 2],
+}
+
+pub(crate) struct Gauges {
+    series: Arc<Series>,
+    counted_frames: [u64; 2],
     pub(crate) players: Share,
     pub(crate) inputs: Share,
     _zone: Share,
@@ -40,29 +48,38 @@ fn template(map: &str) -> Label {
     Label::new("template", map.to_owned())
 }
 
-impl Gauges {
-    pub(crate) fn new(map: &str) -> Self {
-        let (metrics, template) = (metrics::get(), [template(map)]);
-        let phase = |name| {
-            metrics.tick_phase_duration.bind(&[template[0].clone(), Label::new("phase", name)])
-        };
-        let frames = ["sent", "skipped"]
-            .map(|it| (metrics.frames.bind(&[template[0].clone(), Label::new("outcome", it)]), 0));
+impl Series {
+    fn new(map: &str) -> Self {
+        let metrics = metrics::get();
+        let with = |key: &'static str, value: &'static str| [template(map), Label::new(key, value)];
+        let phase = |name| metrics.tick_phase_duration.bind(&with("phase", name));
+        let frames = ["sent", "skipped"].map(|it| metrics.frames.bind(&with("outcome", it)));
         let [overruns, skipped_ticks] =
-            [&metrics.tick_overruns, &metrics.ticks_skipped].map(|it| it.bind(&template));
-        let mut zone = Share::of(&metrics.zones, template[0].clone());
+            [&metrics.tick_overruns, &metrics.ticks_skipped].map(|it| it.bind(&[template(map)]));
         // A counter that first appears at 1 shows no rise.
-        [&overruns, &skipped_ticks, &frames[0].0, &frames[1].0].iter().for_each(|it| it.add(0));
-        metrics.zone_stops.add(0, &[template[0].clone(), Label::new("reason", "crashed")]);
-        zone.set(1);
+        frames.iter().chain([&overruns, &skipped_ticks]).for_each(|it| it.add(0));
+        metrics.zone_stops.add(0, &with("reason", "crashed"));
         Self {
-            tick: metrics.tick_duration.bind(&template),
+            tick: metrics.tick_duration.bind(&[template(map)]),
             phases: StepPhase::NAMES.map(phase),
             output: phase(OUTPUT),
             overruns,
             skipped_ticks,
             frames,
-            players: Share::of(&metrics.players, template[0].clone()),
+        }
+    }
+}
+
+impl Gauges {
+    pub(crate) fn new(map: &str) -> Self {
+        let metrics = metrics::get();
+        let mut series = SERIES.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut zone = Share::of(&metrics.zones, template(map));
+        zone.set(1);
+        Self {
+            series: series.entry(map.into()).or_insert_with(|| Series::new(map).into()).clone(),
+            counted_frames: [0; 2],
+            players: Share::of(&metrics.players, template(map)),
             inputs: metrics.queue("inputs"),
             _zone: zone,
             started: Instant::now(),
@@ -77,29 +94,29 @@ impl Gauges {
 
     pub(crate) fn end_phase(&mut self, phase: StepPhase) {
         let seconds = self.lap();
-        self.phases[phase as usize].record(seconds);
+        self.series.phases[phase as usize].record(seconds);
     }
 
     pub(crate) fn count_frames(&mut self, stats: ReplicationStats) {
-        for ((counter, counted), total) in
-            self.frames.iter_mut().zip([stats.frames, stats.skipped_frames])
-        {
-            if total > *counted {
-                counter.add(total - std::mem::replace(counted, total));
-            }
+        let totals = [stats.frames, stats.skipped_frames];
+        let before = std::mem::replace(&mut self.counted_frames, totals);
+        for index in (0..totals.len()).filter(|it| totals[*it] > before[*it]) {
+            self.series.frames[index].add(totals[index] - before[index]);
         }
     }
 
     /// Returns how long the tick took.
     pub(crate) fn end_tick(&mut self, next_due: Instant, interval: Duration) -> Duration {
         let seconds = self.lap();
-        self.output.record(seconds);
+        self.series.output.record(seconds);
         if self.last_mark > next_due {
-            self.overruns.add(1);
-            self.skipped_ticks.add((self.last_mark - next_due).div_duration_f64(interval) as u64);
+            self.series.overruns.add(1);
+            self.series
+                .skipped_ticks
+                .add((self.last_mark - next_due).div_duration_f64(interval) as u64);
         }
         let length = self.last_mark - self.started;
-        self.tick.record(length.as_secs_f64());
+        self.series.tick.record(length.as_secs_f64());
         length
     }
 

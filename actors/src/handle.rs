@@ -1,5 +1,5 @@
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use ractor::ActorRef;
@@ -15,8 +15,9 @@ use crate::seat::Seat;
 use crate::zone_actor::Message;
 use crate::{Delivery, Tally};
 
-/// How many messages from outside may wait for a zone's next step. A ractor mailbox has no bound
-/// of its own. The sender of one more is refused, and a session is detached.
+/// How many messages from outside may wait for a zone's next step, and how many acknowledgements. A
+/// ractor mailbox has no bound of its own. The sender of one more is refused, and a session is
+/// detached.
 const MAX_ADMITTED: usize = 16_384;
 
 /// The way to reach a running zone.
@@ -37,6 +38,8 @@ pub(crate) struct Shared {
     pub(crate) ending: OnceLock<Ending>,
     /// Where a handover has placed it, so that each session need not ask the store.
     pub(crate) successor: OnceLock<Node>,
+    /// Each session with its tick. They can wait for the next step, so they do not wake the actor.
+    acks: Mutex<Vec<(SessionId, u64)>>,
     permits: Arc<Semaphore>,
     next_session: AtomicU64,
     load: Tally,
@@ -69,6 +72,7 @@ impl Shared {
             ticks: RecentTicks::default(),
             ending: OnceLock::new(),
             successor: OnceLock::new(),
+            acks: Mutex::default(),
             permits,
             next_session: 0.into(),
             load,
@@ -77,6 +81,10 @@ impl Shared {
 
     pub(crate) fn new_session(&self) -> SessionId {
         SessionId(self.next_session.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub(crate) fn acks(&self) -> MutexGuard<'_, Vec<(SessionId, u64)>> {
+        self.acks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn why_ended(&self) -> String {
@@ -177,7 +185,11 @@ impl ZoneHandle {
 
     pub(crate) fn admit(&self) -> Result<OwnedSemaphorePermit, String> {
         let permit = self.shared.permits.clone().try_acquire_owned();
-        permit.map_err(|_| format!("zone {:?} is overloaded", self.name()))
+        permit.map_err(|_| self.overloaded())
+    }
+
+    fn overloaded(&self) -> String {
+        format!("zone {:?} is overloaded", self.name())
     }
 }
 
@@ -222,7 +234,12 @@ impl Session {
     /// # Errors
     /// The zone is overloaded.
     pub fn acknowledge(&self, tick: u64) -> Result<(), String> {
-        self.input(Input::Ack { session: self.id, tick })
+        let mut acks = self.zone.shared.acks();
+        if acks.len() == MAX_ADMITTED {
+            return Err(self.zone.overloaded());
+        }
+        acks.push((self.id, tick));
+        Ok(())
     }
 
     /// Passes a message to the game's code.

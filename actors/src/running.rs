@@ -259,6 +259,8 @@ impl Running {
         let now_ms = self.host.clock.now_ms();
         self.inputs
             .extend(std::iter::from_fn(|| self.guests.pop_overdue(now_ms)).map(Input::Leave));
+        let ack = |(session, tick)| Input::Ack { session, tick };
+        self.inputs.extend(self.shared.acks().drain(..).map(ack));
         if self.zone.player_count() > 0 {
             self.last_occupied = Instant::now();
         }
