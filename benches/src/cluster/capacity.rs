@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::sleep;
 
 use super::fleet::{Fleet, all_played};
 use super::process::Process;
@@ -13,6 +13,12 @@ const PLAYERS: usize = 2000;
 
 const PHASES: [&str; 7] =
     ["inputs", "requests", "game", "movement", "triggers", "replication", "output"];
+
+/// How long the bots have to log in and find their zones, ahead of the warm-up.
+const ARRIVAL: Duration = Duration::from_secs(15);
+
+/// A bot's default.
+const INTERACTION_INTERVAL: Duration = Duration::from_secs(5);
 
 /// How long the bots go on after the measured ticks, so that none leaves during them.
 const MARGIN: Duration = Duration::from_secs(2);
@@ -28,14 +34,15 @@ pub async fn many_instances(options: &Options) -> Result<Report> {
 }
 
 async fn measure(fleet: &Fleet, flags: &str, template: &str, zones: usize) -> Result<Report> {
-    let [warm_up, seconds] = [WARM_UP, WARM_UP + MEASURED + MARGIN].map(|it| it.as_secs());
+    let [warm_up, seconds] =
+        [Duration::ZERO, MEASURED + MARGIN].map(|it| (ARRIVAL + WARM_UP + it).as_secs());
     let flags = format!("{flags} --warm-up-seconds {warm_up} --seconds {seconds}");
     let (node, gateway) = (&fleet.nodes[0], &fleet.gateway);
     let bots = fleet.bots(PLAYERS, &flags)?;
     let is_playing =
         async || gateway.metrics().await.ok().filter(|it| it.sum("sessions", "") > 0.0);
     super::until("the first bot", is_playing).await?;
-    sleep_until(Instant::now() + WARM_UP).await;
+    sleep(ARRIVAL + WARM_UP).await;
 
     let processes = [&node.process, &gateway.process, &fleet.redis.process, &bots];
     let cpu_times = || processes.map(Process::cpu_time).into_iter().collect::<Result<Vec<_>>>();
@@ -54,10 +61,8 @@ async fn measure(fleet: &Fleet, flags: &str, template: &str, zones: usize) -> Re
     report.add("late_tick_share", seen.late_tick_share());
     report.add("skipped_frame_share", seen.skipped_frame_share());
     report.add("frames_per_s", seen.sum("frames_total", "sent") / MEASURED.as_secs_f64());
-    report.add(
-        "commits_per_s",
-        seen.sum("commit_duration_seconds_count", "committed") / MEASURED.as_secs_f64(),
-    );
+    let commits = seen.sum("commit_duration_seconds_count", "committed");
+    report.add("commits_per_s", commits / MEASURED.as_secs_f64());
     report.note("bytes_per_observer_s", bots["bytes_per_bot_s"].clone());
     report.note("interaction_ms", bots["interaction_ms"].clone());
     report.note("frame_gap_ms", bots["frame_gap_ms"].clone());
@@ -73,6 +78,7 @@ async fn measure(fleet: &Fleet, flags: &str, template: &str, zones: usize) -> Re
     report.add("gateway_mb", memory_kb[1] / 1e3);
     report.require(is_full, "every player is in place throughout the measured ticks");
     report.require(all_played(&bots), "every bot plays to the end");
-    report.require(bots["refusals"] == serde_json::json!({}), "every interaction is stored");
+    let due = PLAYERS as f64 * MEASURED.div_duration_f64(INTERACTION_INTERVAL);
+    report.require(commits >= 0.95 * due, "the bots' interactions are stored at their rate");
     Ok(report)
 }

@@ -1,6 +1,7 @@
 //! A Redis, nodes and a gateway.
 
 use std::path::PathBuf;
+use std::process::Stdio;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -59,6 +60,8 @@ impl Server {
     async fn start(world: &World, redis: &Redis, arguments: &[&str]) -> Result<Self> {
         let (mut command, ops) = (myself_as(world.game)?, free_address()?);
         command.args(arguments).args(["--insecure", "--redis", &redis.url, "--ops-listen", &ops]);
+        // The audit log passes any filter, and forming parties fills it.
+        command.stderr(if arguments[0] == "gateway" { Stdio::null() } else { Stdio::inherit() });
         let process = Process::serving(command.arg("--world").arg(&world.folder), &ops).await?;
         Ok(Self { process, ops })
     }

@@ -21,7 +21,7 @@ const STRIDE: f32 = 0.15;
 const HURT_SHARE: f32 = 0.02;
 
 /// With a frame's own bytes, 150.
-const NEWS_BYTES: usize = 144;
+const NEWS_BYTES: usize = 145;
 
 /// NPCs walk between waypoints and get hurt, and players start anywhere.
 #[derive(Default)]
