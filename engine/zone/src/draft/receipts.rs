@@ -22,11 +22,14 @@ impl Draft<'_> {
         causes: &[Cause],
     ) -> Result<(), Refusal> {
         let party = self.party(actor);
-        if causes.iter().any(|it| self.is_barred(&actor.name, &party, it.object)) {
-            return Err(Refusal::AlreadyClaimed);
-        }
         let members =
             actor.party.as_ref().map_or(std::slice::from_ref(&actor.name), |party| &party.members);
+        let mut may_loot =
+            |player| !causes.iter().any(|it| self.is_barred(player, &party, it.object));
+        if !may_loot(&actor.name) {
+            self.wastes_loot |= members.iter().any(may_loot);
+            return Err(Refusal::AlreadyClaimed);
+        }
         for &Cause { object, cycle } in causes {
             let receipt = Receipt { party: actor.party.as_ref().map(|it| it.name.clone()), cycle };
             for member in members {

@@ -24,7 +24,7 @@ impl Draft<'_> {
     ///
     /// Links are part of the same commit, so no crash can come between cause and effect. Each fires
     /// at most once, which ends any cycle. One whose target refuses is skipped, unless the actor
-    /// would then pay for loot that is withheld.
+    /// would then pay for loot that is withheld, or use up a teammate's chance of it.
     pub(crate) fn apply(
         &mut self,
         object: usize,
@@ -54,7 +54,7 @@ impl Draft<'_> {
             }
         }
         let has_paid = self.feed.iter().any(|it| !it.costs.is_empty());
-        withheld.filter(|_| has_paid).map_or_else(|| Ok(self.done(slot)), Err)
+        withheld.filter(|_| has_paid || self.wastes_loot).map_or_else(|| Ok(self.done(slot)), Err)
     }
 
     fn follow(&mut self, link: &Link, causes: &[Cause]) -> Result<Taken, Refusal> {

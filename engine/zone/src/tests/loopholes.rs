@@ -110,6 +110,13 @@ fn a_change_of_party_does_not_repeat_loot_that_a_party_object_links_to() {
     town.run(100);
     assert_eq!(town.use_(ann, "lever"), "on@2");
     assert_eq!(town.items(ann), [("ruby", 2)]);
+
+    // Cat has had nothing, so ann may not latch their lever for nothing.
+    let cat = town.join("cat");
+    town.set_party("gold", &["ann", "cat"]);
+    town.run(3);
+    assert_eq!([town.use_(ann, "lever"), town.use_(cat, "lever")], ["already_claimed", "on@1"]);
+    assert_eq!([town.items(ann), town.items(cat)], [[("ruby", 2)], [("ruby", 1)]]);
 }
 
 #[test]
