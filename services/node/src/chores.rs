@@ -35,6 +35,7 @@ impl Service {
                     drop(orphans.meet(self, zone).await);
                 }
             }
+            orphans.release_due(self).await;
             if next == 0 {
                 orphans.end_walk();
             }

@@ -17,6 +17,9 @@ pub(crate) struct Orphans {
     met: BTreeMap<String, Wait>,
     /// Those met in the last, and not since.
     earlier: BTreeMap<String, Wait>,
+    /// Those that it is time to release. One stays here until the store has answered, since this
+    /// node may hold its claim meanwhile and keep it from the others.
+    due: BTreeMap<String, u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -27,20 +30,29 @@ struct Wait {
 }
 
 impl Orphans {
-    /// Releases `zone` if it has waited for long enough.
+    /// Notes how long `zone` has waited.
     pub(crate) async fn meet(&mut self, service: &Service, zone: String) -> Result<()> {
         let patience_ms = service.host.levels().world().settings.hosting.release_after_ms;
         let wait = match self.earlier.remove(&zone) {
             Some(wait) if wait.since.elapsed() < Duration::from_millis(patience_ms) => Some(wait),
             due => match (due, service.epoch_of(&zone).await?) {
                 (Some(wait), Some(epoch)) if wait.epoch == epoch => {
-                    return service.release_orphan(&zone, epoch).await;
+                    self.due.insert(zone, epoch);
+                    return Ok(());
                 }
                 (_, epoch) => epoch.map(|epoch| Wait { epoch, since: Instant::now() }),
             },
         };
         self.met.extend(wait.map(|it| (zone, it)));
         Ok(())
+    }
+
+    pub(crate) async fn release_due(&mut self, service: &Service) {
+        for (zone, epoch) in std::mem::take(&mut self.due) {
+            if service.release_orphan(&zone, epoch).await.is_err() {
+                self.due.insert(zone, epoch);
+            }
+        }
     }
 
     /// Forgets those that have gone elsewhere.
