@@ -125,7 +125,8 @@ impl Driver {
         // One timer serves all deadlines. New ones for each message would cost more than it does.
         let mut alarm = pin!(sleep_until(Instant::now()));
         loop {
-            while let Some(beat) = self.pulse.beat(Instant::now()) {
+            // Only one, since a send to a stalled gateway outlasts the time between two pings.
+            if let Some(beat) = self.pulse.beat(Instant::now()) {
                 transport.send(beat).await;
             }
             let (beat, respawn) = (self.pulse.next_beat(), self.next_respawn());
