@@ -17,6 +17,9 @@ const PHASES: [&str; 7] =
 /// How long the bots have to log in and find their zones, ahead of the warm-up.
 const ARRIVAL: Duration = Duration::from_secs(15);
 
+/// What town's movers alone cost an observer.
+const TOWN_BYTES_PER_S: f64 = 450.0;
+
 /// A bot's default.
 const INTERACTION_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -25,15 +28,23 @@ const MARGIN: Duration = Duration::from_secs(2);
 
 pub async fn big_zone(options: &Options) -> Result<Report> {
     let fleet = Fleet::start(options, worlds::big_zone()?, 1).await?;
-    measure(&fleet, "--trips 0", "town", 1).await
+    let (mut report, bytes_per_s) = measure(&fleet, "--trips 0", "town", 1).await?;
+    report.require(bytes_per_s >= TOWN_BYTES_PER_S, "the players see the NPCs move");
+    Ok(report)
 }
 
 pub async fn many_instances(options: &Options) -> Result<Report> {
     let fleet = Fleet::start(options, worlds::dungeons("", false)?, 1).await?;
-    measure(&fleet, "--party-size 4 --stay-ms 0 --trips 1", "cave", PLAYERS / 4).await
+    Ok(measure(&fleet, "--party-size 4 --stay-ms 0 --trips 1", "cave", PLAYERS / 4).await?.0)
 }
 
-async fn measure(fleet: &Fleet, flags: &str, template: &str, zones: usize) -> Result<Report> {
+/// Also returns the bytes that a player gets in a second.
+async fn measure(
+    fleet: &Fleet,
+    flags: &str,
+    template: &str,
+    zones: usize,
+) -> Result<(Report, f64)> {
     let [warm_up, seconds] =
         [Duration::ZERO, MEASURED + MARGIN].map(|it| (ARRIVAL + WARM_UP + it).as_secs());
     let flags = format!("{flags} --warm-up-seconds {warm_up} --seconds {seconds}");
@@ -80,5 +91,5 @@ async fn measure(fleet: &Fleet, flags: &str, template: &str, zones: usize) -> Re
     report.require(all_played(&bots), "every bot plays to the end");
     let due = PLAYERS as f64 * MEASURED.div_duration_f64(INTERACTION_INTERVAL);
     report.require(commits >= 0.95 * due, "the bots' interactions are stored at their rate");
-    Ok(report)
+    Ok((report, bots["bytes_per_bot_s"].as_f64().unwrap_or(0.0)))
 }

@@ -18,7 +18,7 @@ use crate::timings::Timings;
 
 const CALLERS: usize = 50;
 
-/// The two sides take turns, of which the first is a warm-up.
+/// The sides take turns, of which the first is a warm-up.
 const TURNS: usize = 6;
 const TURN: Duration = Duration::from_secs(2);
 
@@ -48,7 +48,7 @@ struct Looter {
     revision: u64,
 }
 
-/// Compares and sets four keys, on a connection of its own.
+/// Compares and sets four keys.
 struct Bare {
     redis: MultiplexedConnection,
     script: Script,
@@ -60,25 +60,23 @@ pub async fn compare(options: &Options) -> Result<Report> {
     let redis = Redis::start(options).await?;
     let store =
         RedisStore::open(&RedisOptions::new(&redis.url), StoreOptions::new("bench")).await?;
-    let (store, mut bare) = (Arc::new(store), Vec::new());
+    let store = Arc::new(store);
     let mut looters = looters(&store).await?;
+    // A node's callers share one connection, so the peer runs that way too.
+    let (mut bare, mut piped, pipe) = (Vec::new(), Vec::new(), redis.connect().await?);
     for caller in 0..CALLERS {
-        let keys = [0, 1, 2, 3].map(|it| format!("bare:{caller}:{it}"));
-        bare.push(Bare {
-            redis: redis.connect().await?,
-            script: Script::new(BARE_SCRIPT),
-            keys,
-            revision: 0,
-        });
+        bare.push(Bare::new(redis.connect().await?, caller));
+        piped.push(Bare::new(pipe.clone(), CALLERS + caller));
     }
 
-    let (mut ours, mut theirs) = (Timings::default(), Timings::default());
+    let [mut ours, mut theirs, mut theirs_piped] = <[Timings; 3]>::default();
     for turn in 0..TURNS {
         if turn == 1 {
-            (ours, theirs) = Default::default();
+            [ours, theirs, theirs_piped] = Default::default();
         }
         looters = take_turn(looters, &mut ours).await?;
         bare = take_turn(bare, &mut theirs).await?;
+        piped = take_turn(piped, &mut theirs_piped).await?;
     }
 
     let mut report = Report::new(&ours, "a bare script", &theirs);
@@ -86,6 +84,7 @@ pub async fn compare(options: &Options) -> Result<Report> {
     report.add("commits_per_s", rate(&ours));
     report.add("peer_commits_per_s", rate(&theirs));
     report.add("share_of_peer", rate(&ours) / rate(&theirs));
+    report.add("share_of_peer_on_one_connection", rate(&ours) / rate(&theirs_piped));
     let made: u64 = looters.iter().map(|it| it.revision).sum();
     report
         .require(store.feed(0, 1).await?.last_id == made, "the feed has counted each commit once");
@@ -157,6 +156,13 @@ impl Caller for Looter {
         };
         history::note(&mut commit, vec![std::str::from_utf8(&FEED_ENTRY)?]);
         Ok(self.store.commit(&commit).await? == Committed::Applied)
+    }
+}
+
+impl Bare {
+    fn new(redis: MultiplexedConnection, caller: usize) -> Self {
+        let keys = [0, 1, 2, 3].map(|it| format!("bare:{caller}:{it}"));
+        Self { redis, script: Script::new(BARE_SCRIPT), keys, revision: 0 }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Adds players to big-zone until it no longer holds them, and then doubles the most that it held.
+//! Adds players to big-zone until it no longer holds them, and then doubles them.
 
 use std::time::Duration;
 
@@ -32,10 +32,13 @@ pub async fn measure(options: &Options) -> Result<Report> {
         sleep(STEP).await;
         held += usize::from(holds(&watch(&fleet, STEP).await?));
     }
-    if held == 0 {
-        return Err(format!("this machine does not hold {GROUP} players").into());
+    if held == 0 || held == MAX_GROUPS {
+        let most = MAX_GROUPS * GROUP;
+        return Err(format!("this machine's limit is not between {GROUP} and {most}").into());
     }
-    while groups.len() < 2 * held {
+    // The limit is short of the next group, so this is over twice as many.
+    let offered = 2 * (held + 1);
+    while groups.len() < offered {
         groups.push(group(&fleet, groups.len())?);
     }
 
@@ -59,7 +62,7 @@ pub async fn measure(options: &Options) -> Result<Report> {
 
     let mut report = Report::default();
     report.note("players_held", held * GROUP);
-    report.note("players_offered", 2 * held * GROUP);
+    report.note("players_offered", offered * GROUP);
     report.add("players_in", players);
     report.add("ms", overloaded.tick_ms(0.5));
     report.add("late_tick_share", overloaded.late_tick_share());
@@ -72,6 +75,8 @@ pub async fn measure(options: &Options) -> Result<Report> {
         gateway.metrics().await?.sum("failovers_total", ""),
     );
     report.add("failed_renewals", failed_renewals);
+    report.require(!holds(&overloaded), "the load is more than the zone holds");
+    report.require(holds(&recovered), "the zone recovers when the load has gone");
     report.require(failovers == 0.0, "no session loses its node");
     report.require(fleet.town().await?["epoch"] == 1, "the zone never restarts");
     let is_bounded = memory_mb[OVERLOADED_STEPS - 1] <= 1.25 * memory_mb[OVERLOADED_STEPS / 2];

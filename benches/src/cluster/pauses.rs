@@ -14,6 +14,9 @@ const TRIALS: u64 = 10;
 
 const CROWD: usize = 200;
 
+/// How far a player walks in a tick.
+const STRIDE: f64 = 0.3;
+
 /// Where a player of the default radius first touches the stairs.
 const STAIRS_Z: f32 = 34.1;
 
@@ -83,6 +86,8 @@ pub async fn handover(options: &Options) -> Result<Report> {
         report.note(name, bots["pause_ms"][figure].clone());
     }
     report.note("rewind", bots["rewind"].clone());
+    let is_in_place = bots["rewind"].as_f64().is_some_and(|it| it <= STRIDE);
+    report.require(is_in_place, "nobody is put back by more than the crowd can push");
     report.require(all_played(&bots), "nobody is disconnected or loses an item");
     report
         .require(bots["pauses"] == CROWD as u64 * TRIALS, "each handover pauses each player once");
