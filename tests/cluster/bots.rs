@@ -62,6 +62,7 @@ async fn bots_sign_their_own_tokens_stop_by_themselves_and_say_what_kept_them_ou
         "{finished:?}"
     );
     run(&mut bots(&url)).await.assert_fails(1, "unauthenticated");
+    run(bots(&url).args(["--warm-up-seconds", "5"])).await.assert_fails(2, "less than --seconds");
     run(&mut bots(&Wire::Grpc.url(&free_address()))).await.assert_fails(1, "cannot connect");
     run(&mut bots("localhost")).await.assert_fails(2, "--url must be");
 }

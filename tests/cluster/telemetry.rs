@@ -149,13 +149,19 @@ async fn metrics_are_by_template_and_count_a_failover() {
         );
     }
 
-    let overruns =
-        async || metric(&node, r#"zoned_tick_overruns_total{template="cave"}"#).await.unwrap();
-    let before = overruns().await;
+    let frames = |outcome| format!(r#"zoned_frames_total{{outcome="{outcome}",template="cave"}}"#);
+    assert!(metric(&node, &frames("sent")).await >= Some(2.0));
+    assert!(metric(&node, &frames("skipped")).await.is_some());
+
+    let count = async |what| {
+        metric(&node, &format!(r#"zoned_{what}_total{{template="cave"}}"#)).await.unwrap()
+    };
+    let before = [count("tick_overruns").await, count("ticks_skipped").await];
     fleet.server("a").signal("STOP").await;
     tokio::time::sleep(std::time::Duration::from_millis(200)).await;
     fleet.server("a").signal("CONT").await;
-    eventually(overruns, |it| *it > before).await;
+    eventually(async || count("tick_overruns").await, |it| *it > before[0]).await;
+    eventually(async || count("ticks_skipped").await, |it| *it >= before[1] + 2.0).await;
 
     fleet.set("ZONED_OPS_LISTEN", "").launch("b", 0).await;
     fleet.server("a").kill().await;

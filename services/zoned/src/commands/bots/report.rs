@@ -134,3 +134,21 @@ impl Report {
         (self.frame_bytes as f64 / self.played.as_secs_f64().max(0.001)) as u64
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_warm_up_leaves_its_errors_and_none_of_its_times() {
+        let mut report = Report::default();
+        report.interactions.note(Duration::from_secs(3));
+        report.note_error(&Error::Refused("store_unavailable".into()));
+        report.forget_times();
+        report.interactions.note(Duration::from_millis(20));
+
+        let json = report.json(1, Duration::from_secs(1));
+        assert_eq!(json["interaction_ms"], json!({"count": 1, "p50": 20, "p99": 20, "max": 20}));
+        assert_eq!(json["errors"], json!({"store_unavailable": 1}));
+    }
+}
