@@ -292,6 +292,7 @@ impl Running {
         let frames = Bytes::copy_from_slice(&self.outputs.frames);
         self.outputs.frames.clear();
         let mut messages = std::mem::take(&mut self.outputs.messages);
+        put_answered_first(&mut messages);
         for (session, message) in messages.drain(..) {
             let delivery = match message {
                 zone::Message::Frame(range) => Delivery::Frame(frames.slice(range)),
@@ -362,6 +363,16 @@ impl Running {
     }
 }
 
+/// A crowd's frames take most of a tick to write, and a player who has asked something should not
+/// wait behind them. Each session's own messages keep their order.
+fn put_answered_first(messages: &mut [(SessionId, zone::Message)]) {
+    let replies = messages.iter().filter(|(_, it)| matches!(it, zone::Message::Reply(..)));
+    let answered: BTreeSet<_> = replies.map(|(session, _)| *session).collect();
+    if !answered.is_empty() {
+        messages.sort_by_cached_key(|(session, _)| !answered.contains(session));
+    }
+}
+
 /// When a session that was only displaced joins again, the store says whether it is the latest.
 fn dismissal(why: Dismissal) -> Barred {
     match why {
@@ -371,5 +382,21 @@ fn dismissal(why: Dismissal) -> Barred {
         Dismissal::TakenOver => Barred::taken_over(),
         Dismissal::Moved => Barred::ForNow("the player has moved on".into()),
         Dismissal::Fenced => Barred::ForNow("the character has been claimed since".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_and_the_frame_before_it_go_ahead_of_the_crowd() {
+        let frame = |session| (SessionId(session), zone::Message::Frame(0..1));
+        let reply = (SessionId(3), zone::Message::Reply(1, Err(Refusal::RateLimited)));
+        let mut messages = [frame(2), frame(1), frame(3), frame(4), reply];
+        put_answered_first(&mut messages);
+        let order =
+            messages.map(|(session, it)| (session.0, matches!(it, zone::Message::Frame(_))));
+        assert_eq!(order, [(3, true), (3, false), (2, true), (1, true), (4, true)]);
     }
 }
