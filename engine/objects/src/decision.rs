@@ -106,6 +106,13 @@ impl Definition {
         }
     }
 
+    /// Whether `trigger` may lead to a grant from `record`'s state, conditions aside. Game code may
+    /// always grant.
+    pub fn may_grant(&self, record: &Record, trigger: Trigger<'_>) -> bool {
+        matches!(self.kind, Kind::Custom(_))
+            || self.candidates(record, trigger).any(|it| !it.effects.grants.is_empty())
+    }
+
     /// Whether `trigger` is a player's hit, which the game's harm policy has a say in.
     pub fn is_harmed_by(&self, trigger: Trigger<'_>) -> bool {
         self.kind == Kind::Preset(Preset::Durability) && !matches!(trigger, Trigger::Server(_))

@@ -36,8 +36,6 @@ pub(crate) struct Draft<'a> {
     /// Whether it depends on the zone's world state. Nobody else writes that, so it is not among
     /// the reads, where it would make all such requests take turns.
     heeds_world_state: bool,
-    /// Whether a receipt has withheld loot that another member of the party would have been paid.
-    wastes_loot: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -56,7 +54,6 @@ impl<'a> Draft<'a> {
             feed,
             switch,
             heeds_world_state: false,
-            wastes_loot: false,
         }
     }
 

@@ -1,8 +1,10 @@
 //! Keeps a change of party from paying a `per_party` object's loot again.
 
-use zoned_objects::{Name, Owner, Receipt, Refusal};
+use zoned_content::Link;
+use zoned_objects::{Facts, Name, Owner, Receipt, Refusal, Scope, Trigger};
 
 use super::Draft;
+use crate::level::Object;
 use crate::{Avatar, Key, RecordKey, Value};
 
 /// A `per_party` object that has led to a grant, by its own transition or through links.
@@ -22,17 +24,12 @@ impl Draft<'_> {
         causes: &[Cause],
     ) -> Result<(), Refusal> {
         let party = self.party(actor);
-        let members =
-            actor.party.as_ref().map_or(std::slice::from_ref(&actor.name), |party| &party.members);
-        let mut may_loot =
-            |player| !causes.iter().any(|it| self.is_barred(player, &party, it.object));
-        if !may_loot(&actor.name) {
-            self.wastes_loot |= members.iter().any(may_loot);
+        if causes.iter().any(|it| self.is_barred(&actor.name, &party, it.object)) {
             return Err(Refusal::AlreadyClaimed);
         }
         for &Cause { object, cycle } in causes {
             let receipt = Receipt { party: actor.party.as_ref().map(|it| it.name.clone()), cycle };
-            for member in members {
+            for member in members(actor) {
                 if !self.is_barred(member, &party, object) {
                     let key = self.receipt_key(member, object);
                     self.other_writes.insert(key, Value::Receipt(receipt.clone()));
@@ -40,6 +37,41 @@ impl Draft<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether the actor uses up the party's `causes` while a receipt keeps them from `target`'s
+    /// loot, which another member could be paid.
+    pub(super) fn wastes_loot(&mut self, causes: &[Cause], link: &Link, target: usize) -> bool {
+        let Some(actor) = self.actor.filter(|_| !causes.is_empty()) else { return false };
+        let party = self.party(actor);
+        let is_barred = |draft: &mut Self, player| {
+            let mut objects = causes.iter().map(|it| it.object).chain([target]);
+            objects.any(|it| draft.is_barred(player, &party, it))
+        };
+        // Every teammate is read first, so that the conflicts which bring the actor's receipt bring
+        // theirs too. A refusal makes no commit that would.
+        let teammates = members(actor).iter().filter(|it| **it != actor.name);
+        let unpaid =
+            teammates.filter(|it| self.would_pay(it, link, target) && !is_barred(self, it));
+        unpaid.count() > 0 && is_barred(self, &actor.name)
+    }
+
+    /// Whether `target` has loot left for `member` of the actor's party, conditions aside.
+    fn would_pay(&mut self, member: &Name, link: &Link, target: usize) -> bool {
+        let Object { definition, placement, .. } = &self.scene.level.objects[target];
+        let record = if definition.scope == Scope::PerPlayer {
+            let owner = Owner::Player(member.clone());
+            match self.recall(&Key::Record(RecordKey { owner, placement: placement.id.clone() })) {
+                Some(Value::Record(record)) => Some(record.clone()),
+                _ => Some(definition.initial_record()),
+            }
+        } else {
+            self.record(&placement.id).cloned()
+        };
+        record.is_some_and(|it| {
+            let record = definition.respawned(&it, self.scene.now_ms).unwrap_or(it);
+            definition.may_grant(&record, Trigger::Server(link.verb.as_deref()))
+        })
     }
 
     /// Whether `player` holds a receipt that still stands, from a party other than `party`.
@@ -61,4 +93,9 @@ impl Draft<'_> {
         let placement = self.scene.level.objects[object].placement.id.clone();
         Key::Receipt { player: player.clone(), placement }
     }
+}
+
+/// A lone player is a party of one.
+fn members(actor: &Avatar) -> &[Name] {
+    actor.party.as_ref().map_or(std::slice::from_ref(&actor.name), |party| &party.members)
 }

@@ -38,13 +38,17 @@ impl Draft<'_> {
         while let Some(source) = sources.pop_front() {
             let links = source.event_ids.iter().flat_map(|it| level.links(source.slot.object, it));
             for (index, link) in links {
-                if fired.contains(&index) {
+                let Some(target) = level.find(&link.target).filter(|_| !fired.contains(&index))
+                else {
                     continue;
-                }
-                match self.follow(link, &source.causes) {
+                };
+                match self.follow(link, target, &source.causes) {
                     Ok(taken) => {
                         fired.insert(index);
                         sources.push_back(taken);
+                    }
+                    Err(_) if self.wastes_loot(&source.causes, link, target) => {
+                        return Err(Refusal::AlreadyClaimed);
                     }
                     Err(it @ (Refusal::AlreadyClaimed | Refusal::InventoryFull)) => {
                         withheld = Some(it);
@@ -54,11 +58,10 @@ impl Draft<'_> {
             }
         }
         let has_paid = self.feed.iter().any(|it| !it.costs.is_empty());
-        withheld.filter(|_| has_paid || self.wastes_loot).map_or_else(|| Ok(self.done(slot)), Err)
+        withheld.filter(|_| has_paid).map_or_else(|| Ok(self.done(slot)), Err)
     }
 
-    fn follow(&mut self, link: &Link, causes: &[Cause]) -> Result<Taken, Refusal> {
-        let target = self.scene.level.find(&link.target).ok_or(Refusal::UnknownObject)?;
+    fn follow(&mut self, link: &Link, target: usize, causes: &[Cause]) -> Result<Taken, Refusal> {
         let before = self.record(&link.target).cloned();
         if !all_hold(&link.conditions, self, before.as_ref().map(|it| (&*link.target, it))) {
             return Err(Refusal::ConditionFailed);

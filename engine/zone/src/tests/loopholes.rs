@@ -119,6 +119,56 @@ fn a_change_of_party_does_not_repeat_loot_that_a_party_object_links_to() {
     assert_eq!([town.items(ann), town.items(cat)], [[("ruby", 2)], [("ruby", 1)]]);
 }
 
+/// Ann uses `first` alone, and is then put in a party with cat.
+fn after_a_change_of_party(first: &str) -> (Table, [SessionId; 2]) {
+    let definitions = r#"
+        {"id": "lever", "rule": "flag", "latch": true, "scope": "per_party", "event_ids": ["pulled"]},
+        {"id": "reward", "rule": "claim_once", "scope": "per_player",
+         "grants": [{"item_id": "ruby", "quantity": 1}]},
+        {"id": "button", "rule": "clock_epoch", "event_ids": ["pressed"]},
+        {"id": "chest", "rule": "claim_once", "scope": "per_party",
+         "grants": [{"item_id": "opal", "quantity": 1}]},
+        {"id": "door", "rule": "flag"}"#;
+    let objects = ["lever", "reward", "button", "chest", "door"].map(|id| (id, id, [5.0, 6.0]));
+    let links = r#"{"on": "pulled", "target": "reward"}, {"on": "pressed", "target": "chest"},
+        {"on": "pressed", "target": "door"}"#;
+    let mut town = with_links(definitions, &objects, links);
+    let players = ["ann", "cat"].map(|it| town.join(it));
+    town.use_(players[0], first);
+    town.set_party("gold", &["ann", "cat"]);
+    town.run(3);
+    (town, players)
+}
+
+#[test]
+fn a_reward_that_one_member_has_had_is_kept_for_the_other() {
+    let (mut town, [ann, cat]) = after_a_change_of_party("lever");
+    assert_eq!([town.use_(ann, "lever"), town.use_(cat, "lever")], ["already_claimed", "on@1"]);
+    assert_eq!([town.items(ann), town.items(cat)], [[("ruby", 1)]; 2]);
+}
+
+#[test]
+fn a_reward_that_every_member_has_had_holds_nobody_up() {
+    let (mut town, [ann, cat]) = after_a_change_of_party("lever");
+    town.use_(cat, "reward");
+    assert_eq!(town.use_(ann, "lever"), "on@1");
+
+    town.set_party("grey", &["ann", "cat"]);
+    town.run(3);
+    assert_eq!(town.use_(ann, "lever"), "on@1");
+    assert_eq!([town.items(ann), town.items(cat)], [[("ruby", 1)]; 2]);
+}
+
+#[test]
+fn a_use_that_takes_nothing_from_a_teammate_goes_ahead() {
+    let (mut town, [ann, cat]) = after_a_change_of_party("button");
+    assert_eq!(town.state(ann, "door"), Some("on"));
+    town.use_(ann, "button");
+    assert_eq!(town.state(ann, "door"), Some("off"));
+    town.use_(cat, "button");
+    assert_eq!([town.items(ann), town.items(cat)], [[("opal", 1)]; 2]);
+}
+
 #[test]
 fn a_link_tells_its_cause_nothing_of_an_object_out_of_view() {
     let definitions = r#"{"id": "bell", "rule": "flag", "event_ids": ["rung"]},
