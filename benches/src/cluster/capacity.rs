@@ -69,6 +69,7 @@ async fn measure(
     let mut report =
         Report::beside("the length of a tick", seen.tick_ms(0.5), TICK.as_secs_f64() * 1e3);
     report.add("p99_ms", seen.tick_ms(0.99));
+    report.add("mean_ms", seen.mean_tick_ms());
     report.add("late_tick_share", seen.late_tick_share());
     report.add("skipped_frame_share", seen.skipped_frame_share());
     report.add("frames_per_s", seen.sum("frames_total", "sent") / MEASURED.as_secs_f64());

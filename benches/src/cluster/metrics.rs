@@ -49,6 +49,10 @@ impl Metrics {
         self.sum("frames_total", "skipped") / self.sum("frames_total", "")
     }
 
+    pub fn mean_tick_ms(&self) -> f64 {
+        1e3 * self.sum("tick_duration_seconds_sum", "") / self.ticks()
+    }
+
     /// The time that a `share` of the ticks did not exceed, interpolated within its bucket.
     pub fn tick_ms(&self, share: f64) -> f64 {
         let buckets = self.0.iter().filter_map(|(name, count)| {

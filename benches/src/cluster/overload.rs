@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use serde_json::json;
+use futures_util::future::try_join_all;
+use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::fleet::Fleet;
@@ -50,25 +51,23 @@ pub async fn measure(options: &Options) -> Result<Report> {
     }
     let last = node.metrics().await?;
     let (players, overloaded) = (last.sum("players", ""), last.since(&before));
-    for bots in &groups[1..] {
-        bots.signal("INT").await?;
-    }
-    let mut errors = Vec::new();
-    for bots in groups.drain(1..) {
-        errors.push(bots.json().await?["errors"].clone());
-    }
+    let mut told = stop(groups.split_off(1)).await?;
     sleep(STEP).await;
     let recovered = watch(&fleet, STEP).await?;
+    told.extend(stop(groups).await?);
 
     let mut report = Report::default();
     report.note("players_held", held * GROUP);
     report.note("players_offered", offered * GROUP);
     report.add("players_in", players);
-    report.add("ms", overloaded.tick_ms(0.5));
+    report.add("mean_ms", overloaded.mean_tick_ms());
     report.add("late_tick_share", overloaded.late_tick_share());
     report.add("skipped_frame_share", overloaded.skipped_frame_share());
     report.add("recovered_late_tick_share", recovered.late_tick_share());
-    report.note("bots_errors", errors);
+    for figure in ["errors", "refusals", "reconnects"] {
+        let by_group = told.iter().map(|it| it[figure].clone());
+        report.note(&format!("bots_{figure}"), Vec::from_iter(by_group));
+    }
     report.note("memory_mb", json!(memory_mb));
     let (failed_renewals, failovers) = (
         node.metrics().await?.sum("lease_renewals_total", "failed"),
@@ -77,6 +76,8 @@ pub async fn measure(options: &Options) -> Result<Report> {
     report.add("failed_renewals", failed_renewals);
     report.require(!holds(&overloaded), "the load is more than the zone holds");
     report.require(holds(&recovered), "the zone recovers when the load has gone");
+    report.require(failed_renewals == 0.0, "the node renews its lease throughout");
+    report.require(told.iter().all(|it| it["lost_items"] == 0), "no player loses an item");
     report.require(failovers == 0.0, "no session loses its node");
     report.require(fleet.town().await?["epoch"] == 1, "the zone never restarts");
     let is_bounded = memory_mb[OVERLOADED_STEPS - 1] <= 1.25 * memory_mb[OVERLOADED_STEPS / 2];
@@ -88,6 +89,12 @@ pub async fn measure(options: &Options) -> Result<Report> {
 
 fn group(fleet: &Fleet, index: usize) -> Result<Process> {
     fleet.bots(GROUP, &format!("--trips 0 --seconds 600 --name-prefix group{index} --seed {index}"))
+}
+
+/// Returns each group's report.
+async fn stop(groups: Vec<Process>) -> Result<Vec<Value>> {
+    try_join_all(groups.iter().map(|it| it.signal("INT"))).await?;
+    try_join_all(groups.into_iter().map(Process::json)).await
 }
 
 async fn watch(fleet: &Fleet, length: Duration) -> Result<Metrics> {
