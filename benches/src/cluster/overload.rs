@@ -12,10 +12,10 @@ use super::process::Process;
 use super::{Options, Result, worlds};
 use crate::report::Report;
 
-/// Players come in groups of this size, each from its own process.
-const GROUP: usize = 1000;
+/// Players come in groups, each from its own process, of the first size that the machine holds.
+const GROUP_SIZES: [usize; 3] = [1000, 500, 250];
 
-/// Half of what a gateway takes by default.
+/// In the largest size, half of what a gateway takes by default.
 const MAX_GROUPS: usize = 5;
 
 const STEP: Duration = Duration::from_secs(10);
@@ -26,21 +26,33 @@ const OVERLOADED_STEPS: usize = 9;
 const TOLERATED_SHARE: f64 = 0.01;
 
 pub async fn measure(options: &Options) -> Result<Report> {
+    for size in GROUP_SIZES {
+        if let Some(report) = in_groups_of(size, options).await? {
+            return Ok(report);
+        }
+    }
+    Err(format!("this machine holds none of {GROUP_SIZES:?} players").into())
+}
+
+/// Returns `None` if the zone does not hold even one group.
+async fn in_groups_of(size: usize, options: &Options) -> Result<Option<Report>> {
     let mut fleet = Fleet::start(options, worlds::big_zone()?, 1).await?;
     let (mut groups, mut held) = (Vec::new(), 0);
     while held == groups.len() && held < MAX_GROUPS {
-        groups.push(group(&fleet, groups.len())?);
+        groups.push(group(&fleet, size, groups.len())?);
         sleep(STEP).await;
         held += usize::from(holds(&watch(&fleet, STEP).await?));
     }
-    if held == 0 || held == MAX_GROUPS {
-        let most = MAX_GROUPS * GROUP;
-        return Err(format!("this machine's limit is not between {GROUP} and {most}").into());
+    if held == 0 {
+        return Ok(None);
+    }
+    if held == MAX_GROUPS {
+        return Err(format!("this machine's limit is over {} players", held * size).into());
     }
     // The limit is short of the next group, so this is over twice as many.
     let offered = 2 * (held + 1);
     while groups.len() < offered {
-        groups.push(group(&fleet, groups.len())?);
+        groups.push(group(&fleet, size, groups.len())?);
     }
 
     let (node, gateway) = (&fleet.nodes[0], &fleet.gateway);
@@ -57,8 +69,8 @@ pub async fn measure(options: &Options) -> Result<Report> {
     told.extend(stop(groups).await?);
 
     let mut report = Report::default();
-    report.note("players_held", held * GROUP);
-    report.note("players_offered", offered * GROUP);
+    report.note("players_held", held * size);
+    report.note("players_offered", offered * size);
     report.add("players_in", players);
     report.add("mean_ms", overloaded.mean_tick_ms());
     report.add("late_tick_share", overloaded.late_tick_share());
@@ -84,11 +96,11 @@ pub async fn measure(options: &Options) -> Result<Report> {
     report.require(is_bounded, "memory grows by at most a quarter in the second half");
     let is_running = fleet.nodes[0].process.is_running() && fleet.gateway.process.is_running();
     report.require(is_running, "no server crashes");
-    Ok(report)
+    Ok(Some(report))
 }
 
-fn group(fleet: &Fleet, index: usize) -> Result<Process> {
-    fleet.bots(GROUP, &format!("--trips 0 --seconds 600 --name-prefix group{index} --seed {index}"))
+fn group(fleet: &Fleet, size: usize, index: usize) -> Result<Process> {
+    fleet.bots(size, &format!("--trips 0 --seconds 600 --name-prefix group{index} --seed {index}"))
 }
 
 /// Returns each group's report.
