@@ -110,6 +110,19 @@ CONTENT = {
     },
 }
 
+DOCUMENTS = {"schema-1": {"archetypes": ARCHETYPES}, "content-1": CONTENT}
+LEVEL = {"content-2": {**CONTENT, "map": "keep", "has_terrain": True, "walls": []}}
+
+
+def record_fields(state: str, revision: int, respawn_at_ms: int) -> Json:
+    return {
+        "state": state,
+        "value": 0,
+        "revision": str(revision),
+        "stamp_ms": "0",
+        "respawn_at_ms": str(respawn_at_ms),
+    }
+
 
 class Session:
     """Writes records, and keeps the view that a client has after them."""
@@ -129,9 +142,11 @@ class Session:
         view["entities"] = copy.deepcopy(self.entities)
         self.frames.append({"about": about, "hex": data.hex(), "view": view})
 
-    def header(self, tick: int, now_ms: int) -> bytes:
+    def header(
+        self, tick: int, now_ms: int, zone: str = "town", content: str = "content-1"
+    ) -> bytes:
         self.entities, self.tick, self.clock = {}, tick, (tick, now_ms)
-        names = text("town") + text("schema-1") + text("content-1")
+        names = text(zone) + text("schema-1") + text(content)
         return (
             varint(tick)
             + varint(now_ms)
@@ -201,6 +216,15 @@ class Session:
         del self.entities[entity]["fields"]["order"]
         return self.owner(entity, 0)
 
+    def herb(self, entity: int) -> bytes:
+        placed = {"placement": "mint", "definition": "herb", "footprint": [0.5], "layer": 0}
+        still = {"heights": [-INF, INF], "path": [], "path_speed": 0.0, "path_mode": 0}
+        fields: Json = {**placed, **still, **record_fields("available", 0, 0)}
+        return self.enter(entity, 1, (17.5, 0, 8), None, 0, **fields)
+
+    def record(self, entity: int, state: str, revision: int, respawn_at_ms: int) -> bytes:
+        return self.change(entity, 1, **record_fields(state, revision, respawn_at_ms))
+
 
 def session() -> Json:
     s, rest, now = Session(), (0, 0, 0), 1_800_000_000_000
@@ -213,28 +237,7 @@ def session() -> Json:
     def own() -> bytes:
         return s.owner(0, 7, steered=0, corrected=0, **body, items=[], counts=[])
 
-    placed = {
-        "placement": "mint",
-        "definition": "herb",
-        "footprint": [0.5],
-        "layer": 0,
-        "heights": [-INF, INF],
-    }
-    still = {"path": [], "path_speed": 0.0, "path_mode": 0}
-
-    def record(state: str, revision: int, respawn: int) -> Json:
-        return {
-            "state": state,
-            "value": 0,
-            "revision": str(revision),
-            "stamp_ms": "0",
-            "respawn_at_ms": str(respawn),
-        }
-
-    def herb() -> bytes:
-        return s.enter(1, 1, (17.5, 0, 8), None, 0, **placed, **still, **record("available", 0, 0))
-
-    s.frame("a reset", 0, lambda: s.header(2**32 - 2, now), ann, own, herb)
+    s.frame("a reset", 0, lambda: s.header(2**32 - 2, now), ann, own, lambda: s.herb(1))
     s.frame(
         "the avatar starts to walk",
         1,
@@ -263,7 +266,7 @@ def session() -> Json:
         "the herb is picked, and respawns in a minute",
         1,
         lambda: s.owner(0, 4, items=["mint"], counts=[str(2**64 - 1)]),
-        lambda: s.change(1, 1, **record("claimed", 1, now + 60_000)),
+        lambda: s.record(1, "claimed", 1, now + 60_000),
     )
     s.frame(
         "the zone has stalled, and the creature runs wild",
@@ -295,7 +298,7 @@ def session() -> Json:
         ),
     }
     return {
-        "documents": {"schema-1": {"archetypes": ARCHETYPES}, "content-1": CONTENT},
+        "documents": DOCUMENTS,
         "frames": s.frames,
         "damaged": [{"about": about, "hex": data} for about, data in damaged.items()],
     }

@@ -7,8 +7,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import motion
+import sessions
 from formulas import INF, NAN, TAU, Json, code, codec
-from frames import session
+from frames import DOCUMENTS, LEVEL, session
 
 
 def codecs() -> Json:
@@ -106,6 +108,15 @@ def paths() -> Json:
     return {"path": points, "path_speed": 2.0, "cases": cases}
 
 
+def scenarios() -> Json:
+    written = []
+    for write in sessions.SCENARIOS + motion.SCENARIOS:
+        script = write()
+        about = {"name": write.__name__, "about": write.__doc__}
+        written.append({**about, "credential": script.credential, "steps": script.steps})
+    return {"documents": DOCUMENTS | LEVEL, "scenarios": written}
+
+
 def plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
@@ -115,13 +126,16 @@ def plain(value: Any) -> Any:
 
 
 def lines(value: Any) -> str:
-    """One case to a line."""
+    """One case, or one step of a scenario, to a line."""
+    if isinstance(value, dict) and "steps" in value:
+        rest = {key: item for key, item in value.items() if key != "steps"}
+        return f'{json.dumps(rest)[:-1]}, "steps": {lines(value["steps"])}}}'
     if not isinstance(value, list) or not isinstance(value[0], dict):
         return json.dumps(value)
-    return "[\n" + ",\n".join("  " + json.dumps(item) for item in value) + "\n]"
+    return "[\n" + ",\n".join("  " + lines(item) for item in value) + "\n]"
 
 
 folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
-for make in (codecs, session, paths):
+for make in (codecs, session, paths, scenarios):
     entries = ",\n".join(f'"{key}": {lines(value)}' for key, value in plain(make()).items())
     (folder / f"{make.__name__}.json").write_text("{\n" + entries + "\n}\n")

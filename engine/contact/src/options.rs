@@ -136,6 +136,7 @@ options! {
     /// How far one tick may part a pair, in world units. 0 sets no limit.
     max_separation: f32 = 0.0 in 0..=1000,
     /// The gap within which a pair is checked, so that a push does not make an unseen overlap.
+    /// Behind a body that walks more than half of this in a tick, the gap is wider.
     broadphase_inflation: f32 = 0.35 in 0..=100,
     /// Widens that gap by the way each body travels in this time.
     velocity_inflation_seconds: f32 = 0.0 in 0..=10,
@@ -149,7 +150,7 @@ options! {
     /// The most that one impulse changes a spin, in radians a second.
     max_spin_change: f32 = 6.0 in 0..=1000,
     /// Whether a pair that sinks deeper than `max_penetration` along its way is taken back to
-    /// where it met. This also catches bodies too fast for strides.
+    /// where it met. This also catches bodies too fast for substeps.
     swept: bool = false in 0..=1,
     /// The depth from which `swept` acts, in world units.
     max_penetration: f32 = 0.15 in 0..=100,
@@ -170,6 +171,12 @@ impl Options {
     /// Checks every field against its range.
     pub fn validate(&self) -> Result<(), Error> {
         Setting::ALL.iter().try_for_each(|setting| setting.check(setting.get(self)))
+    }
+
+    /// Whether a pair is parted by just its overlap beyond the slop.
+    pub(crate) fn is_rigid(&self) -> bool {
+        self.push_out_fraction == 1.0
+            && [self.damping, self.max_separation, self.restitution] == [0.0; 3]
     }
 
     pub(crate) fn is_sensor(&self) -> bool {

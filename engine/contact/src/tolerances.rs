@@ -21,11 +21,11 @@ pub(crate) const MAX_RATE: f32 = 1e6;
 
 /// How far a body may move between two contact passes, in radii. Below 1, two bodies that meet
 /// head on cannot swap sides.
-pub const MAX_STRIDE_RADII: f32 = 0.8;
+pub const MAX_SUBSTEP_RADII: f32 = 0.8;
 
-/// The most contact passes in a tick, which with [`MAX_STRIDE_RADII`] bounds the speed at which
+/// The most contact passes in a tick, which with [`MAX_SUBSTEP_RADII`] bounds the speed at which
 /// bodies are sure to meet. Walls stop a body at any speed.
-pub const MAX_STRIDES: u32 = 32;
+pub const MAX_SUBSTEPS: u32 = 32;
 
 /// A body this deep in an obstacle did not walk there: the obstacle turned solid around it.
 pub(crate) const TRAPPED_DEPTH: f32 = 2.0 * SKIN;

@@ -15,6 +15,7 @@ impl Default for Body {
 }
 
 impl Body {
+    #[inline]
     pub(crate) fn bytes(&self) -> &[u8] {
         match self {
             Self::Inline(length, bytes) => &bytes[..usize::from(*length)],

@@ -1,6 +1,6 @@
 use std::ops::{BitOrAssign, Range};
 
-use crate::spot::Spot;
+use crate::proxy::Proxy;
 
 /// The parts of an entity that everyone who sees it is told.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub(crate) struct Change {
     pub(crate) is_withdrawn: bool,
     /// Where the records of `parts` lie in [`Changes::records`].
     pub(crate) records: Range<usize>,
+    /// How many of those bytes are the segment's, which comes before the fields.
+    pub(crate) segment_bytes: u8,
 }
 
 /// This tick's changes. The first is a blank, for entities that have none.
@@ -46,16 +48,22 @@ impl Changes {
     }
 
     #[inline]
-    pub(crate) fn of(&self, spot: &Spot) -> &Change {
-        &self.list[spot.change as usize]
+    pub(crate) fn of(&self, proxy: &Proxy) -> &Change {
+        &self.list[proxy.change as usize]
+    }
+
+    /// The record of the fields in `change`, if it has any.
+    #[inline]
+    pub(crate) fn field_record(&self, change: &Change) -> &[u8] {
+        &self.records[change.records.start + usize::from(change.segment_bytes)..change.records.end]
     }
 
     /// The entity's change, which makes each view that holds it take a closer look.
-    pub(crate) fn note(&mut self, entity: u32, spot: &mut Spot) -> &mut Change {
-        if spot.change == 0 {
-            spot.change = self.list.len() as u32;
+    pub(crate) fn note(&mut self, entity: u32, proxy: &mut Proxy) -> &mut Change {
+        if proxy.change == 0 {
+            proxy.change = self.list.len() as u32;
             self.list.push(Change { entity, ..Change::default() });
         }
-        &mut self.list[spot.change as usize]
+        &mut self.list[proxy.change as usize]
     }
 }

@@ -2,8 +2,9 @@
 
 use zoned_wire::frame;
 
-use crate::changes::Parts;
-use crate::interest::{Interest, Ranked};
+use crate::changes::{Change, Parts};
+use crate::interest::Interest;
+use crate::ranked::{Ranked, keep_lowest};
 use crate::view::{Entry, View};
 use crate::{Audience, Entities};
 
@@ -17,11 +18,16 @@ pub(crate) struct Composer<'a> {
 pub(crate) fn encode_changes(entities: &mut Entities) {
     let mut records = std::mem::take(&mut entities.changes.records);
     for index in 1..entities.changes.list.len() {
-        let (start, change) = (records.len(), &entities.changes.list[index]);
-        if !change.is_withdrawn {
-            write_parts(&mut records, entities, change.entity, change.parts, &[]);
-        }
-        entities.changes.list[index].records = start..records.len();
+        let Change { entity, parts, is_withdrawn, .. } = entities.changes.list[index];
+        let parts = if is_withdrawn { Parts::default() } else { parts };
+        let start = records.len();
+        write_parts(&mut records, entities, entity, Parts { groups: 0, ..parts }, &[]);
+        let segment_bytes = (records.len() - start) as u8;
+        write_parts(&mut records, entities, entity, Parts { segment: false, ..parts }, &[]);
+
+        let change = &mut entities.changes.list[index];
+        change.records = start..records.len();
+        change.segment_bytes = segment_bytes;
     }
     entities.changes.records = records;
 }
@@ -29,9 +35,6 @@ pub(crate) fn encode_changes(entities: &mut Entities) {
 impl Composer<'_> {
     /// Writes what `interest` found, and returns how many updates the budget held back.
     pub(crate) fn write(&mut self, interest: &mut Interest, max_enters: usize) -> usize {
-        self.view.left.drain(..).for_each(|entity| frame::leave(self.out, entity));
-        self.write_ownership(interest.stamp);
-
         // Entries and updates each get a share, so that neither can shut the other out.
         let (allowance, start) = (self.view.allowance_bytes.max(0) as usize, self.out.len());
         self.write_enters(&mut interest.entering, max_enters, allowance.div_ceil(2));
@@ -40,18 +43,24 @@ impl Composer<'_> {
         self.write_updates(&mut interest.due, allowance - entered_bytes.min(allowance / 2))
     }
 
-    /// What a player owns is always in view, and outside the budgets.
-    fn write_ownership(&mut self, stamp: u32) {
+    /// Writes what is outside the budgets: what has left, and what the player owns, which is always
+    /// in view. `stamp` is that of an ordinary view's review.
+    pub(crate) fn write_unbudgeted(&mut self, stamp: u32) {
         let entities = self.entities;
-        let is_held = |entity: u32| entities.spots[entity as usize].mark == stamp;
-        for entity in self.view.disowned.drain(..).filter(|entity| is_held(*entity)) {
+        let is_held = |view: &View, entity: u32| match &view.crowd {
+            Some(crowd) => crowd.held.contains(entity),
+            None => entities.proxies[entity as usize].mark == stamp,
+        };
+        self.view.left.drain(..).for_each(|entity| frame::leave(self.out, entity));
+        for &entity in self.view.disowned.iter().filter(|it| is_held(self.view, **it)) {
             frame::owner(self.out, entity, &entities.rules_of(entity).layout, 0, &[]);
         }
+        self.view.disowned.clear();
         for index in 0..self.view.owned.len() {
             let (entity, owed) = &mut self.view.owned[index];
             let (entity, mut owed) = (*entity, std::mem::take(owed));
             let layout = &entities.rules_of(entity).layout;
-            if !is_held(entity) {
+            if !is_held(self.view, entity) {
                 self.enter(entity);
                 owed = layout.owner_groups();
             }
@@ -68,15 +77,11 @@ impl Composer<'_> {
     }
 
     fn write_enters(&mut self, entering: &mut Vec<Ranked>, max_count: usize, max_bytes: usize) {
-        if entering.len() > max_count {
-            entering.select_nth_unstable(max_count);
-            entering.truncate(max_count);
-        }
-        entering.sort_unstable();
+        keep_lowest(entering, max_count);
         let end = self.out.len() + max_bytes;
         for nearest in entering {
             if self.out.len() < end {
-                self.enter(nearest.number);
+                self.enter(nearest.number());
             }
         }
     }
@@ -84,17 +89,17 @@ impl Composer<'_> {
     fn write_updates(&mut self, due: &mut [Ranked], max_bytes: usize) -> usize {
         let Self { view, entities, out } = self;
         let shared = |entry: &Entry| {
-            let spot = &entities.spots[entry.entity as usize];
-            let change = entities.changes.of(spot);
-            (change.parts == entry.owed && !spot.is_scoped).then(|| change.records.clone())
+            let proxy = &entities.proxies[entry.entity as usize];
+            let change = entities.changes.of(proxy);
+            (change.parts == entry.owed && !proxy.is_scoped).then(|| change.records.clone())
         };
-        let sizes = due.iter().map(|it| Some(shared(&view.entries[it.number as usize])?.len()));
+        let sizes = due.iter().map(|it| Some(shared(&view.entries[it.number() as usize])?.len()));
         if sizes.sum::<Option<usize>>().is_none_or(|bytes| bytes > max_bytes) {
             due.sort_unstable();
         }
 
         let (mut spent, mut held_back) = (0, 0);
-        for place in due.iter().map(|it| it.number as usize) {
+        for place in due.iter().map(|it| it.number() as usize) {
             let (entry, start) = (view.entries[place], out.len());
             let is_free = view.owns(entry.entity);
             if spent >= max_bytes && !is_free && !(view.is_urgent && entry.owed.groups != 0) {
@@ -114,20 +119,32 @@ impl Composer<'_> {
     }
 
     fn enter(&mut self, entity: u32) {
-        let (entities, index) = (self.entities, entity as usize);
-        let (rules, track) = (entities.rules_of(entity), &entities.tracks[index]);
-        frame::enter(
-            self.out,
-            entity,
-            (entities.spots[index].archetype, &rules.layout),
-            (&track.code, &rules.quantizer, track.age(entities.tick)),
-            body(entities, entity, &self.view.audiences),
-        );
-        self.view.entries.push(Entry { entity, owed: Parts::default(), waited: 0 });
+        write_enter(self.out, self.entities, entity, &self.view.audiences);
+        match &mut self.view.crowd {
+            Some(crowd) => crowd.held.insert(entity),
+            None => self.view.entries.push(Entry { entity, owed: Parts::default(), waited: 0 }),
+        }
     }
 }
 
-fn write_parts(
+pub(crate) fn write_enter(
+    out: &mut Vec<u8>,
+    entities: &Entities,
+    entity: u32,
+    audiences: &[Audience],
+) {
+    let (rules, track) = (entities.rules_of(entity), &entities.tracks[entity as usize]);
+    frame::enter(
+        out,
+        entity,
+        (entities.proxies[entity as usize].archetype, &rules.layout),
+        (&track.code, &rules.quantizer, track.age(entities.tick)),
+        body(entities, entity, audiences),
+    );
+}
+
+#[inline]
+pub(crate) fn write_parts(
     out: &mut Vec<u8>,
     entities: &Entities,
     entity: u32,

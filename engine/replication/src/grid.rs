@@ -1,11 +1,12 @@
 use glam::{Vec2, Vec3Swizzles};
 
-use crate::spot::{Kind, Spot};
+use crate::proxy::{Kind, Proxy};
+use crate::ranked::Ranked;
 
 /// A member, and a cell's start in case there are as many cells.
 pub(crate) const BYTES_PER_MEMBER: usize = size_of::<Member>() + size_of::<u32>();
 
-/// The entities of one kind, sorted by cell, so that a run of cells in a row is one slice.
+/// The entities of some kinds, sorted by cell, so that a run of cells in a row is one slice.
 #[derive(Default)]
 pub(crate) struct Grid {
     members: Vec<Member>,
@@ -33,7 +34,7 @@ impl Cells {
     #[inline]
     fn at(&self, point: Vec2) -> [u32; 2] {
         let cell = (point - self.min) * self.per_unit;
-        [0, 1].map(|axis| (cell[axis] as u32).min(self.count[axis] - 1))
+        [(cell.x as u32).min(self.count[0] - 1), (cell.y as u32).min(self.count[1] - 1)]
     }
 
     #[inline]
@@ -44,12 +45,21 @@ impl Cells {
 
 impl Grid {
     /// Cells are `size` wide, or wider if there would be more of them than members.
-    pub(crate) fn rebuild(&mut self, spots: &[Spot], kind: Kind, size: f32) {
-        let chosen = || (0..).zip(spots).filter(|(_, spot)| spot.kind == kind);
+    pub(crate) fn rebuild(
+        &mut self,
+        proxies: &[Proxy],
+        is_chosen: impl Fn(Kind) -> bool,
+        size: f32,
+    ) {
+        let chosen = || (0..).zip(proxies).filter(|(_, proxy)| is_chosen(proxy.kind));
         let (mut min, mut max, mut count, mut extent) = (Vec2::MAX, Vec2::MIN, 0, 0.0);
-        for (_, spot) in chosen() {
-            (min, max) = (min.min(spot.position.xz()), max.max(spot.position.xz()));
-            (count, extent) = (count + 1, if spot.extent > extent { spot.extent } else { extent });
+        for (_, proxy) in chosen() {
+            min = min.min(proxy.position.xz());
+            max = max.max(proxy.position.xz());
+            count += 1;
+            if proxy.extent > extent {
+                extent = proxy.extent;
+            }
         }
         self.members.reserve_exact(usize::saturating_sub(count, self.members.len()));
         self.members.resize(count, Member::default());
@@ -66,23 +76,24 @@ impl Grid {
             per_unit: size.recip(),
             count: (span / size).to_array().map(|it| it as u32 + 1),
         };
-        (self.cells, self.max_extent) = (cells, extent);
+        self.cells = cells;
+        self.max_extent = extent;
 
         // A counting sort. Each cell's entry is its end at first, and counts down to its start.
         self.starts.clear();
         self.starts.resize((cells.count[0] * cells.count[1]) as usize + 1, 0);
-        for (_, spot) in chosen() {
-            self.starts[cells.index(cells.at(spot.position.xz()))] += 1;
+        for (_, proxy) in chosen() {
+            self.starts[cells.index(cells.at(proxy.position.xz()))] += 1;
         }
         let mut total = 0;
         for start in &mut self.starts {
             total += *start;
             *start = total;
         }
-        for (entity, spot) in chosen() {
-            let start = &mut self.starts[cells.index(cells.at(spot.position.xz()))];
+        for (entity, proxy) in chosen() {
+            let start = &mut self.starts[cells.index(cells.at(proxy.position.xz()))];
             *start -= 1;
-            self.members[*start as usize] = Member { position: spot.position.xz(), entity };
+            self.members[*start as usize] = Member { position: proxy.position.xz(), entity };
         }
     }
 
@@ -94,15 +105,8 @@ impl Grid {
         radius: f32,
         scratch: &'a mut Vec<u32>,
     ) -> &'a [u32] {
-        if self.members.is_empty() {
-            return &[];
-        }
-        let (cells, radius, mut found) = (self.cells, radius + self.max_extent, 0);
-        let (low, high) = (cells.at(centre - radius), cells.at(centre + radius));
-        for row in low[1]..=high[1] {
-            let [first, last] = [low[0], high[0]].map(|column| cells.index([column, row]));
-            let members =
-                &self.members[self.starts[first] as usize..self.starts[last + 1] as usize];
+        let (radius, mut found) = (radius + self.max_extent, 0);
+        for members in self.rows(centre, radius) {
             if scratch.len() < found + members.len() {
                 scratch.resize(found + members.len(), 0);
             }
@@ -113,5 +117,43 @@ impl Grid {
             }
         }
         &scratch[..found]
+    }
+
+    /// The wanted entities whose centres are within `radius`, ranked by the square of their
+    /// distance. They are written into `scratch`.
+    pub(crate) fn within<'a>(
+        &self,
+        centre: Vec2,
+        radius: f32,
+        is_wanted: impl Fn(u32) -> bool,
+        scratch: &'a mut Vec<Ranked>,
+    ) -> &'a mut [Ranked] {
+        scratch.resize(self.members.len(), Ranked::default());
+        let (scratch, mut found) = (&mut scratch[..], 0);
+        for members in self.rows(centre, radius) {
+            for member in members {
+                let distance_squared = member.position.distance_squared(centre);
+                scratch[found] = Ranked::new(distance_squared, member.entity);
+                found +=
+                    usize::from((distance_squared <= radius * radius) & is_wanted(member.entity));
+            }
+        }
+        &mut scratch[..found]
+    }
+
+    /// The members of the cells that a square around `centre` touches, row by row.
+    #[inline]
+    fn rows(&self, centre: Vec2, radius: f32) -> impl Iterator<Item = &[Member]> {
+        let cells = self.cells;
+        let (rows, columns) = if self.members.is_empty() {
+            (0..0, [0, 0])
+        } else {
+            let (low, high) = (cells.at(centre - radius), cells.at(centre + radius));
+            (low[1]..high[1] + 1, [low[0], high[0]])
+        };
+        rows.map(move |row| {
+            let (first, last) = (cells.index([columns[0], row]), cells.index([columns[1], row]));
+            &self.members[self.starts[first] as usize..self.starts[last + 1] as usize]
+        })
     }
 }

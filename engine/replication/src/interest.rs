@@ -3,7 +3,8 @@
 use glam::Vec3Swizzles;
 
 use crate::grid::Grid;
-use crate::spot::{Eye, Kind};
+use crate::proxy::{Kind, Viewpoint};
+use crate::ranked::Ranked;
 use crate::view::{Entry, View};
 use crate::{Entities, Settings};
 
@@ -14,8 +15,8 @@ const CELL_SHARE: f32 = 0.4;
 #[derive(Default)]
 pub(crate) struct Interest {
     moving: Grid,
-    fixed: Grid,
-    wide: Vec<u32>,
+    pub(crate) fixed: Grid,
+    pub(crate) wide: Vec<u32>,
     scratch: Vec<u32>,
     /// The mark of the entities that the view holds.
     pub(crate) stamp: u32,
@@ -25,111 +26,130 @@ pub(crate) struct Interest {
     pub(crate) entering: Vec<Ranked>,
 }
 
-/// Something to send. The lowest goes first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Ranked {
-    rank: u32,
-    pub(crate) number: u32,
-}
-
-impl Ranked {
-    /// Floats that are not negative sort as their bits do.
-    fn new(rank: f32, number: u32) -> Self {
-        Self { rank: rank.to_bits(), number }
-    }
-}
-
-pub(crate) fn eye(view: &View, entities: &Entities, settings: &Settings) -> Eye {
-    let avatar = &entities.spots[view.avatar as usize];
+pub(crate) fn viewpoint(view: &View, entities: &Entities, settings: &Settings) -> Viewpoint {
+    let avatar = &entities.proxies[view.avatar as usize];
     let (radius, height) = (settings.view_radius, settings.view_height);
-    Eye { position: avatar.position, world_states: avatar.world_states, radius, height }
+    Viewpoint { position: avatar.position, world_states: avatar.world_states, radius, height }
+}
+
+/// Whether a view may see an entity, leaving aside what it owns.
+#[inline]
+pub(crate) fn may_see(
+    view: &View,
+    viewpoint: &Viewpoint,
+    entities: &Entities,
+    entity: u32,
+) -> bool {
+    let proxy = &entities.proxies[entity as usize];
+    viewpoint.reaches(proxy)
+        && proxy.kind != Kind::Vacant
+        && !entities.variant(entity, &view.audiences).map_or(proxy.is_hidden, |it| it.is_hidden)
+}
+
+/// Says whether a view's variant of a scoped entity may have changed in this tick. If so, and the
+/// view owns the entity, it is owed every owner-only field.
+pub(crate) fn note_variant(view: &mut View, entities: &Entities, entity: u32) -> bool {
+    let variant = entities.variant(entity, &view.audiences);
+    let has_changed =
+        view.has_new_audiences || variant.is_some_and(|it| it.changed_tick == entities.tick);
+    if has_changed {
+        let owned = view.owned.iter_mut().filter(|(owned, _)| *owned == entity);
+        owned.for_each(|(_, groups)| *groups = entities.rules_of(entity).layout.owner_groups());
+    }
+    has_changed
 }
 
 impl Interest {
     pub(crate) fn index(&mut self, entities: &mut Entities, settings: &Settings) {
-        let (spots, size) = (&entities.spots, settings.view_radius * CELL_SHARE);
-        self.moving.rebuild(spots, Kind::Moving, size);
+        let (proxies, size) = (&entities.proxies, settings.view_radius * CELL_SHARE);
+        self.moving.rebuild(proxies, |kind| kind == Kind::Moving, size);
         if std::mem::take(&mut entities.is_rearranged) {
-            self.fixed.rebuild(spots, Kind::Fixed, size);
+            self.fixed.rebuild(proxies, |kind| kind == Kind::Fixed, size);
             self.wide.clear();
             self.wide
-                .extend((0..).zip(spots).filter(|(_, it)| it.kind == Kind::Wide).map(|it| it.0));
+                .extend((0..).zip(proxies).filter(|(_, it)| it.kind == Kind::Wide).map(|it| it.0));
         }
     }
 
     /// Goes through what a view holds: drops what it may no longer see, and notes what it is owed.
     #[inline]
-    pub(crate) fn review(&mut self, view: &mut View, eye: Eye, entities: &mut Entities) {
+    pub(crate) fn review(
+        &mut self,
+        view: &mut View,
+        viewpoint: Viewpoint,
+        entities: &mut Entities,
+    ) {
         self.stamp = self.stamp.checked_add(1).unwrap_or_else(|| {
-            entities.spots.iter_mut().for_each(|spot| spot.mark = 0);
+            entities.proxies.iter_mut().for_each(|proxy| proxy.mark = 0);
             1
         });
         self.due.clear();
         let (stamp, is_rescoped) = (self.stamp, view.has_new_audiences);
         let mut place = 0;
         while let Some(entry) = view.entries.get(place) {
-            let spot = &mut entities.spots[entry.entity as usize];
-            spot.mark = stamp;
-            let is_quiet = (spot.change == 0) & entry.owed.is_empty() & !is_rescoped;
-            if (is_quiet & eye.reaches(spot)) || self.examine(view, place, &eye, entities) {
+            let proxy = &mut entities.proxies[entry.entity as usize];
+            proxy.mark = stamp;
+            let is_quiet = (proxy.change == 0) & entry.owed.is_empty() & !is_rescoped;
+            if (is_quiet & viewpoint.reaches(proxy))
+                || self.examine(view, place, &viewpoint, entities)
+            {
                 place += 1;
             } else {
                 let Entry { entity, .. } = view.entries.swap_remove(place);
-                entities.spots[entity as usize].mark = 0;
+                entities.proxies[entity as usize].mark = 0;
                 view.left.push(entity);
             }
         }
-        view.has_new_audiences = false;
-        for (entity, groups) in &mut view.owned {
-            *groups |= entities.changes.of(&entities.spots[*entity as usize]).owner_groups;
-        }
+        view.end_review(entities);
     }
 
     /// Finds what the view that was just reviewed may see and does not hold, apart from what it
     /// owns.
-    pub(crate) fn search(&mut self, view: &View, eye: Eye, entities: &Entities) {
+    pub(crate) fn search(&mut self, view: &View, viewpoint: Viewpoint, entities: &Entities) {
         let Self { moving, fixed, wide, scratch, stamp, entering, .. } = self;
         entering.clear();
         let mut consider = |candidates: &[u32]| {
             for &entity in candidates {
-                let spot = &entities.spots[entity as usize];
-                if spot.mark != *stamp && eye.reaches(spot) && !view.owns(entity) {
-                    let variant = entities.variant(entity, &view.audiences);
-                    if !variant.map_or(spot.is_hidden, |it| it.is_hidden) {
-                        entering.push(Ranked::new(eye.distance_squared(spot), entity));
-                    }
+                let proxy = &entities.proxies[entity as usize];
+                if proxy.mark != *stamp
+                    && may_see(view, &viewpoint, entities, entity)
+                    && !view.owns(entity)
+                {
+                    entering.push(Ranked::new(viewpoint.distance_squared(proxy), entity));
                 }
             }
         };
-        consider(moving.near(eye.position.xz(), eye.radius, scratch));
-        consider(fixed.near(eye.position.xz(), eye.radius, scratch));
+        consider(moving.near(viewpoint.position.xz(), viewpoint.radius, scratch));
+        consider(fixed.near(viewpoint.position.xz(), viewpoint.radius, scratch));
         consider(wide);
     }
 
     /// Says whether an entry stays.
-    fn examine(&mut self, view: &mut View, place: usize, eye: &Eye, entities: &Entities) -> bool {
+    fn examine(
+        &mut self,
+        view: &mut View,
+        place: usize,
+        viewpoint: &Viewpoint,
+        entities: &Entities,
+    ) -> bool {
         let entity = view.entries[place].entity;
-        let spot = &entities.spots[entity as usize];
-        let (change, variant) =
-            (entities.changes.of(spot), entities.variant(entity, &view.audiences));
-        let is_seen = eye.reaches(spot) && !variant.map_or(spot.is_hidden, |it| it.is_hidden);
-        if change.is_withdrawn || !(is_seen || view.owns(entity)) {
+        let proxy = &entities.proxies[entity as usize];
+        let change = entities.changes.of(proxy);
+        if change.is_withdrawn || !(may_see(view, viewpoint, entities, entity) || view.owns(entity))
+        {
             return false;
         }
 
+        let is_varied = proxy.is_scoped && note_variant(view, entities, entity);
         let entry = &mut view.entries[place];
         entry.owed |= change.parts;
-        let is_varied = variant.is_some_and(|it| it.changed_tick == entities.tick);
-        if is_varied || (spot.is_scoped && view.has_new_audiences) {
-            let layout = &entities.rules_of(entity).layout;
-            entry.owed.groups = layout.public_groups();
-            let owned = view.owned.iter_mut().filter(|(owned, _)| *owned == entity);
-            owned.for_each(|(_, groups)| *groups = layout.owner_groups());
+        if is_varied {
+            entry.owed.groups = entities.rules_of(entity).layout.public_groups();
         }
         if !entry.owed.is_empty() {
             // Waiting counts as coming nearer, so that the far are slowed and never starved.
-            let patience = f32::from(entry.waited) + 1.0;
-            let rank = (eye.distance_squared(spot) + 1.0) / (patience * patience);
+            let frames_owed = f32::from(entry.waited) + 1.0;
+            let rank = (viewpoint.distance_squared(proxy) + 1.0) / (frames_owed * frames_owed);
             self.due.push(Ranked::new(rank, place as u32));
         }
         true

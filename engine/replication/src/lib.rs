@@ -4,7 +4,7 @@
 //!
 //! A change is encoded once, and copied to each view that holds its entity. A view that cannot be
 //! told now, for lag or for its budget, only notes what it is owed. So nothing queues, and a later
-//! frame says how things stand then.
+//! frame says how things stand then. Views of a crowd go further, and share most of their frames.
 //!
 //! ```
 //! use glam::{Vec3, vec3};
@@ -35,17 +35,25 @@
 mod body;
 mod changes;
 mod composer;
+mod crowd;
+mod crowd_view;
 mod entities;
+mod entity_set;
 mod grid;
 mod interest;
 mod lag;
+mod limits;
+mod overload;
+mod patch;
+mod proxy;
+mod ranked;
 mod replicator;
 mod settings;
-mod spot;
 mod track;
 mod view;
 
 pub use entities::{Audience, Entities, OverBudget};
+pub use patch::NeedsFrame;
 pub use replicator::{Output, Replicator, Stats, ViewId};
 pub use settings::Settings;
 

@@ -7,13 +7,13 @@ use zoned_wire::frame::{self, Stage};
 use zoned_wire::{EntityRef, Schema};
 
 use crate::composer::{Composer, encode_changes};
-use crate::interest::{Interest, eye};
-use crate::lag::Standing;
+use crate::crowd::Crowds;
+use crate::interest::{Interest, viewpoint};
+use crate::lag::LagState;
+use crate::limits::Limits;
+use crate::overload::{Degradation, Overload};
 use crate::view::View;
-use crate::{Audience, Entities, Settings};
-
-/// How long unused bytes of the budget are kept for a burst.
-const BURST_MS: i64 = 250;
+use crate::{Audience, Entities, NeedsFrame, Settings, patch};
 
 /// Neighbours take their turns together, which keeps what they see in the cache. They drift apart
 /// slowly.
@@ -31,10 +31,15 @@ slotmap::new_key_type! {
 pub struct Replicator {
     /// Change them between [`Replicator::begin`] and [`Replicator::finish`].
     pub entities: Entities,
+    pub(crate) limits: Limits,
     views: SlotMap<ViewId, View>,
     order: Vec<ViewId>,
     owners: BTreeMap<EntityRef, ViewId>,
     interest: Interest,
+    crowds: Option<Box<Crowds>>,
+    /// How many views of a crowd the last tick left.
+    crowd_views: usize,
+    overload: Overload,
     stage: Stage,
     settings: Settings,
     stats: Stats,
@@ -65,14 +70,29 @@ pub struct Stats {
     pub deferred_updates: u64,
     /// Values and positions that were clamped to fit their codecs.
     pub clamps: u64,
+    /// Ticks in which a crowd's far updates could wait over a second, at the full rate of frames.
+    pub slow_far_update_ticks: u64,
+    /// Ticks in which a crowd also got its frames at half the rate.
+    pub half_frame_rate_ticks: u64,
 }
 
 impl Replicator {
     /// A zone without entities. `schema` is the one that `stage` names.
     pub fn new(stage: Stage, schema: &Schema, settings: Settings) -> Self {
-        let entities = Entities::new(schema, stage.space, settings);
-        let (views, order, owners, interest, stats) = Default::default();
-        Self { entities, views, order, owners, interest, stage, settings, stats }
+        Self {
+            entities: Entities::new(schema, stage.space, settings),
+            limits: Limits::default(),
+            views: SlotMap::default(),
+            order: Vec::new(),
+            owners: BTreeMap::new(),
+            interest: Interest::default(),
+            crowds: None,
+            crowd_views: 0,
+            overload: Overload::default(),
+            stage,
+            settings,
+            stats: Stats::default(),
+        }
     }
 
     /// Starts a view from `avatar`, which it owns. Its first frame is a reset.
@@ -85,7 +105,8 @@ impl Replicator {
 
     /// Ends a view. What it owned has no owner.
     pub fn close(&mut self, view: ViewId) {
-        for (entity, _) in self.views.remove(view).into_iter().flat_map(|view| view.owned) {
+        let Some(view) = self.views.remove(view) else { return };
+        for (entity, _) in view.owned {
             self.owners.remove(&EntityRef(entity));
         }
     }
@@ -107,7 +128,7 @@ impl Replicator {
                 view.disowned.push(entity.0);
             }
             // It may be hidden, which only a change makes a view notice.
-            self.entities.changes.note(entity.0, &mut self.entities.spots[entity.0 as usize]);
+            self.entities.changes.note(entity.0, &mut self.entities.proxies[entity.0 as usize]);
         }
         if let Some(owner) = owner {
             let groups = self.entities.rules_of(entity.0).layout.owner_groups();
@@ -135,11 +156,26 @@ impl Replicator {
 
     /// Whether the client has an entity, and may still see it.
     pub fn holds(&self, view: ViewId, entity: EntityRef) -> bool {
-        let (view, spot) = (&self.views[view], &self.entities.spots[entity.0 as usize]);
+        let (view, proxy) = (&self.views[view], &self.entities.proxies[entity.0 as usize]);
         // Most are ruled out by distance, which is quicker than the search.
-        let eye = eye(view, &self.entities, &self.settings).widened(self.settings.hysteresis);
-        (eye.reaches(spot) || view.owns(entity.0))
-            && view.entries.iter().any(|it| it.entity == entity.0)
+        let viewpoint =
+            viewpoint(view, &self.entities, &self.settings).widened(self.settings.hysteresis);
+        (viewpoint.reaches(proxy) || view.owns(entity.0))
+            && match &view.crowd {
+                Some(crowd) => crowd.held.contains(entity.0),
+                None => view.entries.iter().any(|it| it.entity == entity.0),
+            }
+    }
+
+    /// The fields that have changed for a view since [`Replicator::begin`], as a patch for its
+    /// client. It is empty if none has.
+    ///
+    /// # Errors
+    /// An entity that has changed must enter or leave the view, or the client is behind.
+    pub fn patch(&self, id: ViewId) -> Result<Vec<u8>, NeedsFrame> {
+        let view = &self.views[id];
+        let viewpoint = viewpoint(view, &self.entities, &self.settings);
+        patch::write(view, viewpoint, &self.entities, |entity| self.holds(id, entity))
     }
 
     /// What has been sent, and held back.
@@ -147,7 +183,7 @@ impl Replicator {
         Stats { clamps: self.entities.clamps, ..self.stats }
     }
 
-    /// Starts a tick, which must be the one after the last.
+    /// Starts a tick, which must be the one after the last. It may be started more than once.
     pub fn begin(&mut self, tick: u64) {
         self.entities.tick = tick;
     }
@@ -160,6 +196,11 @@ impl Replicator {
             encode_changes(&mut self.entities);
             self.interest.index(&mut self.entities, &self.settings);
         }
+        self.entities.view_bytes = 0;
+        self.prepare_crowds();
+        let is_overloaded = self.overload.stage() != Degradation::None;
+        let crowd = if is_overloaded { self.limits.overloaded_crowd } else { self.limits.crowd };
+        let skipped_before = self.stats.skipped_frames;
         for turn in 0..self.order.len() {
             if turn.is_multiple_of(FETCH_VIEWS) {
                 self.fetch(turn);
@@ -168,9 +209,31 @@ impl Replicator {
             let output = self.serve(id, now_ms, frames);
             let view = &mut self.views[id];
             view.is_urgent = false;
-            output.into_iter().for_each(|output| tell(view.session, output));
+            self.entities.view_bytes += view.bytes();
+            view.choose_form(crowd, &self.entities);
+            self.crowd_views += usize::from(view.crowd.is_some());
+            if let Some(output) = output {
+                tell(view.session, output);
+            }
         }
         self.entities.clear_changes();
+        let lagging = (self.stats.skipped_frames - skipped_before) as usize;
+        self.overload.note(now_ms, self.stage.space.tick_ms, lagging, self.order.len());
+    }
+
+    fn prepare_crowds(&mut self) {
+        let count = std::mem::take(&mut self.crowd_views);
+        if count == 0 || self.order.is_empty() {
+            self.crowds = None;
+            return;
+        }
+        let new = || Box::new(Crowds::new(self.settings, self.limits, self.stage.space.tick_ms));
+        let crowds = self.crowds.get_or_insert_with(new);
+        match crowds.prepare(&self.entities, &self.interest, count, self.overload.stage()) {
+            Degradation::None => {}
+            Degradation::FarUpdates => self.stats.slow_far_update_ticks += 1,
+            Degradation::FrameRate => self.stats.half_frame_rate_ticks += 1,
+        }
     }
 
     fn arrange(&mut self) {
@@ -180,7 +243,7 @@ impl Replicator {
         }
         if entities.tick.is_multiple_of(REORDER_TICKS) {
             order.sort_unstable_by_key(|view| {
-                let at = entities.spots[views[*view].avatar as usize].position;
+                let at = entities.proxies[views[*view].avatar as usize].position;
                 ((at.z / (4.0 * settings.view_radius)) as i32, at.x as i32)
             });
         }
@@ -192,43 +255,61 @@ impl Replicator {
         let views = self.order[turn..].iter().take(FETCH_VIEWS).map(|id| &self.views[*id]);
         black_box(views.clone().fold(0, |any, view| any ^ view.touch_fields()));
         black_box(views.clone().fold(0, |any, view| any ^ view.touch_lists()));
-        let spots = &self.entities.spots[..];
+        let proxies = &self.entities.proxies[..];
         for view in views {
-            black_box(view.entries.iter().fold(0, |any, it| any ^ spots[it.entity as usize].mark));
+            black_box(
+                view.entries.iter().fold(0, |any, it| any ^ proxies[it.entity as usize].mark),
+            );
         }
     }
 
     fn serve(&mut self, id: ViewId, now_ms: u64, out: &mut Vec<u8>) -> Option<Output> {
-        let Self { entities, views, interest, stage, settings, stats, .. } = self;
+        let Self { entities, views, interest, crowds, stage, settings, stats, .. } = self;
         let (view, tick, tick_ms) = (&mut views[id], entities.tick, stage.space.tick_ms);
-        let standing = view.lag.judge(tick, tick_ms, settings);
-        if standing == Standing::TooSlow {
+        let lag_state = view.lag.update(tick, tick_ms, settings);
+        if lag_state == LagState::TooSlow {
             return Some(Output::TooSlow);
-        } else if standing == Standing::Abandoned && view.told_tick.is_some() {
+        } else if lag_state == LagState::Abandoned && view.told_tick.is_some() {
             view.start_over();
             stats.resyncs += 1;
         }
-        let eye = eye(view, entities, settings);
-        interest.review(view, eye.widened(settings.hysteresis), entities);
-        if standing != Standing::Current && !view.is_urgent {
-            stats.skipped_frames += 1;
-            return None;
+        let is_skipped = lag_state != LagState::Current && !view.is_urgent;
+        stats.skipped_frames += u64::from(is_skipped);
+        let mut crowds = crowds.as_mut().filter(|_| view.crowd.is_some());
+        let mut frame_ms = tick_ms;
+        if let Some(crowds) = &mut crowds {
+            crowds.review(view, entities);
+            if is_skipped || !(crowds.has_frames(tick) || view.is_urgent) {
+                crowds.pass_over(view.crowd.as_mut()?);
+                return None;
+            }
+            frame_ms = crowds.frame_ms();
+        } else {
+            let viewpoint = viewpoint(view, entities, settings);
+            interest.review(view, viewpoint.widened(settings.hysteresis), entities);
+            if is_skipped {
+                return None;
+            }
+            interest.search(view, viewpoint, entities);
         }
-        interest.search(view, eye, entities);
 
-        let bytes_in = |ms: i64| (i64::from(settings.bytes_per_second) * ms / 1000).max(1);
-        let burst = bytes_in(BURST_MS.max(tick_ms.into()));
+        let (income, burst) = (settings.bytes_in(frame_ms), settings.burst_bytes(frame_ms));
         let (start, epoch_ms) = (out.len(), now_ms as i64 - (tick * u64::from(tick_ms)) as i64);
         let gap = view.told_tick.map(|told| tick - told);
         if let Some(gap) = gap {
             frame::begin(out, gap);
-            view.allowance_bytes = burst.min(view.allowance_bytes + bytes_in(tick_ms.into()));
+            view.allowance_bytes = burst.min(view.allowance_bytes + income);
         } else {
             frame::begin_reset(out, stage, tick, now_ms, view.avatar);
-            (view.allowance_bytes, view.epoch_ms) = (burst, epoch_ms);
+            view.allowance_bytes = burst;
+            view.epoch_ms = epoch_ms;
         }
         let header_end = out.len();
-        let held_back = Composer { view, entities, out }.write(interest, settings.enters_per_tick);
+        Composer { view, entities, out }.write_unbudgeted(interest.stamp);
+        let held_back = match crowds {
+            Some(crowds) => crowds.write(view, entities, interest, out),
+            None => Composer { view, entities, out }.write(interest, settings.enters_per_tick),
+        };
         stats.deferred_updates += held_back as u64;
 
         let is_recent = |gap| (gap + 1) * u64::from(tick_ms) <= settings.heartbeat_ms.into();

@@ -1,3 +1,6 @@
+/// How long unused bytes of the budget are kept for a burst.
+const BURST_MS: u32 = 250;
+
 /// What a player sees, and how fast they are told. Lengths are in world units.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
@@ -19,9 +22,21 @@ pub struct Settings {
     pub resync_after_ms: u32,
     /// After this long it is closed.
     pub close_after_ms: u32,
-    /// The memory for one zone's entities. See
+    /// The memory for one zone's entities and views. See
     /// [`Entities::check_budget`](crate::Entities::check_budget).
     pub state_budget_bytes: usize,
+}
+
+impl Settings {
+    /// What the byte budget allows in so long.
+    pub(crate) fn bytes_in(&self, ms: u32) -> i64 {
+        (i64::from(self.bytes_per_second) * i64::from(ms) / 1000).max(1)
+    }
+
+    /// The most that a view can save up.
+    pub(crate) fn burst_bytes(&self, tick_ms: u32) -> i64 {
+        self.bytes_in(BURST_MS.max(tick_ms))
+    }
 }
 
 impl Default for Settings {

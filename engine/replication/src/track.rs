@@ -5,6 +5,8 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 use zoned_wire::{Layout, Quantizer, SegmentCode, Space};
 
+use crate::changes::Parts;
+
 /// An entity that has come to rest is put right if it is off by this share of the tolerance.
 const RESTING_SHARE: f64 = 1.0 / 16.0;
 
@@ -38,6 +40,11 @@ impl Rules {
             heartbeat_ticks: motion.map_or(0, |it| it.heartbeat_ms / space.tick_ms),
             layout,
         }
+    }
+
+    /// All that can change about an entity of the archetype.
+    pub(crate) fn parts(&self) -> Parts {
+        Parts { segment: self.quantizer.has_motion(), groups: self.layout.public_groups() }
     }
 }
 

@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+/// The id of the definition that every drop and container has.
+pub const CONTAINER: &str = "zoned.container";
+
 /// Declares a part of the document. Each can gain fields, and a reader takes a missing one as
 /// empty.
 macro_rules! part {
@@ -21,6 +24,9 @@ part! {
     pub struct Content {
         /// The map's id.
         pub map: String,
+        /// Whether the map is a 3D level. Its triangles are not sent, so the avatar is not predicted.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub has_terrain: bool,
         /// The name of each bit of a mask of world states.
         pub world_states: Vec<String>,
         /// What stops bodies, apart from the bounds and objects.

@@ -1,9 +1,8 @@
 //! The writers of a frame's header and records. A `body` is what
 //! [`Archetype::encode`](crate::Archetype::encode) made, and an `age` is in ticks.
 
-use crate::archetype::parts;
-use crate::cursor::Put;
-use crate::schema::{Column, Section};
+use crate::codec::Put;
+use crate::schema::{Column, Section, parts};
 use crate::{Layout, Quantizer, SegmentCode, Space};
 
 pub(crate) const ENTER: u16 = 0;
@@ -93,13 +92,18 @@ pub fn clock(out: &mut Vec<u8>, now_ms: u64) {
     out.put_varint(now_ms);
 }
 
+#[inline]
 fn head(out: &mut Vec<u8>, kind: u16, entity: u32) {
     out.put_varint(kind);
     out.put_varint(entity);
 }
 
 fn copy(out: &mut Vec<u8>, layout: &Layout, body: &[u8], wanted: impl Fn(&Column) -> bool) {
-    for (_, bytes) in layout.fields.iter().zip(parts(body)).filter(|(column, _)| wanted(column)) {
-        out.extend_from_slice(bytes);
+    // Finding a field takes reading those before it, so the reading stops at the last one wanted.
+    let count = layout.fields.iter().rposition(&wanted).map_or(0, |last| last + 1);
+    for (column, bytes) in layout.fields[..count].iter().zip(parts(body)) {
+        if wanted(column) {
+            out.extend_from_slice(bytes);
+        }
     }
 }

@@ -21,44 +21,28 @@
 //! # Ok::<(), zoned_wire::DeclarationError>(())
 //! ```
 
-mod archetype;
 mod codec;
 pub mod content;
-mod cursor;
 mod document;
-mod encodable;
-mod encoder;
-mod entity;
-mod field;
 pub mod frame;
-mod mirror;
-mod objects;
 mod path;
-mod projection;
-mod quantize;
 mod replica;
 mod schema;
 mod segment;
 mod space;
 pub mod standard;
-mod standard_reader;
-mod value;
 mod view;
 
-pub use archetype::{Archetype, Encoded, OutOfRange};
-pub use codec::Codec;
-pub use cursor::FrameError;
+pub use codec::{Codec, Encodable, EntityRef, FrameError, Value};
 pub use document::Document;
-pub use encodable::{Encodable, EntityRef};
-pub use entity::Entity;
-pub use field::Field;
 pub use path::{Path, PathMode};
-pub use projection::{DeclarationError, Motion, Projection};
-pub use replica::{Change, Replica};
-pub use schema::{Layout, Schema};
+pub use replica::{Change, Entity, ItemUpdate, ItemView, Replica};
+pub use schema::{
+    Archetype, DeclarationError, Encoded, Field, Layout, Motion, OutOfRange, Projected, Projection,
+    Schema,
+};
 pub use segment::{Segment, SegmentCode};
 pub use space::{Quantizer, Space};
-pub use value::Value;
 pub use view::{Binding, Footprint, ObjectState, ObjectView, OwnView, PlayerView, ZoneView};
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 use glam::{DVec3, Vec3};
 
-use crate::cursor::{Cursor, FrameError, Put};
+use crate::codec::{Cursor, FrameError, Put};
 use crate::space::POSITION_BITS;
 use crate::{Quantizer, Space};
 

@@ -1,7 +1,7 @@
 use glam::{DVec3, Vec3};
 
 use crate::Motion;
-use crate::quantize::{code, limit, steps};
+use crate::codec::quantize::{code, limit, steps};
 
 pub(crate) const POSITION_BITS: u8 = 24;
 
@@ -65,8 +65,8 @@ impl Quantizer {
 
     /// The position that a code stands for.
     #[inline]
-    pub fn decode_position(&self, code: [u32; 3]) -> DVec3 {
-        self.min + DVec3::from(code.map(f64::from)) * self.step
+    pub fn decode_position(&self, [x, y, z]: [u32; 3]) -> DVec3 {
+        self.min + DVec3::new(x.into(), y.into(), z.into()) * self.step
     }
 
     /// The code of a velocity in units a second.
@@ -77,7 +77,7 @@ impl Quantizer {
 
     /// The velocity that a code stands for.
     #[inline]
-    pub fn decode_velocity(&self, code: [i32; 3]) -> DVec3 {
-        DVec3::from(code.map(f64::from)) * self.scale
+    pub fn decode_velocity(&self, [x, y, z]: [i32; 3]) -> DVec3 {
+        DVec3::new(x.into(), y.into(), z.into()) * self.scale
     }
 }

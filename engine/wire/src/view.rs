@@ -24,6 +24,8 @@ pub struct ZoneView {
 pub struct PlayerView {
     /// Who it is.
     pub name: String,
+    /// What to call it: the name in the player's token, or else `name`.
+    pub display_name: String,
     /// How it moves.
     pub segment: Segment,
     /// Which way it faces, in radians about Y.
@@ -74,7 +76,7 @@ pub struct ObjectView {
     pub label: String,
     /// The definition's family, such as `chest`.
     pub kind: String,
-    /// Its centre as placed. See [`ObjectView::position`].
+    /// Its centre as placed, or where it has been pushed. See [`ObjectView::position`].
     pub at: Vec3,
     /// The way that it moves once its clock is stamped.
     pub path: Option<Path>,
@@ -84,6 +86,8 @@ pub struct ObjectView {
     pub layer: u8,
     /// The bottom and top of what it fills, as placed.
     pub heights: [f32; 2],
+    /// Those of the map's properties for it that its definition makes public.
+    pub properties: serde_json::Map<String, serde_json::Value>,
     /// How it stands for this player.
     pub state: ObjectState,
 }

@@ -10,11 +10,11 @@ fn sensors(max_checks: u32) -> Stage {
 
 #[test]
 fn a_stampede_is_delayed_but_every_pair_begins_and_ends_once() {
-    for stride in [0.3, 2.0] {
+    for step in [0.3, 2.0] {
         let mut stage = sensors(16);
         let ids = stage.line([0.0; 20], ball());
         for tick in 0..60 {
-            let wishes = ids.map(|id| (id, vec2(stride, if tick % 2 == 0 { 0.2 } else { -0.2 })));
+            let wishes = ids.map(|id| (id, vec2(step, if tick % 2 == 0 { 0.2 } else { -0.2 })));
             let work = stage.step(&wishes, &mut ());
             assert!(work.is_over_budget && work.checks <= 16);
         }

@@ -51,15 +51,45 @@ fn an_impulse_body_bounces_off_a_wall() {
     assert!(stage.bodies().velocity(id).unwrap().abs_diff_eq(vec2(-2.0, 1.0), 0.01));
 }
 
+/// Takes every impulse over.
+struct Simulation(Vec<(BodyId, Vec2)>);
+
+impl Hooks for Simulation {
+    fn impulse(&mut self, body: BodyId, velocity: Vec2, _: f32) -> bool {
+        self.0.push((body, velocity));
+        true
+    }
+}
+
+/// The sum of what `body` is offered in one step.
+fn offered(stage: &mut Stage, wishes: &[(BodyId, Vec2)], body: BodyId) -> f32 {
+    let mut simulation = Simulation(Vec::new());
+    stage.step(wishes, &mut simulation);
+    simulation.0.iter().filter(|(it, _)| *it == body).map(|(_, velocity)| velocity.x).sum()
+}
+
+#[test]
+fn the_offers_of_a_step_add_up_to_one_impulse_at_any_speed() {
+    for speed in [4.0, 12.0, 60.0] {
+        let mut stage = Stage::new(Options::default());
+        let [puck, cart] = [0.0, 1.0].map(|x| stage.add(vec2(x, 0.0), loose(ball())));
+        stage.bodies().set_velocity(puck, vec2(speed, 0.0)).unwrap();
+        assert_near(offered(&mut stage, &[], cart), speed / 2.0);
+
+        let mut stage = Stage::new(Options::default());
+        let (walker, cart) = (stage.add(Vec2::ZERO, ball()), stage.add(Vec2::X, loose(ball())));
+        assert_near(offered(&mut stage, &[(walker, vec2(speed * TICK, 0.0))], cart), speed / 2.0);
+
+        let walls = [wall([0.5, -99.0], [3.0, 99.0])];
+        let mut stage = Stage::with_walls(walls, options(|it| it.restitution = 0.5));
+        let puck = stage.add(Vec2::ZERO, loose(ball()));
+        stage.bodies().set_velocity(puck, vec2(speed, 0.0)).unwrap();
+        assert_near(offered(&mut stage, &[], puck), -1.5 * speed);
+    }
+}
+
 #[test]
 fn the_resolver_can_take_an_impulse_over() {
-    struct Simulation(Vec<(BodyId, Vec2)>);
-    impl Hooks for Simulation {
-        fn impulse(&mut self, body: BodyId, velocity: Vec2, _: f32) -> bool {
-            self.0.push((body, velocity));
-            true
-        }
-    }
     let mut stage = Stage::new(Options::default());
     let (walker, cart) = (stage.add(Vec2::ZERO, ball()), stage.add(Vec2::X, loose(ball())));
     let mut simulation = Simulation(Vec::new());

@@ -71,7 +71,7 @@ fn restitution_parts_hard_bodies_further() {
 }
 
 #[test]
-fn the_rewind_catches_a_body_too_fast_for_strides() {
+fn the_rewind_catches_a_body_too_fast_for_substeps() {
     let end = |change: fn(&mut Options)| {
         let mut stage = Stage::new(options(change));
         let [bullet] = stage.line([0.0], ball());

@@ -13,7 +13,7 @@ fn vector(it: Vec2) -> Vector {
     Vector::new(it.x, it.y)
 }
 
-fn twin(shape: Shape) -> (Pose, SharedShape) {
+fn in_parry(shape: Shape) -> (Pose, SharedShape) {
     let cuboid = |centre, half: Vec2, angle| {
         (Pose::new(vector(centre), angle), SharedShape::cuboid(half.x, half.y))
     };
@@ -35,8 +35,9 @@ proptest! {
 
     #[test]
     fn depths_and_normals_agree(a in shape(1.5), b in shape(1.5)) {
-        let ((a_pose, a_twin), (b_pose, b_twin)) = (twin(a), twin(b));
-        let expected = query::contact(&a_pose, &*a_twin, &b_pose, &*b_twin, 99.0).unwrap().unwrap();
+        let ((a_pose, a_parry), (b_pose, b_parry)) = (in_parry(a), in_parry(b));
+        let expected =
+            query::contact(&a_pose, &*a_parry, &b_pose, &*b_parry, 99.0).unwrap().unwrap();
         let found = a.separation_of(&b);
         prop_assert!((found.distance - expected.dist).abs() < 0.002, "{found:?} {expected:?}");
         prop_assert!(vector(found.normal).dot(expected.normal1) > 0.99, "{found:?} {expected:?}");
@@ -50,16 +51,16 @@ proptest! {
     ) {
         let origin = Vec2::from_angle(angle) * 20.0;
         let way = (aim - origin).normalize();
-        let (pose, twin) = twin(shape);
+        let (pose, reference) = in_parry(shape);
         let expected = if radius == 0.0 {
             let ray = Ray::new(vector(origin), vector(way));
-            let hit = twin.cast_ray_and_get_normal(&pose, &ray, 99.0, true);
+            let hit = reference.cast_ray_and_get_normal(&pose, &ray, 99.0, true);
             hit.map(|hit| (hit.time_of_impact, hit.normal))
         } else {
             let (start, ball) = (Pose::new(vector(origin), 0.0), SharedShape::ball(radius));
             let options = ShapeCastOptions::default();
             let (way, still) = (vector(way), Vector::ZERO);
-            let hit = query::cast_shapes(&start, way, &*ball, &pose, still, &*twin, options);
+            let hit = query::cast_shapes(&start, way, &*ball, &pose, still, &*reference, options);
             hit.unwrap().map(|hit| (hit.time_of_impact, -hit.normal1))
         };
 

@@ -61,6 +61,31 @@ fn a_pile_comes_to_rest_around_a_pillar() {
 }
 
 #[test]
+fn a_pile_of_boxes_comes_to_rest() {
+    let mut stage = Stage::new(Options::default());
+    let homes = scatter(&mut stage, 64, block(0.5, 0.5));
+    settle(&mut stage, &homes);
+}
+
+#[test]
+fn a_crowd_at_the_default_speed_leaves_no_overlap_unseen() {
+    let mut stage = Stage::new(Options::default());
+    let homes = scatter(&mut stage, 144, ball());
+    for _ in 0..50 {
+        // Everyone crosses the middle, where they jam.
+        let wish =
+            |&(id, home): &(BodyId, Vec2)| (id, (-home - stage.at(id)).clamp_length_max(0.3));
+        let wishes: Vec<_> = homes.iter().map(wish).collect();
+        stage.run(1, &wishes);
+        let places: Vec<_> = homes.iter().map(|&(id, _)| stage.at(id)).collect();
+        for (index, a) in places.iter().enumerate() {
+            let nearest = places[..index].iter().map(|b| a.distance(*b)).fold(f32::MAX, f32::min);
+            assert!(nearest > 0.7, "two bodies are {nearest} apart");
+        }
+    }
+}
+
+#[test]
 fn a_shoved_row_stays_closed_and_no_body_is_pulled() {
     let mut stage = Stage::new(Options::default());
     let ids = stage.line([0.0, 1.0, 2.0, 3.0, 4.0, 5.3], ball());

@@ -66,11 +66,11 @@ fn a_player_pressing_another_against_a_wall_stays_a_body_away() {
 }
 
 #[test]
-fn a_fast_body_does_not_make_distant_ones_take_strides() {
+fn a_fast_body_does_not_make_distant_ones_take_substeps() {
     let mut stage = Stage::new(Options::default());
     let [fast, ..] = stage.line([0.0, 50.0, 51.0], ball());
     let work = stage.step(&[(fast, vec2(3.0, 0.0))], &mut ());
-    assert_eq!((work.strides, work.checks), (8, 1));
+    assert_eq!((work.substeps, work.checks), (8, 1));
     assert_near(stage.at(fast).x, 3.0);
 }
 
@@ -141,5 +141,31 @@ proptest! {
             hasher.finish()
         };
         prop_assert_eq!(run(), run());
+    }
+}
+
+#[test]
+fn a_shoved_box_slides_past_the_corners_of_others_and_moves_none() {
+    for clearance in [0.0, 0.05] {
+        let mut stage = Stage::new(Options::default());
+        let [pusher, shoved] = stage.line([-1.0, 0.0], block(0.5, 0.5));
+        let places = [1.1, 2.1, 3.3].map(|x| vec2(x, 1.0 + clearance));
+        let row = places.map(|at| stage.add(at, block(0.5, 0.5)));
+        stage.run(30, &[(pusher, vec2(0.3, 0.0))]);
+        assert!(stage.at(shoved).abs_diff_eq(vec2(4.5, 0.0), 0.01), "{}", stage.at(shoved));
+        assert_eq!(row.map(|id| stage.at(id)), places);
+    }
+}
+
+#[test]
+fn a_heavy_row_does_not_crush_a_light_body_against_a_wall() {
+    for profile in [ball(), block(0.5, 0.5)] {
+        let mut stage = Stage::with_walls([wall([0.5, -9.0], [2.0, 9.0])], Options::default());
+        let light = stage.add(Vec2::ZERO, profile.with_weight(0.001));
+        let heavy = stage.line([-1.2, -2.4, -3.6], profile.with_weight(1e6));
+        stage.run(30, &heavy.map(|id| (id, vec2(0.3, 0.0))));
+        assert_near(stage.at(light).x, 0.0);
+        assert_near(stage.at(heavy[0]).x, -1.0);
+        assert_near(stage.at(heavy[2]).x, -3.0);
     }
 }

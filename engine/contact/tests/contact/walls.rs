@@ -34,6 +34,33 @@ fn no_footprint_catches_on_a_seam() {
 }
 
 #[test]
+fn a_shoved_body_does_not_catch_on_a_seam() {
+    for floor in floors() {
+        for profile in [ball(), block(0.5, 0.5)] {
+            let mut stage = Stage::with_walls([floor.clone()], Options::default());
+            let pusher = stage.add(vec2(-1.0, 0.5), block(0.5, 0.5));
+            let shoved = stage.add(vec2(0.0, 0.5), profile);
+            stage.run(50, &[(pusher, vec2(0.26, -0.1)), (shoved, vec2(0.0, -0.1))]);
+            assert!(stage.at(shoved).abs_diff_eq(vec2(6.5, 0.5), 0.05), "{}", stage.at(shoved));
+        }
+    }
+}
+
+#[test]
+fn a_shoved_body_enters_a_corridor_of_its_own_width() {
+    for profile in [ball(), block(0.5, 0.5)] {
+        for start in [0.0, 0.04, 0.11] {
+            let sides = [wall([1.0, -2.0], [9.0, -0.5]), wall([1.0, 0.5], [9.0, 2.0])];
+            let mut stage = Stage::with_walls(sides, Options::default());
+            let pusher = stage.add(vec2(start - 1.0, 0.0), block(0.5, 0.5));
+            let shoved = stage.add(vec2(start, 0.0), profile);
+            stage.run(30, &[(pusher, vec2(0.3, 0.0))]);
+            assert_near(stage.at(shoved).x, start + 4.5);
+        }
+    }
+}
+
+#[test]
 fn a_crowd_pressed_into_a_seam_through_a_stall_stays_on_its_side() {
     let [tiles, ..] = floors();
     let mut stage = Stage::with_walls(tiles, Options::default());

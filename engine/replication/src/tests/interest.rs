@@ -1,6 +1,8 @@
 use glam::{Vec3, vec3};
 
 use super::rig::{Rig, State, at};
+use crate::interest::{Interest, viewpoint};
+use crate::view::View;
 use crate::{Audience, Settings};
 
 fn near_sighted() -> Rig {
@@ -82,4 +84,83 @@ fn a_static_entity_is_the_same_for_those_who_come_later() {
     rig.join(at(0.0, 0.0));
     rig.run(1);
     assert_eq!(rig.field(0, statue, "pose"), Some(1));
+}
+
+#[test]
+fn a_variant_is_sent_once_however_its_entity_moves() {
+    let mut rig = near_sighted();
+    let (_, _, wolf) = (rig.join(Vec3::ZERO), rig.join(Vec3::ZERO), rig.spawn(Vec3::ZERO, true));
+    rig.replicator.set_audiences(rig.clients[0].view, [Audience(1), Audience(2)]);
+    let state = State { hp: 5, ..State::default() };
+    rig.replicator.entities.vary((wolf, Audience(1)), &rig.mover, &state, false).unwrap();
+    rig.run(1);
+    let before = [0, 1].map(|client| rig.clients[client].bytes);
+    rig.walk(wolf, at(1.0, 0.0), 5);
+    let [varied, plain] = [0, 1].map(|client| rig.clients[client].bytes - before[client]);
+    assert_eq!((rig.field(0, wolf, "hp"), varied), (Some(5), plain));
+}
+
+#[test]
+fn forgetting_an_audience_leaves_the_variants_of_others() {
+    let mut rig = near_sighted();
+    let (_, chest) = (rig.join(Vec3::ZERO), rig.spawn(Vec3::ZERO, false));
+    for hp in [1, 2] {
+        let (variant, state) = ((chest, Audience(hp.into())), State { hp, ..State::default() });
+        rig.replicator.entities.vary(variant, &rig.post, &state, false).unwrap();
+    }
+    rig.replicator.entities.forget(Audience(1));
+    rig.replicator.set_audiences(rig.clients[0].view, [Audience(1), Audience(2)]);
+    rig.run(1);
+    assert_eq!(rig.field(0, chest, "hp"), Some(2));
+}
+
+#[test]
+fn a_negative_extent_counts_as_none() {
+    let mut rig = near_sighted();
+    let (_, wolf) = (rig.join(Vec3::ZERO), rig.spawn(at(19.0, 0.0), true));
+    rig.replicator.entities.set_extent(wolf, -5.0);
+    rig.run(1);
+    assert!(rig.seen(0, wolf).is_some());
+}
+
+#[test]
+fn a_view_holds_an_entity_from_its_entry_until_it_is_out_of_range() {
+    let mut rig = near_sighted();
+    let (_, wolf) = (rig.join(Vec3::ZERO), rig.spawn(at(1.0, 0.0), true));
+    let view = rig.clients[0].view;
+    assert!(!rig.replicator.holds(view, wolf));
+    rig.run(1);
+    assert!(rig.replicator.holds(view, wolf));
+    rig.replicator.entities.move_to(wolf, at(23.0, 0.0));
+    assert!(!rig.replicator.holds(view, wolf));
+}
+
+#[test]
+fn a_closed_view_is_told_nothing_and_what_it_owned_can_pass_on() {
+    let mut rig = near_sighted();
+    let (ann, _, wolf) = (rig.join(Vec3::ZERO), rig.join(Vec3::ZERO), rig.spawn(Vec3::ZERO, true));
+    rig.replicator.set_owner(wolf, Some(rig.clients[0].view));
+    rig.run(1);
+    let bytes = rig.clients[0].bytes;
+    rig.replicator.close(rig.clients[0].view);
+    rig.remove(ann);
+    rig.replicator.set_owner(wolf, Some(rig.clients[1].view));
+    rig.run(1);
+    assert_eq!((rig.seen(1, ann), rig.field(1, wolf, "secret")), (None, Some(0)));
+    assert_eq!(rig.clients[0].bytes, bytes);
+}
+
+#[test]
+fn an_old_mark_hides_nothing_once_the_stamp_has_wrapped() {
+    let mut rig = near_sighted();
+    let wolf = rig.spawn(Vec3::ZERO, true);
+    let (entities, settings) = (&mut rig.replicator.entities, Settings::default());
+    let (mut interest, mut view) = (Interest::default(), View::default());
+    entities.proxies[wolf.0 as usize].mark = 1;
+    interest.stamp = u32::MAX;
+    let viewpoint = viewpoint(&view, entities, &settings);
+    interest.index(entities, &settings);
+    interest.review(&mut view, viewpoint, entities);
+    interest.search(&view, viewpoint, entities);
+    assert_eq!((interest.stamp, interest.entering.len()), (1, 1));
 }

@@ -3,6 +3,7 @@ use zoned_wire::EntityRef;
 
 use super::rig::{Rig, at};
 use crate::Settings;
+use crate::lag::{Lag, LagState};
 
 /// Two clients, of whom the first reads nothing for `ticks` while a wolf changes in each.
 fn stalled(ticks: usize) -> (Rig, EntityRef) {
@@ -56,4 +57,54 @@ fn an_idle_client_gets_only_heartbeats() {
     let bytes = rig.clients[1].bytes;
     rig.run(400);
     assert_eq!((rig.clients[1].bytes - bytes, rig.clients[1].replica.tick()), (10, 401));
+}
+
+#[test]
+fn a_reply_to_a_skipped_client_brings_only_one_frame() {
+    let (mut rig, wolf) = stalled(100);
+    rig.replicator.hasten(rig.clients[0].view);
+    rig.run(1);
+    rig.set_hp(wolf, 0);
+    rig.run(1);
+    assert_eq!(rig.clients[0].unread.len(), 42);
+}
+
+#[test]
+fn a_reset_says_nothing_of_what_left_while_the_client_was_skipped() {
+    let (mut rig, wolf) = stalled(100);
+    rig.remove(wolf);
+    rig.run(100);
+    rig.clients[0].is_stalled = false;
+    rig.run(2);
+    assert_eq!((rig.clients[0].replica.resets(), rig.seen(0, wolf)), (2, None));
+}
+
+/// Ticks last 50 ms, so the default limits are 40, 160 and 600 ticks.
+fn state_at(lag: &mut Lag, tick: u64) -> LagState {
+    lag.update(tick, 50, &Settings::default())
+}
+
+#[test]
+fn a_frame_may_be_exactly_as_old_as_each_limit() {
+    use LagState::{Abandoned, Current, Skipped, TooSlow};
+    let mut lag = Lag::default();
+    lag.sent(0);
+    assert_eq!(
+        [40, 41, 160, 161, 600, 601].map(|tick| state_at(&mut lag, tick)),
+        [Current, Skipped, Skipped, Abandoned, Abandoned, TooSlow]
+    );
+}
+
+#[test]
+fn a_client_stays_behind_until_it_has_acknowledged_every_frame() {
+    for (tick, state) in [(45, LagState::Skipped), (165, LagState::Abandoned)] {
+        let mut lag = Lag::default();
+        lag.sent(0);
+        lag.sent(40);
+        assert_eq!(state_at(&mut lag, tick), state);
+        lag.acknowledge(0);
+        assert_eq!(state_at(&mut lag, tick + 1), state);
+        lag.acknowledge(40);
+        assert_eq!(state_at(&mut lag, tick + 2), LagState::Current);
+    }
 }

@@ -1,5 +1,6 @@
 mod budgets;
 mod convergence;
+mod crowds;
 mod interest;
 mod lag;
 mod motion;

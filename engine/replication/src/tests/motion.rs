@@ -1,8 +1,8 @@
 use glam::{Vec3, vec3};
-use zoned_wire::{Change, EntityRef};
+use zoned_wire::{Change, Codec, EntityRef, Field, Projection, Schema};
 
 use super::rig::{Rig, SPACE, at};
-use crate::Settings;
+use crate::{Audience, Entities, Settings};
 
 /// Walks by each step in turn, and counts the segments that took.
 fn segments(rig: &mut Rig, entity: EntityRef, steps: impl IntoIterator<Item = Vec3>) -> usize {
@@ -78,4 +78,17 @@ fn the_clock_is_sent_again_when_the_zone_slips() {
         rig.walk(ann, at(1.0, 0.0), 1);
         assert_eq!(rig.now_ms - rig.clients[0].replica.time_ms(), error_ms);
     }
+}
+
+#[test]
+fn each_clamped_value_of_a_field_is_counted() {
+    let mut schema = Schema::default();
+    let gold = Field::new("gold", Codec::U8, |it: &u64| *it).saturate();
+    let purse = schema.declare(Projection::fixed("purse").with(gold)).unwrap();
+    let mut entities = Entities::new(&schema, SPACE, Settings::default());
+    let entity = entities.spawn(&purse, Vec3::ZERO, &256).unwrap();
+    entities.update(entity, &purse, &257).unwrap();
+    entities.vary((entity, Audience(1)), &purse, &258, false).unwrap();
+    entities.update(entity, &purse, &255).unwrap();
+    assert_eq!(entities.clamps, 3);
 }

@@ -120,7 +120,8 @@ impl Rig {
 
     pub(super) fn run(&mut self, ticks: usize) {
         for _ in 0..ticks {
-            (self.tick, self.now_ms) = (self.tick + 1, self.now_ms + 50);
+            self.tick += 1;
+            self.now_ms += 50;
             self.positions.iter().for_each(|(it, at)| self.replicator.entities.move_to(*it, *at));
             let (mut frames, mut outputs) = (Vec::new(), Vec::new());
             self.replicator

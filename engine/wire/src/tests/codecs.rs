@@ -4,10 +4,9 @@ use glam::{Vec3, vec3};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
-use crate::cursor::Cursor;
-use crate::encodable::Sealed;
-use crate::encoder::Encoder;
-use crate::{Codec, EntityRef, Quantizer, Space, Value, quantize};
+use crate::codec::quantize;
+use crate::codec::{Cursor, Encoder, Sealed};
+use crate::{Codec, EntityRef, Quantizer, Space, Value};
 
 /// Goes below `Encodable` for vectors and quaternions, whose inputs here are f64.
 fn put(codec: &Codec, input: &Json, to: &mut Encoder<'_>) {

@@ -1,4 +1,4 @@
-use crate::archetype::parts;
+use crate::schema::parts;
 use crate::{Archetype, Codec, Encoded, Field, Motion, Projection, Schema};
 
 fn refusal<T>(projection: Projection<T>) -> String {
