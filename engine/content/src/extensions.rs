@@ -28,6 +28,11 @@ pub trait ObjectSource: Send + Sync + 'static {
     fn placements(&self, zone: &str) -> Result<Option<String>, SourceError> {
         Ok(None)
     }
+
+    /// Takes a function to call, from any thread, whenever the answers have changed. The world is
+    /// then reloaded as by `zoned admin reload`. Each gateway gives one as it starts, and so does
+    /// `zoned dev`. This method must not block.
+    fn watch(&self, changed: Box<dyn Fn() + Send + Sync>) {}
 }
 
 /// What a game's binary adds to the content format.

@@ -17,48 +17,35 @@
 //! ```
 
 mod area;
-mod atlas;
 mod catalog;
-mod condition;
-mod contact;
-mod documents;
-mod effects;
+mod diagnostics;
 mod extensions;
-mod files;
-mod folder;
-mod geometry;
-mod hosting;
 mod import;
 mod load;
 mod manifest;
 mod map;
-mod origin;
-mod problem;
 mod reader;
-mod replication;
 mod settings;
-mod sources;
-mod suggestion;
-mod vocabulary;
 mod world;
 
 pub use area::union_area;
 pub use catalog::BUILT_IN_RULES;
-pub use condition::parse_condition;
-pub use contact::ContactSettings;
+pub use catalog::condition::{ConditionError, parse_condition};
+pub use diagnostics::{
+    BrokenPortals, LookupError, Problem, ProblemGroup, Severity, grouped, unknown,
+};
 pub use extensions::{Extensions, ObjectSource, SourceError};
-pub use folder::{check, check_files, check_files_in};
-pub use geometry::MAX_HEIGHT;
-pub use hosting::HostingSettings;
-pub use manifest::{Manifest, Outline, PaidRounds, PaysAgain, StoredNames};
-pub use map::{Link, MAX_ANCESTORS, Map, Placement, Portal, Routine, Spawner};
-pub use origin::Origin;
-pub use problem::{Problem, Severity};
-pub use settings::{NavigationSettings, ObjectSettings, ReportSettings, Settings};
-pub use sources::Sources;
-pub use suggestion::unknown;
-pub use vocabulary::Vocabulary;
-pub use world::{Report, World};
+pub use load::{
+    Origin, ReloadError, Scaffold, ScaffoldError, check, check_files, check_files_in, check_with,
+};
+pub use manifest::{Manifest, Outline, PaidRounds, PaysAgain};
+pub use map::{Bakeries, Link, MAX_ANCESTORS, Map, Placement, Portal, Routine, Spawner};
+pub use reader::Vocabulary;
+pub use reader::geometry::MAX_HEIGHT;
+pub use settings::{
+    ContactSettings, HostingSettings, NavigationSettings, ObjectSettings, ReportSettings, Settings,
+};
+pub use world::{Report, Sources, StoredNames, World};
 
 #[cfg(test)]
 mod schema_tests;

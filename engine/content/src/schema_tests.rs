@@ -24,10 +24,20 @@ fn schema(file: &str) -> Json {
     serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap()
 }
 
+/// The forms that `part` may take. A `oneOf` beside a type only says which keys are required.
+fn forms(part: &Json) -> Option<&Vec<Json>> {
+    part["oneOf"].as_array().filter(|_| part["type"].is_null())
+}
+
+/// The most forms that any part has.
+const MAX_FORMS: usize = 3;
+
 /// Makes a file that has every key of its schema.
 struct Sampler {
     /// `minimum` or `maximum`.
     bound: &'static str,
+    /// Which of a part's forms to take, counting round.
+    form: usize,
     listed: Keys,
     references: Vec<String>,
 }
@@ -45,6 +55,9 @@ impl Sampler {
             self.references.pop();
             return sample;
         }
+        if let Some(forms) = forms(part) {
+            return self.sample(file, key, &forms[self.form % forms.len()]);
+        }
         match part["type"].as_str() {
             Some("object") if part["additionalProperties"].is_object() => {
                 json!({"a": self.sample(file, "a", &part["additionalProperties"])})
@@ -55,6 +68,7 @@ impl Sampler {
                 properties.map(|(key, it)| (key.clone(), self.sample(file, key, it))).collect()
             }
             Some("array") => match self.sample(file, key, &part["items"]) {
+                form if forms(&part["items"]).is_some() => json!([form]),
                 // Some keys exclude others, so each gets an item of its own.
                 Json::Object(table) => table.into_iter().map(|it| Map::from_iter([it])).collect(),
                 Json::Null if part["minItems"].is_null() => json!([]),
@@ -72,16 +86,20 @@ impl Sampler {
 #[test]
 fn the_schemas_have_the_readers_keys_and_it_takes_their_ranges() {
     for bound in ["minimum", "maximum"] {
-        let mut sampler = Sampler { bound, listed: Keys::new(), references: Vec::new() };
-        let mut sample = |file| sampler.sample(file, "", &schema(file));
-        let settings = toml_table(&sample("world.json")).join("\n");
-        let [catalog, zone] = ["catalog.json", "zone.json"].map(|it| sample(it).to_string());
-        let files = [
-            ("world.toml", &*settings),
-            ("world_object_catalog.json", &catalog),
-            ("a.json", &zone),
-        ];
-        let report = check_files(files, &Default::default());
+        let mut sampler = Sampler { bound, form: 0, listed: Keys::new(), references: Vec::new() };
+        let mut problems = Vec::new();
+        for form in 0..MAX_FORMS {
+            sampler.form = form;
+            let mut sample = |file| sampler.sample(file, "", &schema(file));
+            let settings = toml_table(&sample("world.json")).join("\n");
+            let [catalog, zone] = ["catalog.json", "zone.json"].map(|it| sample(it).to_string());
+            let files = [
+                ("world.toml", &*settings),
+                ("world_object_catalog.json", &catalog),
+                ("a.json", &zone),
+            ];
+            problems.extend(check_files(files, &Default::default()).problems);
+        }
 
         let (asked, none) = (ASKED.take(), Vec::<&(String, String)>::new());
         assert_eq!(
@@ -90,7 +108,7 @@ fn the_schemas_have_the_readers_keys_and_it_takes_their_ranges() {
             "add these to services/zoned/schemas"
         );
         assert_eq!(Vec::from_iter(sampler.listed.difference(&asked)), none, "nothing reads these");
-        for problem in report.problems {
+        for problem in problems {
             assert!(
                 !(problem.message.contains(" must be ") && problem.message.contains(", not ")),
                 "{problem}"

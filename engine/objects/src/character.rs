@@ -1,14 +1,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use zoned_ids::{Holder, Name};
 
-use crate::{Effects, Name, Refusal, UnknownFields};
+use crate::{Bag, UnknownFields};
 
 /// The part of a player that only a commit may change.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Character {
     /// What the player carries.
     pub inventory: Inventory,
+    /// The player's unique items. Each is stored by itself, under the character's revision.
+    #[serde(skip)]
+    pub items: Bag,
     /// What the player has done or become, such as `met_the_king`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub flags: BTreeSet<Name>,
@@ -42,25 +46,19 @@ pub struct Expedition {
     pub prefix: Name,
     /// The party that holds the instance.
     pub party: Name,
-    /// Its other members at the time.
-    pub teammates: Vec<Name>,
 }
 
-impl Character {
-    /// The character once it has paid, been granted, flagged and shifted.
-    ///
-    /// # Errors
-    /// It cannot pay, or a count would overflow.
-    pub fn after(&self, effects: &Effects) -> Result<Self, Refusal> {
-        let mut after = self.clone();
-        let paid = after.inventory.minus(&effects.costs).ok_or(Refusal::ConditionFailed)?;
-        after.inventory = paid.plus(&effects.grants).ok_or(Refusal::InventoryFull)?;
-        after.flags.retain(|flag| !effects.clear_flags.contains(flag));
-        after.flags.extend(effects.set_flags.iter().cloned());
-        if let Some(states) = &effects.shift_player {
-            after.world_states = states.iter().cloned().collect();
-        }
-        Ok(after)
+impl Expedition {
+    /// The visit of a player who travels to the instance of `prefix` that `holder` has, if that is
+    /// a party.
+    pub fn to(prefix: &Name, holder: Option<&Holder>) -> Option<Self> {
+        let Some(Holder::Party(party)) = holder else { return None };
+        Some(Self { prefix: prefix.clone(), party: party.clone() })
+    }
+
+    /// Whether `zone` has the instance's prefix.
+    pub fn leads_to(&self, zone: &str) -> bool {
+        zone.split_once(':').is_some_and(|(prefix, _)| *prefix == *self.prefix)
     }
 }
 
@@ -93,6 +91,12 @@ impl Inventory {
     /// Every item with its count.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, u64)> {
         self.0.iter().map(|(item_id, count)| (&**item_id, *count))
+    }
+
+    /// One stack for each item, of as many as a stack holds.
+    pub fn stacks(&self) -> impl Iterator<Item = Stack> {
+        self.iter()
+            .map(|(item_id, count)| Stack::new(item_id, count.try_into().unwrap_or(u32::MAX)))
     }
 
     /// What is left after paying `costs`, unless something is short.

@@ -1,6 +1,7 @@
 use std::ops::RangeInclusive;
 
-use crate::{Character, Name, Record, Stack};
+use crate::{Character, Record, Stack, Uniques};
+use zoned_ids::Name;
 
 /// A test of an actor and the objects around them, for transitions, links, portals and game code.
 ///
@@ -15,6 +16,8 @@ pub enum Condition {
     Not(Box<Self>),
     /// The actor carries at least this much.
     HasItem(Stack),
+    /// The actor holds at least this many matching unique items.
+    HasUniques(Uniques),
     /// The actor's character has this flag.
     HasFlag(Name),
     /// The actor's party has this many members, wherever they are.
@@ -97,6 +100,9 @@ fn holds(condition: &Condition, facts: &mut dyn Facts, own: Own<'_>) -> bool {
         Condition::Not(condition) => !holds(condition, facts, own),
         Condition::HasItem(stack) => {
             character.is_some_and(|it| it.inventory.count(&stack.item_id) >= stack.quantity.into())
+        }
+        Condition::HasUniques(wanted) => {
+            character.is_some_and(|it| it.items.find(wanted).is_some())
         }
         Condition::HasFlag(flag) => character.is_some_and(|it| it.flags.contains(flag)),
         Condition::PartySize(sizes) => facts.party_size().is_some_and(|size| sizes.contains(&size)),

@@ -1,9 +1,10 @@
 use glam::Vec3;
 
 use crate::{
-    Change, Character, CustomRule, Definition, Effects, Facts, Kind, Name, Preset, Properties,
+    Change, Character, CustomRule, Definition, Dice, Effects, Facts, Kind, Preset, Properties,
     Record, Refusal, RuleCall, SpawnPoint, Transition, all_hold,
 };
+use zoned_ids::Name;
 
 /// A verb on its way to an object.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +23,8 @@ pub struct Attempt<'a> {
     pub position: Option<Vec3>,
     /// The time.
     pub now_ms: u64,
+    /// For its loot.
+    pub dice: Dice,
 }
 
 /// What sets a transition off. A verb that is `None` is the definition's own.
@@ -29,7 +32,7 @@ pub struct Attempt<'a> {
 pub enum Trigger<'a> {
     /// A player's request.
     Player(Option<&'a str>),
-    /// A player's body, which sets off the transitions marked `on_touch`.
+    /// A body, which sets off the transitions marked `on_touch`.
     Touch,
     /// A link or game code. `interactable` and cooldowns hold back only players.
     Server(Option<&'a str>),
@@ -46,6 +49,8 @@ pub struct Decision {
     pub effects: Effects,
     /// The actor afterwards.
     pub character: Option<Character>,
+    /// Whether it has loot, which nobody gets because there is no actor.
+    pub forfeits_loot: bool,
 }
 
 impl Definition {
@@ -110,7 +115,7 @@ impl Definition {
     /// always grant.
     pub fn may_grant(&self, record: &Record, trigger: Trigger<'_>) -> bool {
         matches!(self.kind, Kind::Custom(_))
-            || self.candidates(record, trigger).any(|it| !it.effects.grants.is_empty())
+            || self.candidates(record, trigger).any(|it| it.effects.may_pay())
     }
 
     /// Whether `trigger` is a player's hit, which the game's harm policy has a say in.
@@ -230,8 +235,10 @@ fn enact(
     facts: &dyn Facts,
 ) -> Result<Decision, Refusal> {
     let Change { state, value, stamps, mut effects } = change;
+    let forfeits_loot = facts.actor().is_none() && effects.may_pay();
     let character = match facts.actor() {
         Some((_, character)) => {
+            effects = effects.rolled(&mut { attempt.dice });
             let mut character = character.after(&effects)?;
             if effects.sets_spawn {
                 character.spawn = Some(SpawnPoint {
@@ -241,8 +248,10 @@ fn enact(
             }
             Some(character)
         }
-        None if effects.costs.is_empty() => {
+        None if !effects.has_costs() => {
             effects.grants.clear();
+            effects.unique_grants.clear();
+            effects.tables.clear();
             None
         }
         None => return Err(Refusal::ConditionFailed),
@@ -261,5 +270,5 @@ fn enact(
         revision: record.revision.next(),
         ..record.clone()
     };
-    Ok(Decision { transition, record, effects, character })
+    Ok(Decision { transition, record, effects, character, forfeits_loot })
 }

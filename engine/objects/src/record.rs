@@ -1,19 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Name, UnknownFields};
-
-/// Counts the writes to a stored value. One that was never written is at 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Revision(pub u64);
-
-impl Revision {
-    /// The revision after one more write.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn next(self) -> Self {
-        Self(self.0 + 1)
-    }
-}
+use crate::UnknownFields;
+use zoned_ids::{Name, Revision};
 
 /// Where one object stands for one owner. Times are Unix milliseconds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::Name;
+use zoned_ids::Name;
 
 /// Why a request was not carried out. A refusal is an answer, not an error.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,7 +12,7 @@ pub enum Refusal {
     WrongZone,
     /// The zone's name in the request is too long to be one.
     NameTooLong,
-    /// The zone has no placement of that id.
+    /// The zone has no placement, drop or container of that id.
     UnknownObject,
     /// The object is in none of the actor's world states.
     WrongWorldState,
@@ -44,9 +44,15 @@ pub enum Refusal {
     UnknownState,
     /// The object's rule has no clock to stamp.
     NotAClock,
-    /// A party has an unfit name or too many members.
+    /// A party has an unfit name or too many members, or invites a player although it has none.
     InvalidParty,
-    /// An item, flag or key has a name that is empty, too long or unprintable.
+    /// The party has all the members that it may.
+    PartyFull,
+    /// The player has no invitation to the party.
+    NotInvited,
+    /// The player holds all the invitations that they may.
+    TooManyInvitations,
+    /// An item, flag, event or key has a name that is empty, too long or unprintable.
     InvalidName,
     /// There is no such zone, or the instance has been released.
     UnknownZone,
@@ -56,16 +62,41 @@ pub enum Refusal {
     ZoneQuarantined,
     /// The party has all the instances that it may.
     TooManyInstances,
-    /// So has every node.
+    /// Every node already hosts its maximum number of instances.
     NoCapacity,
     /// A custom rule's own reason.
     Custom(Name),
     /// A grant would overflow an item's count.
     InventoryFull,
+    /// The player would hold more than 4,096 unique items.
+    TooManyItems,
+    /// A unique item's data is over 4 KiB as JSON.
+    ItemTooLarge,
+    /// The holder has no unique item of that id.
+    UnknownItem,
+    /// The catalog has no loot table of that id.
+    UnknownLootTable,
+    /// A transaction names more than 64 players.
+    TooManyPlayers,
+    /// A transaction has more than 1,024 steps.
+    TooManySteps,
+    /// A game's record has been written since it was read.
+    RecordChanged,
+    /// A game's record is over 64 KiB as JSON.
+    RecordTooLarge,
+    /// A drop or container would hold more than 64 unique items, 64 kinds of counted ones, or
+    /// 4,294,967,295 of one.
+    ContainerFull,
+    /// The zone has 16,384 drops and containers.
+    TooManyContainers,
+    /// A drop or container would lie outside the zone's bounds.
+    OutOfBounds,
     /// The game does not let this player reset the zone.
     ResetRefused,
     /// Too many requests are unanswered, or resets come too fast.
     RateLimited,
+    /// The zone has more requests waiting than it can store in time. Nothing changed.
+    Busy,
     /// The request's number is too far behind to tell whether it ran. It does not run now.
     RequestExpired,
     /// The store could not be used, and nothing changed.
@@ -92,6 +123,9 @@ impl Refusal {
             Self::UnknownState => "unknown_state",
             Self::NotAClock => "not_a_clock",
             Self::InvalidParty => "invalid_party",
+            Self::PartyFull => "party_full",
+            Self::NotInvited => "not_invited",
+            Self::TooManyInvitations => "too_many_invitations",
             Self::UnknownZone => "unknown_zone",
             Self::ZoneFull => "zone_full",
             Self::ZoneQuarantined => "zone_quarantined",
@@ -106,8 +140,20 @@ impl Refusal {
             Self::ConditionFailed => "condition_failed",
             Self::Cooldown => "cooldown",
             Self::InventoryFull => "inventory_full",
+            Self::TooManyItems => "too_many_items",
+            Self::ItemTooLarge => "item_too_large",
+            Self::UnknownItem => "unknown_item",
+            Self::UnknownLootTable => "unknown_loot_table",
+            Self::TooManyPlayers => "too_many_players",
+            Self::TooManySteps => "too_many_steps",
+            Self::RecordChanged => "record_changed",
+            Self::RecordTooLarge => "record_too_large",
+            Self::ContainerFull => "container_full",
+            Self::TooManyContainers => "too_many_containers",
+            Self::OutOfBounds => "out_of_bounds",
             Self::ResetRefused => "reset_refused",
             Self::RateLimited => "rate_limited",
+            Self::Busy => "busy",
             Self::RequestExpired => "request_expired",
             Self::StoreUnavailable => "store_unavailable",
             Self::OutcomeUnknown => "outcome_unknown",

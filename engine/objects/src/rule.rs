@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use crate::{Character, Effects, Name, Properties, Record, Refusal, Stack};
+use crate::{Character, Effects, Item, Properties, Record, Refusal, Stack, Uniques};
+use zoned_ids::Name;
 
 /// Decides what a verb does to an object whose definition names this rule.
 ///
@@ -62,6 +63,11 @@ impl RuleCall<'_> {
         self.character.map_or(0, |it| it.inventory.count(item_id))
     }
 
+    /// The actor's unique items.
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.character.into_iter().flat_map(|it| it.items.iter()).map(|it| &**it)
+    }
+
     /// Whether the actor's character has a flag.
     pub fn has_flag(&self, flag: &str) -> bool {
         self.character.is_some_and(|it| it.flags.contains(flag))
@@ -102,6 +108,12 @@ impl Change {
     /// Gives items to the actor, if there is one.
     pub fn grant(mut self, item_id: &str, quantity: u32) -> Self {
         self.effects.grants.extend((quantity > 0).then(|| Stack::new(item_id, quantity)));
+        self
+    }
+
+    /// Makes a unique item for the actor, if there is one. Its data has at most 4 KiB as JSON.
+    pub fn unique(mut self, kind: &str, data: serde_json::Value) -> Self {
+        self.effects.unique_grants.push(Uniques { kind: kind.into(), data, quantity: 1 });
         self
     }
 

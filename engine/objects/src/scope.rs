@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::Name;
+use zoned_ids::Name;
 
 /// Who shares an object's record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +66,12 @@ impl Owner {
         }
     }
 
+    /// Stands for the owner where a name must not be stored.
+    pub fn digest(&self) -> u64 {
+        let (kind, name) = self.stored_as();
+        xxhash_rust::xxh3::xxh3_64(format!("{kind} {name}").as_bytes())
+    }
+
     /// The scope of the records that this owner holds.
     pub fn scope(&self) -> Scope {
         match self {
@@ -74,5 +80,37 @@ impl Owner {
             Self::Instance(_) => Scope::PerInstance,
             Self::Global => Scope::Global,
         }
+    }
+}
+
+/// Why a scope and a name make no owner.
+#[derive(Debug, thiserror::Error)]
+pub enum OwnerError {
+    /// There is no such scope.
+    #[error("the scope is per_player, per_party, per_instance or global, not {0:?}")]
+    Scope(String),
+    /// The scope is `global`, and there is a name.
+    #[error("a global record has no owner")]
+    Global,
+    /// The name is unfit.
+    #[error("the owner's name {0}")]
+    Name(#[from] zoned_ids::NameError),
+}
+
+impl Owner {
+    /// The player, party or zone `name`, as the scope of that name says.
+    ///
+    /// # Errors
+    /// The scope is unknown, or the name does not suit it.
+    pub fn named(scope: &str, name: &str) -> Result<Self, OwnerError> {
+        let owner = match Scope::named(scope).ok_or_else(|| OwnerError::Scope(scope.into()))? {
+            Scope::Global if name.is_empty() => return Ok(Self::Global),
+            Scope::Global => return Err(OwnerError::Global),
+            Scope::PerPlayer => Self::Player(name.into()),
+            Scope::PerParty => Self::Party(name.into()),
+            Scope::PerInstance => Self::Instance(name.into()),
+        };
+        zoned_ids::check_name(name)?;
+        Ok(owner)
     }
 }

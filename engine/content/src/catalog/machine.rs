@@ -1,10 +1,12 @@
 //! A definition's states and transitions: written out, from a preset, or left to a custom rule.
 
-use zoned_objects::{CustomRule, Kind, Name, Preset, State, Transition};
+use zoned_ids::Name;
+use zoned_objects::{CustomRule, Kind, Preset, State, Transition};
 
-use super::{any_value, text};
+use super::loot::LootTables;
+use super::{any_value, effects, text};
 use crate::reader::{Ids, Table, Value};
-use crate::{Extensions, effects, unknown};
+use crate::{Extensions, unknown};
 
 /// The built-in rules. A custom rule cannot take one of these names.
 pub const BUILT_IN_RULES: [&str; 5] =
@@ -28,10 +30,13 @@ impl Machine {
     pub(super) fn read(
         table: &Table<'_>,
         defaults: &Defaults,
+        loot_tables: &LootTables,
         extensions: &Extensions,
     ) -> Option<Self> {
-        let Some(rule) = table.optional("rule") else { return authored(table, defaults) };
-        let effects = effects::read(table);
+        let Some(rule) = table.optional("rule") else {
+            return authored(table, defaults, loot_tables);
+        };
+        let effects = effects::read(table, loot_tables);
         forbid(table, "transitions");
         let name = rule.text()?.to_lowercase();
         if let Some(code) = extensions.rules.get(&name) {
@@ -120,19 +125,19 @@ fn preset(
     })
 }
 
-fn authored(table: &Table<'_>, defaults: &Defaults) -> Option<Machine> {
+fn authored(table: &Table<'_>, defaults: &Defaults, loot_tables: &LootTables) -> Option<Machine> {
     let states = States::read(table);
     let mut ids = Ids::default();
-    let transitions =
-        table.each("transitions", |value| Some(transition(value, &mut ids, defaults, &states)));
+    let transitions = table.each("transitions", |value| {
+        Some(transition(value, &mut ids, defaults, &states, loot_tables))
+    });
     let places = states.places.clone();
     let (initial_state, states) = states.finish()?;
     let (transitions, transition_places): (Vec<_>, Vec<_>) =
         transitions.into_iter().collect::<Option<_>>()?;
 
     for (index, later) in transitions.iter().enumerate() {
-        let is_sure =
-            |it: &Transition| it.effects.conditions.is_empty() && it.effects.costs.is_empty();
+        let is_sure = |it: &Transition| it.effects.conditions.is_empty() && !it.effects.has_costs();
         let shadows = |it: &&Transition| {
             (it.from, &it.verb) == (later.from, &later.verb) && it.on_touch >= later.on_touch
         };
@@ -213,6 +218,7 @@ fn transition<'a>(
     ids: &mut Ids,
     defaults: &Defaults,
     states: &States<'_>,
+    loot_tables: &LootTables,
 ) -> Option<(Transition, Value<'a>)> {
     let mut table = value.table()?;
     let id = table.identify("transition", ids);
@@ -224,7 +230,7 @@ fn transition<'a>(
         .unwrap_or(defaults.on_touch && verb == defaults.verb);
     let step = table.read("add_value", any_value).unwrap_or(0);
     let stamps = table.read("stamp", Value::boolean).unwrap_or(false);
-    let effects = effects::read(&table);
+    let effects = effects::read(&table, loot_tables);
     let transition =
         Transition { on_touch, step, stamps, ..Transition::new(id?, verb, from?, to?, effects) };
     Some((transition, table.whole().clone()))

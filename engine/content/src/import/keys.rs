@@ -1,30 +1,31 @@
 //! Fills a rule's keys from a thing's properties, and follows the references among them.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::DVec2;
 use serde_json::{Map, Value as Json, json};
 
-use super::MAP_EXTENSIONS;
-use super::figure::Figure;
+use super::editor_map::{EditorMap, Thing};
+use super::error::ImportError;
 use super::mapping::Mapping;
+use super::names::{Directory, map_name};
 use super::property::{Properties, Property};
-use super::sketch::{Sketch, Thing};
-use crate::files::extension;
-use crate::unknown;
+use super::shape::DrawnShape;
+use crate::LookupError;
+use crate::diagnostics::HintBudget;
 
 /// Keys of a zone file.
 pub(super) type Keys = Map<String, Json>;
 
-/// Why a thing cannot be imported, in words that follow its name.
-pub(super) type Fault = String;
-
-/// Every imported map, for references between them.
-pub(super) struct Sketchbook<'a> {
+/// Follows references within and between the imported maps.
+pub(super) struct Resolver<'a> {
     pub(super) mapping: &'a Mapping<'a>,
-    by_zone: BTreeMap<&'a str, &'a Sketch>,
-    by_iid: BTreeMap<&'a str, &'a Sketch>,
+    by_zone: BTreeMap<&'a str, &'a EditorMap>,
+    by_iid: BTreeMap<&'a str, &'a EditorMap>,
+    directory: Directory<'a>,
+    /// Every name that a portal may lead to as it is spelt.
+    names: BTreeSet<&'a str>,
+    hints: HintBudget,
 }
 
 /// The properties that `template` names in braces.
@@ -42,12 +43,12 @@ pub(super) fn placeholders(template: &Property) -> Vec<String> {
 
 /// `templates` with the properties of `thing` in place of their names. A key that is just one
 /// placeholder takes the property as it is, and is left out if that is not set.
-pub(super) fn fill(templates: &Properties, thing: &Thing) -> Result<Properties, Fault> {
+pub(super) fn fill(templates: &Properties, thing: &Thing) -> Result<Properties, ImportError> {
     let filled = templates.iter().map(|(key, it)| Ok((key.clone(), fill_one(it, thing)?)));
     filled.filter(|it| !matches!(it, Ok((_, filled)) if !filled.is_set())).collect()
 }
 
-fn fill_one(template: &Property, thing: &Thing) -> Result<Property, Fault> {
+fn fill_one(template: &Property, thing: &Thing) -> Result<Property, ImportError> {
     let property = |name: &str| match name {
         "@class" => Json::from(&*thing.class).into(),
         "@name" => Json::from(&*thing.name).into(),
@@ -64,7 +65,10 @@ fn fill_one(template: &Property, thing: &Thing) -> Result<Property, Fault> {
                 }
                 let value = property(name).text().filter(|it| !it.is_empty());
                 filled += before;
-                filled += &value.ok_or_else(|| format!("has no {name:?} to put in {text:?}"))?;
+                filled += &value.ok_or_else(|| ImportError::MissingProperty {
+                    property: name.into(),
+                    template: text.clone(),
+                })?;
                 rest = after;
             }
             Ok(Json::from(filled + rest).into())
@@ -79,12 +83,50 @@ fn fill_one(template: &Property, thing: &Thing) -> Result<Property, Fault> {
     }
 }
 
-impl<'a> Sketchbook<'a> {
-    pub(super) fn new(mapping: &'a Mapping<'a>, sketches: &'a [Sketch]) -> Self {
-        let by_iid = sketches.iter().filter_map(|it| Some((it.iid.as_deref()?, it))).collect();
-        let mut book = Self { mapping, by_zone: BTreeMap::new(), by_iid };
-        book.by_zone = sketches.iter().map(|it| (book.zone_id(&it.name), it)).collect();
-        book
+impl<'a> Resolver<'a> {
+    /// `other_zones` are the ids in the world's zone files.
+    pub(super) fn new(
+        mapping: &'a Mapping<'a>,
+        editor_maps: &'a [EditorMap],
+        other_zones: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let mut resolver = Self {
+            mapping,
+            by_zone: BTreeMap::new(),
+            by_iid: editor_maps.iter().filter_map(|it| Some((it.iid.as_deref()?, it))).collect(),
+            directory: Directory::new(editor_maps),
+            names: other_zones.chain(mapping.instance_prefixes.iter().copied()).collect(),
+            hints: HintBudget::default(),
+        };
+        resolver.by_zone = editor_maps.iter().map(|it| (resolver.zone_id(&it.name), it)).collect();
+        resolver.names.extend(editor_maps.iter().map(|it| &*it.name));
+        resolver.names.extend(resolver.by_zone.keys());
+        resolver
+    }
+
+    pub(super) fn imported(&self, zone: &str) -> Option<&'a EditorMap> {
+        self.by_zone.get(zone).copied()
+    }
+
+    pub(super) fn level(&self, iid: &str) -> Option<&'a EditorMap> {
+        self.by_iid.get(iid).copied()
+    }
+
+    /// The imported zones, for a hint at the one that was meant.
+    pub(super) fn hints(&self) -> impl Iterator<Item = &'a str> {
+        self.hints.spend(self.by_zone.keys().copied())
+    }
+
+    /// The zone that a portal of `home` means by `written`, a zone's id or a map's name or file.
+    pub(super) fn zone_named(
+        &self,
+        home: &EditorMap,
+        written: &str,
+    ) -> Result<String, ImportError> {
+        let name = map_name(written);
+        let is_exact = self.names.contains(&*name) && !self.directory.is_shared(&name);
+        let found = if is_exact { None } else { self.directory.find(home, written)? };
+        Ok(self.zone_id(found.map_or(&name, |it| &it.name)).to_owned())
     }
 
     /// The zone that the map called `name` becomes.
@@ -98,46 +140,52 @@ impl<'a> Sketchbook<'a> {
     /// The object that `reference` is to, or has the id or name of, as seen from `home`.
     pub(super) fn follow(
         &self,
-        home: &'a Sketch,
+        home: &'a EditorMap,
         reference: &Property,
-    ) -> Result<(&'a Sketch, &'a Thing), Fault> {
-        let sketch = match reference {
+    ) -> Result<(&'a EditorMap, &'a Thing), ImportError> {
+        let editor_map = match reference {
             Property::Object { level: Some(iid), .. } if home.iid.as_ref() != Some(iid) => self
                 .by_iid
                 .get(&**iid)
-                .ok_or_else(|| format!("refers to the missing level {iid:?}"))?,
+                .ok_or_else(|| ImportError::MissingLevel { iid: iid.to_string() })?,
             _ => home,
         };
-        let name = reference.text().ok_or("needs an object, or an object's name")?;
-        let thing = sketch.find(&name).ok_or_else(|| {
-            let names = sketch.things.iter().map(|it| &*it.name).filter(|it| !it.is_empty());
-            format!("in {:?}, refers to the {}", sketch.name, unknown("object", &name, names))
+        let name = reference.text().ok_or(ImportError::NotAReference)?;
+        let thing = editor_map.find(&name).ok_or_else(|| {
+            let names = editor_map.things.iter().map(|it| &*it.name).filter(|it| !it.is_empty());
+            let error = LookupError::unknown("object", &name, names);
+            ImportError::UnknownObject { map: editor_map.name.clone(), error }
         })?;
         thing.is_referred_to.set(true);
-        Ok((sketch, thing))
+        Ok((editor_map, thing))
     }
 
     /// An object of `home` itself.
     pub(super) fn follow_within(
         &self,
-        home: &'a Sketch,
+        home: &'a EditorMap,
         reference: &Property,
-    ) -> Result<&'a Thing, Fault> {
+    ) -> Result<&'a Thing, ImportError> {
         match self.follow(home, reference)? {
-            (sketch, thing) if std::ptr::eq(sketch, home) => Ok(thing),
-            (sketch, thing) => Err(format!(
-                "refers to {thing} in {:?}, but only portals reach another zone",
-                sketch.name
-            )),
+            (editor_map, thing) if std::ptr::eq(editor_map, home) => Ok(thing),
+            (editor_map, thing) => Err(ImportError::ObjectInAnotherZone {
+                object: thing.to_string(),
+                map: editor_map.name.clone(),
+            }),
         }
     }
 
     /// Filled keys as a zone file has them: a reference becomes an id or points, as its key needs.
-    pub(super) fn resolve(&self, home: &'a Sketch, keys: &Properties) -> Result<Keys, Fault> {
+    pub(super) fn resolve(
+        &self,
+        home: &'a EditorMap,
+        keys: &Properties,
+    ) -> Result<Keys, ImportError> {
         let resolve = |key: &str, value: &Property| match (key, value) {
             ("route", _) => self.route(home, value).map(Json::from),
             ("points", _) => self.points(home, value).map(Json::from),
             ("id" | "parent", _) => Ok(Json::from(&*self.follow_within(home, value)?.id)),
+            ("kind" | "definition", Property::Plain(Json::Number(_))) => Ok(value.text().into()),
             ("properties", _) => Ok(plain(value)),
             (_, Property::Table(table)) => self.resolve(home, table).map(Json::Object),
             (_, Property::List(items)) => {
@@ -152,54 +200,8 @@ impl<'a> Sketchbook<'a> {
         keys.iter().map(|(key, value)| Ok((key.clone(), resolve(key, value)?))).collect()
     }
 
-    /// A portal's keys. `to` may be a zone, a map's file or an object, and `arrive` an object
-    /// there.
-    pub(super) fn resolve_portal(
-        &self,
-        home: &'a Sketch,
-        mut keys: Properties,
-    ) -> Result<Keys, Fault> {
-        let (to, arrive) = (keys.remove("to"), keys.remove("arrive"));
-        let mut keys = self.resolve(home, &keys)?;
-        let (mut zone, arrive) = match to {
-            Some(object @ Property::Object { .. }) => (
-                Some(self.zone_id(&self.follow(home, &object)?.0.name).to_owned()),
-                arrive.or(Some(object)),
-            ),
-            to => (
-                to.and_then(|it| it.text()).map(|it| self.zone_id(&map_name(it)).to_owned()),
-                arrive,
-            ),
-        };
-        let destination = zone.as_deref().map_or(Some(home), |it| self.by_zone.get(it).copied());
-        let arrive = match (arrive, destination) {
-            (Some(point @ (Property::Point(_) | Property::Trail(..) | Property::List(_))), _) => {
-                Some(plain(&point))
-            }
-            (Some(object), Some(destination)) => {
-                let (sketch, thing) = self.follow(destination, &object)?;
-                zone.get_or_insert_with(|| self.zone_id(&sketch.name).to_owned());
-                Some(json!(thing.extent().centre().to_array()))
-            }
-            (Some(_), None) => {
-                let zones = self.by_zone.keys().copied();
-                return Err(format!(
-                    "arrives at an object of the {}",
-                    unknown("imported zone", &zone.unwrap_or_default(), zones)
-                ));
-            }
-            (None, _) => None,
-        };
-        keys.insert(
-            "to".to_owned(),
-            zone.ok_or("is a portal that leads nowhere: it has no \"to\"")?.into(),
-        );
-        keys.extend(arrive.map(|it| ("arrive".to_owned(), it)));
-        Ok(keys)
-    }
-
     /// Points as they are, the corners of a polyline or polygon, or the centre of any other object.
-    fn points(&self, home: &'a Sketch, value: &Property) -> Result<Vec<Json>, Fault> {
+    fn points(&self, home: &'a EditorMap, value: &Property) -> Result<Vec<Json>, ImportError> {
         if let Property::Trail(points, _) = value {
             return Ok(points.items().iter().map(plain).collect());
         }
@@ -210,8 +212,14 @@ impl<'a> Sketchbook<'a> {
                 continue;
             }
             let thing = self.follow_within(home, item)?;
-            match &thing.figures[..] {
-                [Figure::Line(corners) | Figure::Polygon(corners)] => points.extend(pairs(corners)),
+            if let Some(node) = &thing.node {
+                points.extend(node.points().iter().map(|it| json!(it.to_array())));
+                continue;
+            }
+            match &thing.shapes[..] {
+                [DrawnShape::Line(corners) | DrawnShape::Polygon(corners)] => {
+                    points.extend(pairs(corners))
+                }
                 _ => points.push(json!(thing.extent().centre().to_array())),
             }
         }
@@ -219,11 +227,11 @@ impl<'a> Sketchbook<'a> {
     }
 
     /// Like [`Self::points`], but a line is walked back as well.
-    fn route(&self, home: &'a Sketch, value: &Property) -> Result<Vec<Json>, Fault> {
+    fn route(&self, home: &'a EditorMap, value: &Property) -> Result<Vec<Json>, ImportError> {
         let drawn = match value {
             Property::Trail(_, line) => line.round_trip(),
             Property::Point(_) | Property::List(_) => None,
-            _ => self.follow_within(home, value)?.figures.first().and_then(Figure::round_trip),
+            _ => self.follow_within(home, value)?.shapes.first().and_then(DrawnShape::round_trip),
         };
         drawn.map_or_else(|| self.points(home, value), |it| Ok(pairs(&it)))
     }
@@ -234,7 +242,7 @@ fn pairs(points: &[DVec2]) -> Vec<Json> {
 }
 
 /// A property as JSON, with an object's id for a reference and `[x, z]` for a point.
-fn plain(property: &Property) -> Json {
+pub(super) fn plain(property: &Property) -> Json {
     match property {
         Property::Plain(json) => json.clone(),
         Property::Object { id, .. } => json!(id),
@@ -243,12 +251,4 @@ fn plain(property: &Property) -> Json {
         Property::List(items) => items.iter().map(plain).collect(),
         Property::Table(table) => table.iter().map(|(key, it)| (key, plain(it))).collect(),
     }
-}
-
-/// The name of the map that a path is to. Any other text is a name already.
-fn map_name(text: String) -> String {
-    let path = text.replace('\\', "/");
-    let path = Path::new(&path);
-    let stem = path.file_stem().filter(|_| MAP_EXTENSIONS.contains(&&*extension(path)));
-    stem.map_or(text, |it| it.to_string_lossy().into_owned())
 }

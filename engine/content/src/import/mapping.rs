@@ -1,12 +1,12 @@
 //! `[import]` in `world.toml`.
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use super::keys::placeholders;
-use super::property::{Properties, Property};
-use super::sketch::{Sketch, Thing, same};
-use crate::reader::{Table, Value};
+use super::editor_map::EditorMap;
+use super::rule::Rule;
+use crate::diagnostics::HintBudget;
+use crate::reader::{Table, Value, composed, folded};
 use crate::unknown;
 
 /// What a studio's own names mean. The default has no rules.
@@ -14,179 +14,100 @@ use crate::unknown;
 pub(crate) struct Mapping<'a> {
     /// Further files and folders to find maps in.
     pub(crate) paths: Vec<Value<'a>>,
+    /// Files and folders whose maps are left out.
+    pub(crate) excluded: Vec<Value<'a>>,
+    /// The world's folder. A lone map has none.
+    pub(super) folder: Option<PathBuf>,
+    /// The keys of `[instances.templates]`, which portals may lead to.
+    pub(super) instance_prefixes: Vec<&'a str>,
+    /// The start zone and the templates of `[instances.templates]`.
+    zones_in_use: Vec<&'a str>,
     pub(super) keeps_neighbours_apart: bool,
-    pub(super) rules: Vec<Rule<'a>>,
+    rules: Vec<Rule<'a>>,
     /// Keys of a zone file, by the name of the map that they are added to.
-    pub(super) zones: Vec<(&'a str, Value<'a>)>,
-}
-
-/// What a thing becomes.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
-    Object,
-    Wall,
-    Portal,
-    Spawn,
-    Spawner,
-    Ignore,
-}
-
-pub(super) struct Rule<'a> {
-    pub(super) role: Role,
-    /// Keys of a zone file, with placeholders.
-    pub(super) keys: Properties,
-    pub(super) links: Vec<Properties>,
-    /// The classes of tile colliders that are walls. With none, all are.
-    pub(super) colliders: Vec<&'a str>,
-    classes: Vec<&'a str>,
-    layers: Vec<&'a str>,
-    names: Vec<&'a str>,
-    tags: Vec<&'a str>,
-    referrers: Vec<&'a str>,
-    required: Vec<&'a str>,
-    values: Properties,
-    place: Value<'a>,
-    has_matched: Cell<bool>,
-    /// The placeholders that nothing matched so far has a property for.
-    unmet: RefCell<BTreeSet<String>>,
+    zones: BTreeMap<String, Value<'a>>,
+    /// The indices of the rules for any map, and of those for each map that a rule names.
+    general_rules: Vec<usize>,
+    rules_by_map: BTreeMap<String, Vec<usize>>,
+    /// The properties that a rule's filter tests.
+    tested: BTreeSet<String>,
 }
 
 impl<'a> Mapping<'a> {
     pub(crate) fn read(file: Option<&Table<'a>>) -> Self {
-        let Some(table) = file.and_then(|file| file.read("import", Value::table)) else {
-            return Self::default();
+        let Some(file) = file else { return Self::default() };
+        let templates = file.whole().get("instances").and_then(|it| it.get("templates"));
+        let templates = templates.filter(Value::is_table).and_then(|it| it.entries());
+        let start = file.whole().get("start_zone");
+        let in_use = templates.iter().flatten().map(|(_, it)| it).chain(&start);
+        let mut mapping = Self {
+            zones_in_use: in_use.filter_map(Value::as_text).collect(),
+            folder: Some(Path::new(file.whole().document().file()).with_file_name("")),
+            instance_prefixes: templates.iter().flatten().map(|(prefix, _)| *prefix).collect(),
+            ..Self::default()
         };
-        Self {
-            paths: table.read("paths", Value::list).unwrap_or_default(),
-            keeps_neighbours_apart: table.read("neighbours", Value::boolean) == Some(false),
-            rules: table.each("rules", Rule::read),
-            zones: table.read("zones", Value::entries).unwrap_or_default(),
-        }
+        let Some(table) = file.read("import", Value::table) else { return mapping };
+        mapping.paths = table.read("paths", Value::list).unwrap_or_default();
+        mapping.excluded = table.read("exclude", Value::list).unwrap_or_default();
+        mapping.keeps_neighbours_apart = table.read("neighbours", Value::boolean) == Some(false);
+        table.each("rules", Rule::read).into_iter().for_each(|rule| mapping.add(rule));
+        let zones = table.read("zones", Value::entries).into_iter().flatten();
+        mapping.zones = zones.map(|(name, keys)| (composed(name).into_owned(), keys)).collect();
+        mapping
     }
 
-    /// The first rule that fits `thing`.
-    pub(super) fn rule_for(&self, thing: &Thing) -> Option<&Rule<'a>> {
-        let rule = self.rules.iter().find(|rule| rule.fits(thing))?;
-        rule.has_matched.set(true);
-        rule.unmet.borrow_mut().retain(|name| thing.property(name).is_none());
-        Some(rule)
+    fn add(&mut self, rule: Rule<'a>) {
+        let index = self.rules.len();
+        if rule.maps.is_empty() {
+            self.general_rules.push(index);
+        }
+        for map in &rule.maps {
+            self.rules_by_map.entry(folded(map)).or_default().push(index);
+        }
+        self.tested.extend(rule.tested_properties().map(Into::into));
+        self.rules.push(rule);
+    }
+
+    /// The rules that apply in `editor_map`, in their order.
+    pub(super) fn rules_in(&self, editor_map: &EditorMap) -> Vec<&Rule<'a>> {
+        let own = self.rules_by_map.get(&folded(&editor_map.name)).into_iter().flatten();
+        let indices: BTreeSet<_> = self.general_rules.iter().chain(own).collect();
+        indices.into_iter().map(|index| &self.rules[*index]).collect()
+    }
+
+    /// Whether a rule gives `property` its meaning.
+    pub(super) fn tests_property(&self, property: &str) -> bool {
+        self.tested.contains(property)
+    }
+
+    /// The zones and maps that `world.toml` names.
+    pub(super) fn zone_names(&self) -> impl Iterator<Item = &str> {
+        let of_maps = self.zones.keys().chain(self.rules_by_map.keys());
+        of_maps.map(String::as_str).chain(self.zones_in_use.iter().map(|it| &**it))
+    }
+
+    /// The tables under `import.zones`.
+    pub(super) fn additions(&self) -> impl Iterator<Item = &Value<'a>> {
+        self.zones.values()
     }
 
     pub(super) fn keys_of(&self, map: &str) -> Option<&Value<'a>> {
-        self.zones.iter().find(|(name, _)| *name == map).map(|(_, keys)| keys)
+        self.zones.get(&*composed(map))
     }
 
     /// Reports the names here that no map has, which are most likely misspelt.
-    pub(super) fn report_unused(&self, sketches: &[Sketch]) {
-        let maps = sketches.iter().map(|it| &*it.name);
-        for (name, keys) in self.zones.iter().filter(|(name, _)| maps.clone().all(|it| it != *name))
+    pub(super) fn report_unused(&self, editor_maps: &[EditorMap]) {
+        let maps: BTreeSet<_> = editor_maps.iter().map(|it| &*it.name).collect();
+        let spellings: BTreeSet<_> = maps.iter().map(|it| composed(it)).collect();
+        let hints = HintBudget::default();
+        for (name, keys) in self.zones.iter().filter(|(name, _)| !spellings.contains(name.as_str()))
         {
-            keys.error::<()>(unknown("imported map", name, maps.clone()));
+            keys.error::<()>(unknown("imported map", name, hints.spend(maps.iter().copied())));
         }
-        let things = sketches.iter().flat_map(|it| &it.things);
+        let things = editor_maps.iter().flat_map(|it| &it.things);
         let classes: BTreeSet<_> = things.clone().map(|it| &*it.class).collect();
         let layers: BTreeSet<_> =
             things.flat_map(|it| it.layer.outward()).map(|it| &*it.name).collect();
-        for rule in &self.rules {
-            if rule.has_matched.get() {
-                for name in rule.unmet.take() {
-                    rule.place
-                        .warn(format!("nothing that the rule matches has a property {name:?}"));
-                }
-                continue;
-            }
-            let hint = |kind, wanted: &[&str], known: &BTreeSet<&str>| {
-                let absent = wanted.iter().find(|it| !known.iter().any(|known| same(it, known)))?;
-                let known = known.iter().copied().filter(|it| !it.is_empty());
-                Some(format!(": {}", unknown(kind, absent, known)))
-            };
-            let hint = hint("class", &rule.classes, &classes)
-                .or_else(|| hint("class", &rule.referrers, &classes))
-                .or_else(|| hint("layer", &rule.layers, &layers));
-            rule.place.warn(format!("the rule applies to nothing{}", hint.unwrap_or_default()));
-        }
+        self.rules.iter().for_each(|rule| rule.report_unused(&maps, &classes, &layers));
     }
-}
-
-impl Role {
-    const NAMED: [(&str, Self); 6] = [
-        ("object", Self::Object),
-        ("wall", Self::Wall),
-        ("portal", Self::Portal),
-        ("spawn", Self::Spawn),
-        ("spawner", Self::Spawner),
-        ("ignore", Self::Ignore),
-    ];
-}
-
-impl<'a> Rule<'a> {
-    fn read(value: &Value<'a>) -> Option<Self> {
-        let table = value.table()?;
-        let texts = |key| {
-            let items =
-                table.read(key, |it| if it.is_list() { it.list() } else { Some(vec![it.clone()]) });
-            items.iter().flatten().filter_map(|it| Some(it.text()?.trim())).collect::<Vec<_>>()
-        };
-        let [classes, layers, names, tags, referrers, required, colliders] =
-            ["class", "layer", "name", "tag", "target_of", "has", "colliders"].map(texts);
-        let [values, keys] =
-            ["where", "set"].map(|key| table.read(key, properties).unwrap_or_default());
-        let links = table.each("links", properties);
-        let role =
-            table.optional("as").map_or(Some(Role::Object), |it| it.one_of("role", Role::NAMED))?;
-
-        let takes_keys = !matches!(role, Role::Spawn | Role::Ignore);
-        for (key, is_amiss, fault) in [
-            ("set", !takes_keys, "means nothing for a spawn or for what is ignored"),
-            ("set", keys.contains_key("id"), "cannot change an \"id\", which is the editor's"),
-            ("links", role != Role::Object, "are for objects alone"),
-            ("colliders", role != Role::Wall, "are for walls alone"),
-        ] {
-            table.read::<()>(key, |it| {
-                if is_amiss { it.error(format!("{key:?} {fault}")) } else { None }
-            });
-        }
-        let templates = links.iter().chain([&keys]).flat_map(|it| it.values());
-        let unmet = RefCell::new(templates.flat_map(placeholders).collect());
-        let (place, has_matched) = (value.clone(), Cell::new(false));
-        Some(Self {
-            role,
-            keys,
-            links,
-            colliders,
-            classes,
-            layers,
-            names,
-            tags,
-            referrers,
-            required,
-            values,
-            place,
-            has_matched,
-            unmet,
-        })
-    }
-
-    fn fits(&self, thing: &Thing) -> bool {
-        let any = |wanted: &[&str], fits: &dyn Fn(&str) -> bool| {
-            wanted.is_empty() || wanted.iter().any(|it| fits(it))
-        };
-        let has_value = |(name, wanted): (&String, &Property)| {
-            let found = thing.property(name).map_or(&[][..], Property::items);
-            let mut wanted = wanted.items().iter().filter_map(Property::text);
-            wanted
-                .any(|wanted| found.iter().filter_map(Property::text).any(|it| same(&it, &wanted)))
-        };
-        any(&self.classes, &|it| same(it, &thing.class))
-            && any(&self.layers, &|it| thing.layer.is_called(it))
-            && any(&self.names, &|it| same(it, &thing.name) || !thing.is_tile() && it == thing.id)
-            && any(&self.tags, &|it| thing.tags.iter().any(|tag| same(it, tag)))
-            && any(&self.referrers, &|it| thing.referrers.iter().any(|class| same(it, class)))
-            && self.required.iter().all(|it| thing.property(it).is_some_and(Property::is_set))
-            && self.values.iter().all(has_value)
-    }
-}
-
-fn properties(value: &Value<'_>) -> Option<Properties> {
-    value.entries()?.iter().map(|(key, it)| Some(((*key).to_owned(), it.json()?.into()))).collect()
 }

@@ -1,11 +1,14 @@
 //! Portals along the edges that maps share in an LDtk or Tiled world.
 
-use glam::{DVec2, Vec2, Vec3};
-use zoned_contact::{Presence, Rect, Shape};
-use zoned_objects::Name;
+use std::collections::BTreeMap;
 
-use super::figure::Extent;
-use super::sketch::Site;
+use glam::{DVec2, Vec2, Vec3};
+use static_aabb2d_index::StaticAABB2DIndexBuilder;
+use zoned_contact::{Presence, Rect, Shape};
+use zoned_ids::Name;
+
+use super::editor_map::WorldPosition;
+use super::shape::Extent;
 use crate::map::Floor;
 use crate::{Map, Portal, Settings};
 
@@ -15,47 +18,64 @@ const PORTAL_DEPTH: f32 = 0.01;
 /// The gap between a player who has arrived and the edge, which keeps them off the way back.
 const ARRIVAL_GAP: f32 = 0.1;
 
+/// Edges that are no more pixels apart than this touch.
+const MAX_GAP: f64 = 0.01;
+
+const EDGES: [(&str, Vec2); 4] =
+    [("west", Vec2::NEG_X), ("east", Vec2::X), ("north", Vec2::NEG_Y), ("south", Vec2::Y)];
+
 /// Where a zone lies among its neighbours.
-pub(crate) struct Plot {
+pub(crate) struct ZoneLocation {
     pub(super) zone: Name,
-    pub(super) site: Site,
+    pub(super) position: WorldPosition,
     /// The pixels in a unit.
     pub(super) tile_size: DVec2,
 }
 
-impl Plot {
+impl ZoneLocation {
     fn to_plane(&self, point: Vec2) -> DVec2 {
-        self.site.origin + point.as_dvec2() * self.tile_size
+        self.position.origin + point.as_dvec2() * self.tile_size
     }
 
     fn to_zone(&self, point: DVec2) -> Vec2 {
-        ((point - self.site.origin) / self.tile_size).as_vec2()
+        ((point - self.position.origin) / self.tile_size).as_vec2()
     }
 }
 
-/// A zone with its plot, and its bounds on the plane.
+/// A zone with its place in the world, and its bounds on the plane.
 struct Side<'a> {
-    plot: &'a Plot,
+    location: &'a ZoneLocation,
     extent: Extent,
     floor: Floor<'a>,
 }
 
-pub(crate) fn join(maps: &mut [Map], plots: &[Plot], settings: &Settings) {
-    let side = |(index, map): (usize, &Map)| {
-        let plot = plots.iter().find(|plot| plot.zone == map.id)?;
-        let extent =
-            Extent { min: plot.to_plane(map.bounds.min), max: plot.to_plane(map.bounds.max) };
-        Some((index, Side { plot, extent, floor: Floor::new(map, settings) }))
-    };
-    let sides: Vec<_> = maps.iter().enumerate().filter_map(side).collect();
-    for (index, here) in &sides {
-        for (_, there) in sides.iter().filter(|(_, it)| it.plot.site.plane == here.plot.site.plane)
-        {
-            for (name, axis, outward) in
-                [("west", 0, -1.0), ("east", 0, 1.0), ("north", 1, -1.0), ("south", 1, 1.0)]
-            {
-                let portals = here.portals_to(there, name, Vec2::AXES[axis] * outward, settings);
-                maps[*index].portals.extend(portals);
+pub(crate) fn join(maps: &mut [Map], locations: &[ZoneLocation], settings: &Settings) {
+    let locations: BTreeMap<_, _> = locations.iter().map(|it| (&it.zone, it)).collect();
+    let mut planes = BTreeMap::<_, Vec<_>>::new();
+    for map in maps {
+        let Some(&location) = locations.get(&map.id) else { continue };
+        let extent = Extent {
+            min: location.to_plane(map.bounds.min),
+            max: location.to_plane(map.bounds.max),
+        };
+        let side = Side { location, extent, floor: Floor::new(map, settings) };
+        planes.entry(&location.position.plane).or_default().push((map, side));
+    }
+    for plane in planes.into_values() {
+        let (maps, sides): (Vec<_>, Vec<_>) = plane.into_iter().unzip();
+        let mut builder = StaticAABB2DIndexBuilder::new(sides.len());
+        for Extent { min, max } in sides.iter().map(|it| it.extent) {
+            builder.add(min.x, min.y, max.x, max.y);
+        }
+        let index = builder.build().expect("every zone was added");
+        for (map, here) in maps.into_iter().zip(&sides) {
+            let (min, max) = (here.extent.min - MAX_GAP, here.extent.max + MAX_GAP);
+            let mut near = index.query(min.x, min.y, max.x, max.y);
+            near.sort_unstable();
+            for there in near.into_iter().map(|it| &sides[it]) {
+                for (name, outward) in EDGES {
+                    map.portals.extend(here.portals_to(there, name, outward, settings));
+                }
             }
         }
     }
@@ -75,11 +95,11 @@ impl Side<'_> {
         let (ours, theirs) = (self.extent, other.extent);
         let (edge, far_edge) =
             if outward[across] > 0.0 { (ours.max, theirs.min) } else { (ours.min, theirs.max) };
-        if (edge[across] - far_edge[across]).abs() > 0.01 {
+        if (edge[across] - far_edge[across]).abs() > MAX_GAP {
             return Vec::new();
         }
-        let [start, end] =
-            [ours.min.max(theirs.min), ours.max.min(theirs.max)].map(|it| self.plot.to_zone(it));
+        let [start, end] = [ours.min.max(theirs.min), ours.max.min(theirs.max)]
+            .map(|it| self.location.to_zone(it));
         let (step, inset) = (Vec2::AXES[along], outward * (settings.player_radius + ARRIVAL_GAP));
 
         let portal = |tile: u32| {
@@ -88,14 +108,14 @@ impl Side<'_> {
             let crossings = [from.midpoint(to), from, to].into_iter();
             let arrive = crossings
                 .filter(|it| self.floor.has_room(it - inset))
-                .map(|it| other.plot.to_zone(self.plot.to_plane(it)) + inset)
+                .map(|it| other.location.to_zone(self.location.to_plane(it)) + inset)
                 .find(|it| other.floor.has_room(*it))?;
             let inner = to - outward * PORTAL_DEPTH;
             Some(Portal {
                 id: format!("{name}:{}", from[along] + 0.0).into(),
                 footprint: Shape::Box(Rect { min: from.min(inner), max: from.max(inner) }),
                 presence: Presence::default(),
-                to: other.plot.zone.clone(),
+                to: other.location.zone.clone(),
                 arrive: Some(Vec3::new(arrive.x, 0.0, arrive.y)),
                 conditions: Vec::new(),
             })

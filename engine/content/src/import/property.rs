@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use glam::DVec2;
 use serde_json::Value as Json;
 
-use super::figure::Figure;
+use super::shape::DrawnShape;
 
 pub(super) type Properties = BTreeMap<String, Property>;
 
@@ -19,7 +19,7 @@ pub(super) enum Property {
     },
     Point(DVec2),
     /// One or more points, with the line or loop that LDtk draws from their entity through them.
-    Trail(Box<Self>, Figure),
+    Trail(Box<Self>, DrawnShape),
     List(Vec<Self>),
     Table(Properties),
 }

@@ -1,12 +1,14 @@
 use std::collections::BTreeMap;
 
 use glam::{DAffine2, DVec2};
+use i_overlay::core::fill_rule::FillRule;
 use serde_json::{Value as Json, json};
-use zoned_contact::Shape;
 
-use super::figure::{Extent, Figure};
-use super::keys::{Fault, Keys};
-use super::sketch::Thing;
+use super::editor_map::Thing;
+use super::error::ImportError;
+use super::keys::Keys;
+use super::polygon::{self, simple_pieces};
+use super::shape::{DrawnShape, Extent};
 
 /// The most boxes in a zone before they are merged.
 const MAX_BOXES: usize = 4_000_000;
@@ -20,6 +22,10 @@ const LINE_WIDTH: f64 = 0.01;
 /// Edges are rounded to this, so that those of neighbouring tiles are equal.
 const PRECISION: f64 = 1.0 / 65_536.0;
 
+/// Hexagons and diamonds are merged within squares of this many units. Larger pieces would have
+/// long, thin triangles, whose boxes slow contact down.
+const BLOCK_SIZE: f64 = 8.0;
+
 /// A zone's walls, as its file would list them.
 #[derive(Default)]
 pub(super) struct Walls {
@@ -31,51 +37,103 @@ pub(super) struct Walls {
 }
 
 impl Walls {
-    /// Adds `figure` in each place of `thing`.
-    pub(super) fn add(&mut self, thing: &Thing, figure: &Figure, keys: &Keys) -> Result<(), Fault> {
+    /// Adds `shape` in each place of `thing`.
+    pub(super) fn add(
+        &mut self,
+        thing: &Thing,
+        shape: &DrawnShape,
+        keys: &Keys,
+    ) -> Result<(), ImportError> {
         let places = thing.places();
-        match figure {
-            Figure::Point(_) => return Err("is a point, which cannot be a wall".to_owned()),
-            Figure::Line(points) => return self.add_line(thing, points, keys),
-            _ if figure.is_flat() => return self.add_line(thing, &figure.corners(), keys),
-            _ if figure.is_upright_box() => {
+        match shape {
+            DrawnShape::Point(_) => return Ok(()),
+            DrawnShape::Line(points) => return self.add_line(thing, points, keys),
+            _ if shape.is_flat() => return self.add_line(thing, &shape.corners(), keys),
+            _ if shape.is_upright_box() => {
                 self.box_count += places.len();
                 if !self.is_overfull() {
                     let like = self.boxes.entry((thing.offset, json!(keys).to_string()));
                     let (extent, (_, boxes)) =
-                        (figure.extent(), like.or_insert_with(|| (keys.clone(), Vec::new())));
+                        (shape.extent(), like.or_insert_with(|| (keys.clone(), Vec::new())));
                     boxes.extend(places.iter().map(|it| extent.moved(*it)));
                 }
                 return Ok(());
             }
+            DrawnShape::Polygon(cell) if thing.is_tile() && thing.colliders.is_empty() => {
+                self.add_cells(thing, cell, keys);
+                return Ok(());
+            }
             _ => {}
         }
-        let is_polygon = figure.footprint().is_none();
-        let corners = if is_polygon { figure.corners() } else { Vec::new() };
+        let is_polygon = shape.footprint().is_none();
+        let corners = if is_polygon { shape.corners() } else { Vec::new() };
         self.corner_count += corners.len().max(4) * places.len();
         if self.is_overfull() {
             return Ok(());
         }
-        if is_polygon {
-            let outline: Vec<_> = corners.iter().map(|it| it.as_vec2()).collect();
-            Shape::polygon(&outline).map_err(|error| format!("cannot be a wall: {error}"))?;
-        }
         for place in places {
-            let moved = corners.iter().map(|it| (it + place).to_array());
-            let polygon = || json!({"polygon": Vec::from_iter(moved)});
-            let shape = figure.moved(*place).footprint().unwrap_or_else(polygon);
-            self.others.push((thing.offset, with(shape, keys)));
+            if let Some(footprint) = shape.moved(*place).footprint() {
+                self.others.push((thing.offset, with(footprint, keys)));
+                continue;
+            }
+            let outline: Vec<_> = corners.iter().map(|it| it + place).collect();
+            let pieces = match polygon::check(&outline) {
+                Ok(()) => vec![outline],
+                // The editors leave open what an outline goes around twice.
+                Err(zoned_contact::Error::Polygon(_)) => {
+                    simple_pieces(&[outline], FillRule::EvenOdd)
+                }
+                Err(other) => return Err(other.into()),
+            };
+            if pieces.is_empty() {
+                // It has no area, and the editors show it as a line.
+                return self.add_line(thing, &corners, keys);
+            }
+            self.add_polygons(thing, &pieces, keys);
         }
         Ok(())
     }
 
-    fn add_line(&mut self, thing: &Thing, points: &[DVec2], keys: &Keys) -> Result<(), Fault> {
+    /// The whole cells of a staggered grid.
+    fn add_cells(&mut self, thing: &Thing, cell: &[DVec2], keys: &Keys) {
+        self.box_count += thing.cells.len();
+        let mut blocks = BTreeMap::<_, Vec<_>>::new();
+        for place in thing.cells.iter().filter(|_| !self.is_overfull()) {
+            let block = (place / BLOCK_SIZE).floor().to_array().map(|it| it as i64);
+            blocks
+                .entry(block)
+                .or_default()
+                .push(cell.iter().map(|it| snapped(it + place)).collect());
+        }
+        for outlines in blocks.values() {
+            let pieces = simple_pieces(outlines, FillRule::NonZero);
+            self.corner_count += pieces.iter().map(Vec::len).sum::<usize>();
+            if self.is_overfull() {
+                return;
+            }
+            self.add_polygons(thing, &pieces, keys);
+        }
+    }
+
+    fn add_polygons(&mut self, thing: &Thing, outlines: &[Vec<DVec2>], keys: &Keys) {
+        for outline in outlines {
+            let corners: Vec<_> = outline.iter().map(DVec2::to_array).collect();
+            self.others.push((thing.offset, with(json!({"polygon": corners}), keys)));
+        }
+    }
+
+    fn add_line(
+        &mut self,
+        thing: &Thing,
+        points: &[DVec2],
+        keys: &Keys,
+    ) -> Result<(), ImportError> {
         for (from, to) in points.iter().zip(&points[1..]).filter(|(from, to)| from != to) {
             // It runs on past both ends, which closes the joints.
             let along = (to - from).normalize_or(DVec2::X) * LINE_WIDTH;
             let corner = from - (along + along.perp()) / 2.0;
             let stroke = DAffine2::from_cols(to - from + along, along.perp(), corner);
-            self.add(thing, &Figure::Box(stroke), keys)?;
+            self.add(thing, &DrawnShape::Box(stroke), keys)?;
         }
         Ok(())
     }
@@ -85,7 +143,7 @@ impl Walls {
     }
 
     /// Each wall with its offset in the map's file.
-    pub(super) fn finish(mut self) -> Result<Vec<(usize, Json)>, Fault> {
+    pub(super) fn finish(mut self) -> Result<Vec<(usize, Json)>, ImportError> {
         for ((offset, _), (keys, boxes)) in std::mem::take(&mut self.boxes) {
             let merged = if self.is_overfull() { break } else { merge(boxes) };
             self.corner_count += 4 * merged.len();
@@ -94,10 +152,10 @@ impl Walls {
             }
         }
         if self.is_overfull() {
-            return Err(format!(
-                "its walls have more than {MAX_BOXES} boxes, \
-                 or more than {MAX_CORNERS} corners once merged"
-            ));
+            return Err(ImportError::TooManyWalls {
+                max_boxes: MAX_BOXES,
+                max_corners: MAX_CORNERS,
+            });
         }
         Ok(self.others)
     }
@@ -114,10 +172,14 @@ pub(super) fn with(mut shape: Json, keys: &Keys) -> Json {
     shape
 }
 
+fn snapped(point: DVec2) -> DVec2 {
+    (point / PRECISION).round() * PRECISION + 0.0
+}
+
 /// Joins boxes into rows, and rows into blocks.
 fn merge(mut boxes: Vec<Extent>) -> Vec<Extent> {
     for Extent { min, max } in &mut boxes {
-        [*min, *max] = [*min, *max].map(|it| (it / PRECISION).round() * PRECISION + 0.0);
+        [*min, *max] = [*min, *max].map(snapped);
     }
     for (along, across) in [(0, 1), (1, 0)] {
         let order = |it: &Extent| [it.min[across], it.max[across], it.min[along]];

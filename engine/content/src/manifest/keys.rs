@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use zoned_objects::Name;
+use zoned_ids::Name;
 
 use super::{Entry, Kind, MapEntry};
 

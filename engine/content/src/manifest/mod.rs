@@ -11,18 +11,17 @@ mod names;
 mod outline;
 mod refusal;
 mod remedy;
+mod replacements;
 mod resemblance;
 #[cfg(test)]
 mod tests;
-mod twins;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use zoned_objects::{Name, Scope};
+use zoned_ids::Name;
+use zoned_objects::Scope;
 
-pub(crate) use self::names::Provenance;
-pub use self::names::StoredNames;
 pub use self::outline::Outline;
 pub use self::refusal::PaysAgain;
 
@@ -177,7 +176,7 @@ impl Manifest {
             release.apply(outline)
         } else {
             let maps = keys::assign(&outline.maps, &self.maps);
-            let findings = twins::find(&self.maps, &maps, paid);
+            let findings = replacements::find(&self.maps, &maps, paid);
             if let Some(refusal) = PaysAgain::of(&findings, &maps, outline)
                 && !accepted.iter().any(|it| it.trim() == refusal.token())
             {
@@ -207,7 +206,7 @@ impl Manifest {
         self.releases.iter().find(|it| it.digest == digest)
     }
 
-    fn mark_replaced(&mut self, findings: &[twins::Finding<'_>]) {
+    fn mark_replaced(&mut self, findings: &[replacements::Finding<'_>]) {
         let replaced: BTreeSet<_> = findings.iter().map(|it| it.old.address()).collect();
         for map in &mut self.maps {
             let map_key = map.zone.key.clone();

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
 use xxhash_rust::xxh3::xxh3_64;
-use zoned_objects::{Definition, Name, Scope};
+use zoned_ids::Name;
+use zoned_objects::{Definition, Scope, Stack, Uniques};
 
 use super::{Entry, Kind, MapEntry, Payout, Status};
 use crate::import::Import;
@@ -24,6 +25,7 @@ pub struct Outline {
 }
 
 /// What something gives and takes. Quantities are left out, since they change with every balancing.
+/// So are the data of unique items, and all of a loot table but the items that it may give.
 type Loot = BTreeSet<Exchange>;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -123,8 +125,8 @@ fn hundredths(point: Vec3) -> [i32; 3] {
     point.to_array().map(hundredth)
 }
 
-/// What each placement gives and takes, by itself and through its links. A lever's record may be all that
-/// keeps a chute from paying again.
+/// What each placement gives and takes, by itself and through its links. A lever's record may be
+/// all that keeps a chute from paying again.
 fn loot_of_objects(world: &World, map: &Map) -> Vec<Loot> {
     let definitions: Vec<_> =
         map.objects.iter().map(|it| &*world.definitions[&it.definition]).collect();
@@ -161,11 +163,19 @@ fn raises(definition: &Definition, event: &Name) -> bool {
 fn own_loot(definition: &Definition) -> Loot {
     let mut loot = Loot::new();
     for effects in definition.effects() {
-        loot.extend(effects.grants.iter().map(|it| Exchange::Grant(it.item_id.clone())));
-        loot.extend(effects.costs.iter().map(|it| Exchange::Cost(it.item_id.clone())));
+        loot.extend(item_names(&effects.grants, &effects.unique_grants).map(Exchange::Grant));
+        loot.extend(item_names(&effects.costs, &effects.unique_costs).map(Exchange::Cost));
+        for entry in effects.tables.iter().flat_map(|it| &it.entries) {
+            loot.extend(item_names(&entry.grants, &entry.unique_grants).map(Exchange::Grant));
+        }
     }
     if let zoned_objects::Kind::Custom(custom) = &definition.kind {
         loot.insert(Exchange::Rule(format!("{} {}", custom.name, custom.params)));
     }
     loot
+}
+
+/// A chest is still like itself once its counted sword has become a unique one.
+fn item_names<'a>(stacks: &'a [Stack], uniques: &'a [Uniques]) -> impl Iterator<Item = Name> {
+    stacks.iter().map(|it| &it.item_id).chain(uniques.iter().map(|it| &it.kind)).cloned()
 }

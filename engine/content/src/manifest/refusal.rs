@@ -2,9 +2,9 @@
 
 use super::outline::digest;
 use super::remedy::{Advisor, noun, scope};
-use super::twins::{Finding, Located};
+use super::replacements::{Finding, Located};
 use super::{Kind, MapEntry, Outline};
-use crate::problem::listing;
+use crate::diagnostics::listing;
 use crate::{Problem, Severity};
 
 /// Content that would pay again what has been paid.

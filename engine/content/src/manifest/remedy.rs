@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use zoned_objects::Scope;
 
-use super::twins::{Address, Edit, Finding, Located};
+use super::replacements::{Address, Edit, Finding, Located};
 use super::{Entry, Kind, MapEntry, Outline};
 use crate::import::Import;
 

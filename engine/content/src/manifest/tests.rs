@@ -149,7 +149,7 @@ fn a_changed_scope_is_refused_even_after_a_release_without_the_placement() {
 }
 
 #[test]
-fn a_twin_in_a_later_release_is_refused() {
+fn a_replacement_in_a_later_release_is_refused() {
     let mut store = Store::running(town(&["7 chest 5"]));
     store.run(town(&[]));
     store.run(town(&["8 door 9"]));
@@ -389,7 +389,7 @@ fn the_advice_for_shifted_ids_works_in_one_edit() {
 }
 
 #[test]
-fn a_twin_may_pay_another_quantity_or_anything_in_the_same_place() {
+fn a_replacement_may_pay_another_quantity_or_anything_in_the_same_place() {
     let mut store = Store::running(town(&["a chest 5"]));
     store.refuses(town(&["b hoard 50"]), "[\"a\"]");
     store.refuses(town(&["b rack 5"]), "[\"a\"]");
@@ -458,4 +458,42 @@ fn fields_from_a_later_version_are_kept() {
     store.manifest = serde_json::from_value(stored).unwrap();
     store.run(town(&["a chest 6"]));
     assert_eq!(json!(store.manifest)["maps"][1]["contents"][0]["later"], 1);
+}
+
+/// A town whose one object has a definition of the same id, with these effects.
+fn town_with(id: &str, key: &str, item: &Json, loot_tables: Json) -> World {
+    let definition = json!({"id": id, "rule": "claim_once", key: [item]});
+    let x = if id == "a" { 5 } else { 50 };
+    let catalog = json!({"definitions": [definition], "loot_tables": loot_tables});
+    world_with(&catalog, &[zone("town", &[&format!("{id} {id} {x}")])])
+}
+
+#[test]
+fn a_unique_item_pays_and_costs_by_its_kind() {
+    for (key, words) in [("grants", "would pay again"), ("costs", "would charge again")] {
+        let town = |id, item: Json| town_with(id, key, &item, json!([]));
+        let mut store = Store::running(town("a", json!({"unique": "sword"})));
+        store.refuses(town("b", json!({"unique": "sword"})), words);
+        let retuned = json!({"unique": "sword", "data": {"damage": 9}, "quantity": 2});
+        store.refuses(town("b", retuned), words);
+        store.run(town("b", json!({"unique": "shield"})));
+    }
+}
+
+#[test]
+fn a_table_pays_what_it_may_give_whatever_its_id_and_odds() {
+    for item in [json!({"unique": "sword"}), json!({"item_id": "gold", "quantity": 1})] {
+        let town = |id, table: &str, odds: u32, item: &Json| {
+            let entries = json!([{}, {"weight": odds, "grants": [item]}]);
+            let tables = json!([{"id": table, "rolls": odds, "entries": entries}]);
+            town_with(id, "grants", &json!({"table": table}), tables)
+        };
+        let digest = |world: World| Outline::of(&world).digest().to_owned();
+        assert_eq!(digest(town("a", "goblin", 1, &item)), digest(town("a", "orc", 9, &item)));
+
+        let mut store = Store::running(town("a", "goblin", 1, &item));
+        store.refuses(town("b", "goblin", 1, &item), "would pay again");
+        store.refuses(town("b", "orc", 9, &item), "would pay again");
+        store.run(town("b", "goblin", 1, &json!({"unique": "shield"})));
+    }
 }

@@ -1,9 +1,12 @@
 use std::cell::Cell;
+use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use zoned_contact::tolerances::SKIN;
 use zoned_contact::{Obstacles, Presence, Profile, Rect, Shape, Stance};
+use zoned_terrain::Terrain;
 
+use super::ground::{Footing, Walker};
 use crate::{Map, Settings};
 
 /// The most points that a search tries along each axis.
@@ -12,13 +15,21 @@ const MAX_SAMPLES: f32 = 256.0;
 /// The most points that the searches around a map's portals try in all.
 const MAX_PORTAL_SAMPLES: u32 = 1_000_000;
 
+/// The most points that the searches for room in one map try in all.
+const MAX_ROOM_SAMPLES: u32 = 4_000_000;
+
+/// The finest step of a search for room. The centres and edges of tiles are multiples of it.
+const ROOM_STEP: f32 = 0.25;
+
 /// Where in a map a player has room.
 pub(crate) struct Floor<'a> {
     settings: &'a Settings,
     walls: Obstacles,
+    terrain: Option<Arc<Terrain>>,
     bounds: Rect,
     world_state: usize,
     portal_samples: Cell<u32>,
+    room_samples: Cell<u32>,
 }
 
 impl<'a> Floor<'a> {
@@ -28,10 +39,26 @@ impl<'a> Floor<'a> {
         Self {
             settings,
             walls,
+            terrain: map.terrain.clone(),
             bounds: map.bounds,
             world_state: map.world_state,
             portal_samples: Cell::new(0),
+            room_samples: Cell::new(0),
         }
+    }
+
+    /// A body of `profile` in a 3D level. Of several world states it is in the one that the zone
+    /// starts in, or else the first. Without a profile, it is a player.
+    pub(super) fn walker(&self, body: Option<(Profile, u32)>) -> Option<Walker<'_>> {
+        let (profile, states) = body.unwrap_or((self.settings.player_profile, u32::MAX));
+        let has_start = states >> self.world_state & 1 == 1;
+        let state = if has_start { self.world_state } else { states.trailing_zeros() as usize };
+        Some(Walker::new(self.terrain.as_ref()?, self.settings, &profile, state))
+    }
+
+    /// Where a player stands who is put at `at`, which on a flat map is just there.
+    pub(crate) fn land(&self, at: Vec3, has_height: bool) -> Result<Vec3, Footing> {
+        self.walker(None).map_or(Ok(at), |it| it.land(at, has_height))
     }
 
     pub(crate) fn has_room(&self, at: Vec2) -> bool {
@@ -45,7 +72,44 @@ impl<'a> Floor<'a> {
         self.obstruction_of("a player", at, is_known.then_some(body))
     }
 
-    /// The same for `whom`, a body with a profile and a mask of world states.
+    /// Whether a player can arrive at `at`.
+    pub(crate) fn admits(&self, at: Vec3) -> bool {
+        self.obstruction(at, true).is_none()
+    }
+
+    /// Room for a player beside `at`, if that lies at a wall's edge and not within it.
+    pub(crate) fn step_aside(&self, at: Vec3) -> Option<Vec3> {
+        let body = (self.settings.player_profile, 1 << self.world_state);
+        let reach = Vec2::splat(self.settings.player_radius + ROOM_STEP);
+        let is_outside_walls = self.obstruction(at, false).is_none();
+        is_outside_walls.then(|| self.nearest_room(at, Rect::around(at.xz(), reach), Some(body)))?
+    }
+
+    /// A point of `area` with room for `body`, from the smallest square around `at` that has one.
+    pub(super) fn nearest_room(
+        &self,
+        at: Vec3,
+        area: Rect,
+        body: Option<(Profile, u32)>,
+    ) -> Option<Vec3> {
+        let reach = (area.max - at.xz()).max(at.xz() - area.min).max_element();
+        let step = ROOM_STEP * (reach / (ROOM_STEP * MAX_SAMPLES)).ceil().max(1.0);
+        let centre = (at.xz() / step).round() * step;
+        let rings = 0..=(reach / step).ceil() as i32;
+        rings.take_while(|_| self.room_samples.get() < MAX_ROOM_SAMPLES).find_map(|ring| {
+            self.room_samples.update(|it| it + 8 * ring as u32);
+            let sides =
+                (-ring..=ring).flat_map(|it| [[it, -ring], [it, ring], [-ring, it], [ring, it]]);
+            sides
+                .map(|[x, z]| centre + step * Vec2::new(x as f32, z as f32))
+                .filter(|it| area.contains(*it) && self.bounds.contains(*it))
+                .map(|it| Vec3::new(it.x, at.y, it.y))
+                .filter(|it| self.obstruction_of("", *it, body).is_none())
+                .min_by(|a, b| a.distance_squared(at).total_cmp(&b.distance_squared(at)))
+        })
+    }
+
+    /// [`Self::obstruction`] for `whom`, a body with a profile and a mask of world states.
     pub(super) fn obstruction_of(
         &self,
         whom: &str,

@@ -1,11 +1,12 @@
 use std::collections::BTreeSet;
 
-use zoned_objects::{Condition, Definition, Kind, Name};
+use zoned_ids::Name;
+use zoned_objects::{Condition, Definition, Kind};
 
 use super::Placements;
-use crate::catalog::unknown_state;
+use crate::catalog::{condition, unknown_state};
 use crate::reader::Value;
-use crate::{condition, unknown};
+use crate::unknown;
 
 /// Makes an object's event apply a verb to another object of the same map.
 #[derive(Clone, Debug, PartialEq)]

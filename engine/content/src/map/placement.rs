@@ -1,13 +1,15 @@
 use std::collections::BTreeMap;
 
 use glam::Vec3;
-use zoned_contact::{ALL, Presence, Rect, Shape};
-use zoned_objects::{Condition, Definition, Kind, Name, State};
+use zoned_contact::{ALL, Presence, Shape};
+use zoned_ids::Name;
+use zoned_objects::{Condition, Definition, Kind, State};
+use zoned_wire::standard::MAX_PROPERTIES_BYTES;
 use zoned_wire::{Path, PathMode};
 
-use super::warn_if_outside;
+use super::{Space, warn_if_outside};
 use crate::catalog::{Catalog, unknown_state};
-use crate::geometry::{footprint, point, presence};
+use crate::reader::geometry::{footprint, point};
 use crate::reader::{Ids, Value};
 use crate::unknown;
 
@@ -58,13 +60,13 @@ impl<'c> Placements<'c> {
     pub(super) fn read(
         listed: Option<Value<'_>>,
         catalog: Option<&'c Catalog>,
-        bounds: Option<Rect>,
+        space: Space<'_>,
     ) -> Self {
         let mut ids = Ids::default();
         let items = listed.and_then(|listed| listed.apart().list()).unwrap_or_default();
-        let items = items.iter().take_while(|it| !it.document().is_hopeless());
+        let items = items.iter().take_while(|it| !it.document().has_too_many_errors());
         let (list, places): (Vec<_>, Vec<_>) =
-            items.filter_map(|it| placement(it, &mut ids, catalog, bounds)).unzip();
+            items.filter_map(|it| placement(it, &mut ids, catalog, space)).unzip();
         let definition =
             |it: &Placement| Some((it.id.clone(), &**catalog?.definitions.get(&it.definition)?));
         let definitions: BTreeMap<_, _> = list.iter().filter_map(definition).collect();
@@ -85,6 +87,13 @@ impl<'c> Placements<'c> {
             }
             if placement.path.is_some() {
                 check_mover(definition, &place);
+            }
+            let bytes = definition.public_json(&placement.properties).len();
+            if bytes > MAX_PROPERTIES_BYTES as usize {
+                place.error::<()>(format!(
+                    "its public properties take {bytes} bytes as JSON, \
+                     and the limit is {MAX_PROPERTIES_BYTES}"
+                ));
             }
         }
         placements
@@ -158,7 +167,7 @@ fn placement<'a>(
     value: &Value<'a>,
     ids: &mut Ids,
     catalog: Option<&Catalog>,
-    bounds: Option<Rect>,
+    space: Space<'_>,
 ) -> Option<(Placement, Value<'a>)> {
     let mut table = value.table()?;
     let id = table.identify("object", ids);
@@ -175,14 +184,16 @@ fn placement<'a>(
     let footprint = footprint(&table);
     let path =
         table.read("path", |it| path(it, footprint.as_ref().map_or(Vec3::NAN, |(at, _)| *at)));
-    let presence = presence(&table, footprint.as_ref().map_or(0.0, |(at, _)| at.y));
+    let layer = table.read("layer", Value::layer).unwrap_or_default();
+    let (at, presence) = space.stand(&table, footprint.as_ref().map(|(at, _)| *at));
+    let presence = Presence { layer, ..presence };
     let (tags, parent) = (table.each("tags", Value::tag), table.read("parent", Value::name));
     let properties = table.read("properties", Value::entries).unwrap_or_default();
     let properties =
         properties.iter().filter_map(|(key, it)| Some(((*key).into(), it.json()?))).collect();
     let always_visible = table.read("always_visible", Value::boolean).unwrap_or(false);
-    let (at, footprint) = footprint?;
-    warn_if_outside(table.whole(), footprint.bounds(), bounds);
+    let (_, footprint) = footprint?;
+    warn_if_outside(table.whole(), footprint.bounds(), space.bounds);
     Some((
         Placement {
             id: id?,
@@ -220,7 +231,9 @@ fn path(value: &Value<'_>, start: Vec3) -> Option<Path> {
 }
 
 fn check_mover(definition: &Definition, place: &Value<'_>) {
-    if definition.states.iter().any(State::is_solid) {
+    if definition.profile.is_some() {
+        place.error::<()>("an object with a \"path\" cannot have a \"profile\"");
+    } else if definition.states.iter().any(State::is_solid) {
         place.error::<()>("an object with a \"path\" cannot be solid in any state");
     } else if matches!(definition.kind, Kind::Preset(_))
         && !definition.transitions.iter().any(|it| it.stamps)

@@ -2,7 +2,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use zoned_contact::{Obstacle, Rect, Shape};
 
 use super::warn_if_outside;
-use crate::geometry::{coordinate, corners, footprint, length, pair, point, presence};
+use crate::reader::geometry::{coordinate, corners, footprint, length, pair, point, presence};
 use crate::reader::{Table, Value};
 
 /// The characters of a tile grid.

@@ -2,8 +2,10 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use zoned_objects::Name;
+use zoned_ids::Name;
 
+use super::encoding::decode_xml;
+use super::model::{Model, ModelError};
 use super::source::Source;
 use super::syntax::{self, Node};
 use super::{Draft, Value};
@@ -15,6 +17,8 @@ pub(crate) struct Document {
     /// A second file that some values come from. Its offsets follow those of the first.
     appendix: Option<Rc<Source>>,
     root: Option<Node>,
+    /// What a glTF file holds in place of a root.
+    model: Option<Rc<Model>>,
     is_restated: bool,
     adopted: RefCell<Vec<Problem>>,
     /// The names that it may use, if its world is known.
@@ -24,6 +28,8 @@ pub(crate) struct Document {
 impl Document {
     /// Parses `bytes` in the syntax that the name `file` or their start shows.
     pub(crate) fn parse(file: &str, bytes: &[u8]) -> Self {
+        let decoded = decode_xml(bytes);
+        let bytes = decoded.as_ref().map_or(bytes, String::as_bytes);
         let utf8 = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let source = Source::new(file, String::from_utf8_lossy(utf8).into_owned());
         let unreadable = |offset, message: &str| {
@@ -40,9 +46,22 @@ impl Document {
         Self::new(Rc::new(source), root.ok())
     }
 
+    /// A glTF file. Its text is the model in a form that needs no other file.
+    pub(super) fn of_model(file: &str, model: Result<Model, ModelError>) -> Self {
+        let mut source = Source::new(file, model.as_ref().map(Model::text).unwrap_or_default());
+        source.has_lines = false;
+        let report = |fault| source.report(Severity::Error, 0, None, format!("the level {fault}"));
+        let model = model.map_err(report).ok().map(Rc::new);
+        Self { model, ..Self::new(Rc::new(source), None) }
+    }
+
+    pub(crate) fn model(&self) -> Option<&Rc<Model>> {
+        self.model.as_ref()
+    }
+
     fn new(source: Rc<Source>, root: Option<Node>) -> Self {
         let (adopted, vocabulary) = Default::default();
-        Self { source, appendix: None, root, is_restated: false, adopted, vocabulary }
+        Self { source, appendix: None, root, model: None, is_restated: false, adopted, vocabulary }
     }
 
     /// A document that holds `draft` with the keys of the table `additions`, and whose problems go
@@ -72,9 +91,13 @@ impl Document {
         self.is_restated
     }
 
+    pub(crate) fn has_errors(&self) -> bool {
+        self.source.has_errors()
+    }
+
     /// Whether it has so many errors that long lists need not be read to their end.
-    pub(crate) fn is_hopeless(&self) -> bool {
-        self.source.is_hopeless()
+    pub(crate) fn has_too_many_errors(&self) -> bool {
+        self.source.has_too_many_errors()
     }
 
     pub(crate) fn file(&self) -> &str {
@@ -112,10 +135,18 @@ impl Document {
         source.report(severity, offset, id, message);
     }
 
+    /// The offset of a problem's line and column.
+    pub(crate) fn offset(&self, position: (usize, usize)) -> Option<usize> {
+        self.source.offset(position)
+    }
+
     /// The file and line of `offset`.
     pub(super) fn place(&self, offset: usize) -> String {
         let (source, offset) = self.locate(offset);
-        format!("{}:{}", source.file, source.line(offset))
+        match source.has_lines {
+            true => format!("{}:{}", source.file, source.line(offset)),
+            false => source.file.clone(),
+        }
     }
 
     fn locate(&self, offset: usize) -> (&Source, usize) {

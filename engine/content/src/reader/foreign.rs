@@ -3,7 +3,7 @@
 use glam::DVec2;
 
 use super::syntax::Data;
-use super::{Document, Value};
+use super::{Document, Value, truth};
 
 /// No pixel count comes near this, and products of a few such numbers stay finite.
 const MAX_MAGNITUDE: f64 = 1e12;
@@ -20,15 +20,22 @@ impl<'a> Value<'a> {
 
     /// The value under `key`, if this is a table that has one. `null` counts as absent.
     pub(crate) fn get(&self, key: &str) -> Option<Self> {
+        self.written(key).filter(|it| !it.is_null())
+    }
+
+    /// The value under `key`, even if it is `null`.
+    pub(crate) fn written(&self, key: &str) -> Option<Self> {
         let Data::Table(fields) = &self.node.data else { return None };
         let field = fields.iter().find(|field| field.key == key)?;
-        let value = Self { node: &field.value, key: &field.key, ..self.clone() };
-        (!matches!(field.value.data, Data::Null)).then_some(value)
+        Some(Self { node: &field.value, key: &field.key, ..self.clone() })
     }
 
     /// The value under `key`, which must be there.
     pub(crate) fn need(&self, key: &str) -> Option<Self> {
-        self.get(key).or_else(|| self.error(format!("missing {key:?}")))
+        match self.written(key) {
+            Some(value) if value.is_null() => value.error(format!("{key:?} is null")),
+            value => value.or_else(|| self.error(format!("missing {key:?}"))),
+        }
     }
 
     /// The items of the list under `key`, which may be absent.
@@ -49,7 +56,7 @@ impl<'a> Value<'a> {
     /// As JSON or XML writes that.
     pub(crate) fn is_true(&self) -> bool {
         match &self.node.data {
-            Data::Text(text) => matches!(text.trim(), "1" | "true"),
+            Data::Text(text) => truth(text) == Some(true),
             Data::Number(number) => *number != 0.0,
             _ => self.boolean().unwrap_or(false),
         }
@@ -58,6 +65,10 @@ impl<'a> Value<'a> {
     /// The text here, without complaint if it is something else.
     pub(crate) fn as_text(&self) -> Option<&'a str> {
         if let Data::Text(text) = &self.node.data { Some(text) } else { None }
+    }
+
+    pub(crate) fn is_table(&self) -> bool {
+        matches!(self.node.data, Data::Table(_))
     }
 
     pub(crate) fn is_list(&self) -> bool {
@@ -88,6 +99,12 @@ impl<'a> Value<'a> {
     /// The numbers under two keys, each `default` if it is absent.
     pub(crate) fn pair(&self, keys: [&str; 2], default: f64) -> DVec2 {
         keys.map(|key| self.get(key).and_then(|it| it.decimal()).unwrap_or(default)).into()
+    }
+
+    /// A position or a size, which is 0 where it is left out. A script writes `null` where its
+    /// arithmetic has failed, so that is an error.
+    pub(crate) fn coordinates(&self, keys: [&str; 2]) -> DVec2 {
+        keys.map(|key| self.written(key).and_then(|it| it.decimal()).unwrap_or(0.0)).into()
     }
 
     /// The numbers under two keys, which must be there and above 0.

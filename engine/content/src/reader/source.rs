@@ -1,7 +1,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
-use zoned_objects::Name;
+use zoned_ids::Name;
 
 use crate::{Problem, Severity};
 
@@ -12,6 +12,8 @@ const MAX_PROBLEMS: usize = 1000;
 pub(super) struct Source {
     pub(super) file: String,
     pub(super) text: String,
+    /// Whether the text is the author's own, so that a line in it means something to them.
+    pub(super) has_lines: bool,
     line_offsets: Vec<usize>,
     /// By offset and message, so that a fault that many tiles share is listed once.
     problems: RefCell<BTreeMap<(usize, String), Problem>>,
@@ -26,6 +28,7 @@ impl Source {
             file: file.to_owned(),
             line_offsets: std::iter::once(0).chain(line_ends).collect(),
             text,
+            has_lines: true,
             problems: RefCell::default(),
             unlisted: Cell::default(),
         }
@@ -33,6 +36,12 @@ impl Source {
 
     pub(super) fn line(&self, offset: usize) -> usize {
         self.line_offsets.partition_point(|&start| start <= offset)
+    }
+
+    /// The offset of a problem's line and column.
+    pub(super) fn offset(&self, (line, column): (usize, usize)) -> Option<usize> {
+        let start = *self.line_offsets.get(line.checked_sub(1)?)?;
+        Some(start + self.text[start..].char_indices().nth(column.checked_sub(1)?)?.0)
     }
 
     pub(super) fn report(
@@ -51,8 +60,12 @@ impl Source {
         }
     }
 
+    pub(super) fn has_errors(&self) -> bool {
+        self.problems.borrow().values().any(|it| it.severity == Severity::Error)
+    }
+
     /// Whether it is refused already, and no further problem would be listed.
-    pub(super) fn is_hopeless(&self) -> bool {
+    pub(super) fn has_too_many_errors(&self) -> bool {
         self.unlisted.get() == Some(Severity::Error)
     }
 
@@ -63,10 +76,11 @@ impl Source {
         let placed = self.problems.take().into_iter().map(|((offset, _), problem)| {
             let line = self.line(offset);
             if counted_to < self.line_offsets[line - 1] {
-                (counted_to, column) = (self.line_offsets[line - 1], 1);
+                counted_to = self.line_offsets[line - 1];
+                column = 1;
             }
             column += self.text[std::mem::replace(&mut counted_to, offset)..offset].chars().count();
-            Problem { position: Some((line, column)), ..problem }
+            Problem { position: self.has_lines.then_some((line, column)), ..problem }
         });
         let message = format!("there are more problems than these {MAX_PROBLEMS}");
         placed

@@ -5,7 +5,7 @@ use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use toml::de::{DeTable, DeValue};
 
 /// Each value takes about 100 bytes while a file is parsed.
-const MAX_VALUES: usize = 8_000_000;
+pub(super) const MAX_VALUES: usize = 8_000_000;
 
 pub(super) struct Node {
     /// Bytes from the start of the text.

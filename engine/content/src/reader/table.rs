@@ -2,12 +2,12 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use zoned_objects::Name;
+use zoned_ids::Name;
 
 use super::Value;
 use super::syntax::{Data, Field};
 use super::value::Subject;
-use crate::suggestion::nearest;
+use crate::diagnostics::nearest;
 use crate::{Severity, unknown};
 
 /// Keys and values. When dropped it reports each key that nobody asked for, so a reader asks for
@@ -92,6 +92,15 @@ impl<'a> Table<'a> {
         read(&self.optional(key)?)
     }
 
+    /// Like [`Self::read`], for a key that the importer writes and a zone file may not have.
+    pub(crate) fn read_imported<T>(
+        &self,
+        key: &'static str,
+        read: impl FnOnce(&Value<'a>) -> Option<T>,
+    ) -> Option<T> {
+        (self.whole.document.is_restated() && self.has(key)).then(|| self.read(key, read))?
+    }
+
     /// What `read` makes of the value under `key`, which must be there.
     pub(crate) fn require<T>(
         &self,
@@ -108,7 +117,7 @@ impl<'a> Table<'a> {
         read: impl FnMut(&Value<'a>) -> Option<T>,
     ) -> Vec<T> {
         let items = self.read(key, Value::list).unwrap_or_default();
-        items.iter().take_while(|it| !it.document.is_hopeless()).filter_map(read).collect()
+        items.iter().take_while(|it| !it.document.has_too_many_errors()).filter_map(read).collect()
     }
 
     /// Like [`Self::each`], for things whose own id is enough to find them by.
@@ -164,7 +173,7 @@ impl Drop for Table<'_> {
         crate::schema_tests::note_asked(self.whole.key, &asked);
         let mut missing = self.missing.take();
         for Field { key, key_offset, .. } in
-            self.unasked().take_while(|_| !self.whole.document.is_hopeless())
+            self.unasked().take_while(|_| !self.whole.document.has_too_many_errors())
         {
             error(*key_offset, unknown("key", key, asked.iter().copied()));
             // A misspelt key is one problem, not two.

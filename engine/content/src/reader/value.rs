@@ -2,7 +2,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use zoned_objects::{Name, check_name};
+use zoned_ids::{Name, check_name};
 
 use super::syntax::{Data, Node};
 use super::{Document, Table};
@@ -42,6 +42,11 @@ impl<'a> Value<'a> {
         self.report(Severity::Warning, self.node.offset, message);
     }
 
+    /// Reports a problem whose severity the caller does not decide.
+    pub(crate) fn note(&self, (severity, message): (Severity, String)) {
+        self.report(severity, self.node.offset, message);
+    }
+
     pub(super) fn report(&self, severity: Severity, offset: usize, message: impl Display) {
         let Subject { description, id } = &*self.subject;
         let separator = if description.is_empty() { "" } else { ": " };
@@ -79,9 +84,21 @@ impl<'a> Value<'a> {
     }
 
     pub(crate) fn boolean(&self) -> Option<bool> {
-        match self.node.data {
-            Data::Boolean(boolean) => Some(boolean),
-            _ => self.expected("true or false"),
+        let boolean = match &self.node.data {
+            Data::Boolean(boolean) => Some(*boolean),
+            Data::Text(text) if self.document.is_restated() => truth(text),
+            Data::Number(number) if self.document.is_restated() => truth(&number.to_string()),
+            _ => None,
+        };
+        boolean.or_else(|| self.expected("true or false"))
+    }
+
+    /// An editor's properties are text unless they are given a type, so there text may be a number.
+    fn as_number(&self) -> Option<f64> {
+        match &self.node.data {
+            Data::Number(number) => Some(*number),
+            Data::Text(text) if self.document.is_restated() => text.trim().parse().ok(),
+            _ => None,
         }
     }
 
@@ -101,8 +118,8 @@ impl<'a> Value<'a> {
     }
 
     pub(crate) fn number(&self, range: RangeInclusive<f32>) -> Option<f32> {
-        match self.node.data {
-            Data::Number(number) if range.contains(&(number as f32)) => Some(number as f32),
+        match self.as_number() {
+            Some(number) if range.contains(&(number as f32)) => Some(number as f32),
             _ => self.expected(format!("a number from {} to {}", range.start(), range.end())),
         }
     }
@@ -112,8 +129,8 @@ impl<'a> Value<'a> {
     where
         T: TryFrom<i64> + PartialOrd + Display,
     {
-        let whole = match self.node.data {
-            Data::Number(number) if number.fract() == 0.0 => T::try_from(number as i64).ok(),
+        let whole = match self.as_number() {
+            Some(number) if number.fract() == 0.0 => T::try_from(number as i64).ok(),
             _ => None,
         };
         whole.filter(|whole| range.contains(whole)).or_else(|| {
@@ -182,5 +199,14 @@ impl<'a> Value<'a> {
             Data::Table(fields) => Some(Table::new(self.clone(), fields)),
             _ => self.expected("a table of keys and values"),
         }
+    }
+}
+
+/// What text says, if it is one of the ways in which people type a switch.
+pub(crate) fn truth(text: &str) -> Option<bool> {
+    match &*text.trim().to_lowercase() {
+        "true" | "yes" | "1" => Some(true),
+        "false" | "no" | "0" => Some(false),
+        _ => None,
     }
 }

@@ -5,9 +5,9 @@ use glam::{DVec2, dvec2};
 use serde_json::Value as Json;
 
 use super::Project;
-use crate::import::figure::{Extent, Figure};
+use crate::import::editor_map::{Layer, Thing};
 use crate::import::property::Property;
-use crate::import::sketch::{Layer, Thing};
+use crate::import::shape::{DrawnShape, Extent};
 use crate::reader::Value;
 
 /// A layer of one level. Lengths are in world units.
@@ -37,7 +37,7 @@ impl Project<'_> {
             instance,
             definition,
             layer: Rc::new(layer),
-            origin: instance.pair(["__pxTotalOffsetX", "__pxTotalOffsetY"], 0.0) / self.tile_size,
+            origin: instance.coordinates(["__pxTotalOffsetX", "__pxTotalOffsetY"]) / self.tile_size,
             cell_size: instance.size(["__gridSize"; 2])? / self.tile_size,
         };
         match kind {
@@ -63,7 +63,7 @@ impl Project<'_> {
 
 impl Sheet<'_> {
     fn entity(&self, entity: &Value<'_>) -> Option<Thing> {
-        let size = entity.pair(["width", "height"], 0.0) / self.project.tile_size;
+        let size = entity.coordinates(["width", "height"]) / self.project.tile_size;
         let pivot = self.origin + vector(&entity.need("px")?)? / self.project.tile_size;
         let extent = Extent::new(pivot - vector(&entity.need("__pivot")?)? * size, size);
         let definition = self.project.definition(entity, "defUid");
@@ -80,7 +80,9 @@ impl Sheet<'_> {
             class: entity.label("__identifier").to_owned(),
             tags: entity.items("__tags").iter().filter_map(Value::text).map(Into::into).collect(),
             properties: entity.items("fieldInstances").iter().map(field).collect(),
-            figures: vec![if is_round { Figure::Ellipse } else { Figure::Box }(extent.frame())],
+            shapes: vec![if is_round { DrawnShape::Ellipse } else { DrawnShape::Box }(
+                extent.frame(),
+            )],
             ..Thing::default()
         })
     }
@@ -105,18 +107,18 @@ impl Sheet<'_> {
             Property::Point(point) => Some(*point),
             _ => None,
         }));
-        let figure = match self
+        let shape = match self
             .project
             .definition(field, "defUid")
             .map(|it| it.label("editorDisplayMode"))
         {
             _ if points.len() == 1 => return value,
-            Some("PointPathLoop") => Figure::Polygon(points),
-            Some("PointPath") => Figure::Line(points),
-            Some("PointStar") if points.len() == 2 => Figure::Line(points),
+            Some("PointPathLoop") => DrawnShape::Polygon(points),
+            Some("PointPath") => DrawnShape::Line(points),
+            Some("PointStar") if points.len() == 2 => DrawnShape::Line(points),
             _ => return value,
         };
-        Property::Trail(Box::new(value), figure)
+        Property::Trail(Box::new(value), shape)
     }
 
     /// A value's name is its class, and its group's name its tag.
@@ -125,13 +127,17 @@ impl Sheet<'_> {
         let (numbers, size) = (csv.list()?, self.instance.size(["__cWid", "__cHei"])?);
         if numbers.len() as f64 != size.element_product() {
             let (name, found) = (&self.layer.name, numbers.len());
-            return csv
-                .error(format!("layer {name:?} has {found} cells, not {} by {}", size.x, size.y));
+            let (width, height) = (size.x, size.y);
+            csv.warn(format!(
+                "layer {name:?} has {found} cells, not {width} by {height}; \
+                 its rows are filled in order, as LDtk fills them"
+            ));
         }
         let mut cells = BTreeMap::<_, Vec<_>>::new();
-        for (index, number) in numbers.iter().enumerate() {
+        for (index, number) in numbers.iter().enumerate().take(size.element_product() as usize) {
             let cell = dvec2(index as f64 % size.x, (index as f64 / size.x).floor());
-            cells.entry(number.natural()?).or_default().push(cell * self.cell_size);
+            let value = if number.is_null() { 0 } else { number.natural()? };
+            cells.entry(value).or_default().push(cell * self.cell_size);
         }
         cells.remove(&0);
 
@@ -157,8 +163,10 @@ impl Sheet<'_> {
     fn tiles(&self, key: &str) -> Option<Vec<Thing>> {
         let mut cells = BTreeMap::<_, Vec<_>>::new();
         for tile in self.instance.items(key) {
+            // LDtk saves a rule's tile as null when it has none to draw.
+            let Some(id) = tile.get("t") else { continue };
             let at = vector(&tile.need("px")?)? / self.project.tile_size;
-            cells.entry(tile.need("t")?.natural()?).or_default().push(at);
+            cells.entry(id.natural()?).or_default().push(at);
         }
         let tileset = self.project.definition(self.instance, "__tilesetDefUid");
         let mut tags = BTreeMap::<_, Vec<_>>::new();
@@ -185,7 +193,7 @@ impl Sheet<'_> {
             layer: self.layer.clone(),
             id: value.to_string(),
             properties: [("value".to_owned(), Json::from(value).into())].into(),
-            figures: vec![Figure::Box(drawn.frame())],
+            shapes: vec![DrawnShape::Box(drawn.frame())],
             cells,
             ..Thing::default()
         }

@@ -7,11 +7,11 @@ use std::rc::Rc;
 
 use glam::DVec2;
 
-use super::figure::Extent;
+use super::editor_map::{EditorMap, WorldPosition};
+use super::grid::Grid;
 use super::property::Property;
-use super::sketch::{Site, Sketch};
-use crate::files::Files;
-use crate::reader::{Document, Value};
+use super::shape::Extent;
+use crate::reader::{Document, Files, Value};
 
 /// What a project's levels share.
 struct Project<'a> {
@@ -23,30 +23,32 @@ struct Project<'a> {
     level_files: BTreeSet<String>,
 }
 
-pub(super) fn sketches(files: &Files<'_>, document: &Rc<Document>) -> Option<Vec<Sketch>> {
+pub(super) fn editor_maps(files: &Files<'_>, document: &Rc<Document>) -> Option<Vec<EditorMap>> {
     let root = document.root()?;
     let mut project = Project::read(&root)?;
     // A project has its levels either in worlds or by themselves.
     let worlds =
         Some(root.items("worlds")).filter(|it| !it.is_empty()).unwrap_or(vec![root.clone()]);
 
-    let (mut sketches, mut names) = (Vec::new(), BTreeSet::new());
+    let (mut editor_maps, mut names) = (Vec::new(), BTreeSet::new());
     for (index, world) in worlds.iter().enumerate() {
         for level in world.items("levels") {
-            let Some(mut sketch) = project.level(files, document, &level) else { continue };
-            if !names.insert(sketch.name.clone()) && index > 0 {
-                sketch.name = format!("{}.{}", world.label("identifier"), sketch.name);
+            let Some(mut editor_map) = project.level(files, document, &level) else { continue };
+            if !names.insert(editor_map.name.clone()) && index > 0 {
+                editor_map.name = format!("{}.{}", world.label("identifier"), editor_map.name);
+                editor_map.own_name.clone_from(&editor_map.name);
             }
             // The levels of a linear layout have an order, but no place.
-            sketch.site = matches!(world.label("worldLayout"), "Free" | "GridVania").then(|| {
-                let depth = level.get("worldDepth").and_then(|it| it.decimal()).unwrap_or(0.0);
-                let plane = format!("{} {index} {depth}", document.file());
-                Site { plane, origin: level.pair(["worldX", "worldY"], 0.0) }
-            });
-            sketches.push(sketch);
+            editor_map.position =
+                matches!(world.label("worldLayout"), "Free" | "GridVania").then(|| {
+                    let depth = level.get("worldDepth").and_then(|it| it.decimal()).unwrap_or(0.0);
+                    let plane = format!("{} {index} {depth}", document.file());
+                    WorldPosition { plane, origin: level.coordinates(["worldX", "worldY"]) }
+                });
+            editor_maps.push(editor_map);
         }
     }
-    Some(sketches)
+    Some(editor_maps)
 }
 
 impl<'a> Project<'a> {
@@ -87,7 +89,7 @@ impl<'a> Project<'a> {
         files: &Files<'_>,
         project: &Rc<Document>,
         listed: &Value<'_>,
-    ) -> Option<Sketch> {
+    ) -> Option<EditorMap> {
         let name = listed.need("identifier")?.text()?.trim().to_owned();
         let external =
             listed.get("externalRelPath").filter(|_| listed.get("layerInstances").is_none());
@@ -112,14 +114,16 @@ impl<'a> Project<'a> {
                 .is_some_and(|it| Property::from(it).is_set())
         };
         let fields = level.items("fieldInstances").into_iter().filter(is_set);
-        Some(Sketch {
+        Some(EditorMap {
             document: document.clone(),
             offset: level.offset(),
+            source: project.file().into(),
+            own_name: name.clone(),
             name,
             iid: Some(listed.label("iid").to_owned()),
             bounds: Extent::new(DVec2::ZERO, level.size(["pxWid", "pxHei"])? / self.tile_size),
-            tile_size: Some(DVec2::splat(self.tile_size)),
-            site: None,
+            grid: Grid::orthogonal(DVec2::splat(self.tile_size)),
+            position: None,
             things,
             own_properties: fields.map(|it| it.label("__identifier").to_owned()).collect(),
             index: Default::default(),

@@ -171,3 +171,17 @@ fn the_fields_of_a_whole_level_get_a_warning() {
     let problems = problems(&check("", &project(json!([map]))));
     assert!(matches!(&problems[..], [it] if it.ends_with("are not read: music")), "{problems:?}");
 }
+
+#[test]
+fn a_grid_of_the_wrong_length_is_filled_in_order_and_a_null_tile_is_none() {
+    let grass = json!({"__identifier": "Grass", "__type": "AutoLayer", "__gridSize": 16,
+        "autoLayerTiles": [{"px": [0, 0], "t": null}]});
+    for (cells, area) in [(json!([1, 1, 0]), 2.0), (json!([1, 1, 0, 1, 1, 1]), 3.0)] {
+        let grid = json!({"__identifier": "Collisions", "__type": "IntGrid", "__gridSize": 16,
+            "__cWid": 2, "__cHei": 2, "intGridCsv": cells});
+        let report = check("", &project(json!([level("map", [0, 0], vec![grass.clone(), grid])])));
+        let warning = r#"warning: layer "Collisions" has"#;
+        assert!(problems(&report).concat().contains(warning), "{:?}", problems(&report));
+        assert_eq!(wall_area(&report.maps[0]), area);
+    }
+}

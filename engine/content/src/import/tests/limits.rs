@@ -7,8 +7,6 @@ use serde_json::json;
 
 use super::*;
 
-const TILESET: &str = r#"<tileset firstgid="1" tilewidth="16" tileheight="16"/>"#;
-
 #[test]
 fn files_that_include_themselves_are_refused() {
     let map = tmx(r#"<tileset firstgid="1" source="set.tsx"/>"#);

@@ -1,8 +1,15 @@
+mod collision;
+mod folders;
+mod grids;
+mod hand_made;
 mod ldtk;
+mod levels;
 mod limits;
 mod rules;
+mod scaffold;
 mod spawners;
 mod tiled;
+mod warps;
 
 use glam::Vec2;
 
@@ -16,6 +23,8 @@ const CATALOG: &str = r#"{"definitions": [
     {"id": "lever", "rule": "flag", "event_ids": ["pulled"]},
      {"id": "lift", "rule": "clock_epoch"}]}"#;
 
+const TILESET: &str = r#"<tileset firstgid="1" tilewidth="16" tileheight="16"/>"#;
+
 /// A map of 10 by 10 tiles of 16 pixels. Its last line is a spawn in the last corner.
 fn tmx(body: &str) -> String {
     format!(
@@ -23,6 +32,41 @@ fn tmx(body: &str) -> String {
 {body}
 <objectgroup><object id="99" type="spawn" x="152" y="152"/></objectgroup></map>"#
     )
+}
+
+/// A layer whose first row holds `gids`.
+fn row(name: &str, gids: &str) -> String {
+    let width = gids.split(',').count();
+    format!(
+        r#"<layer name="{name}" width="{width}" height="1"><data encoding="csv">{gids}</data></layer>"#
+    )
+}
+
+/// An object on a layer of its own, with text properties written as `name=value`.
+fn thing(attributes: &str, properties: &str) -> String {
+    let property = |(name, value)| format!(r#"<property name="{name}" value="{value}"/>"#);
+    let pairs = properties.split_whitespace().filter_map(|it| it.split_once('='));
+    let properties: String = pairs.map(property).collect();
+    format!(
+        "<objectgroup><object {attributes}><properties>{properties}</properties></object></objectgroup>"
+    )
+}
+
+/// A temporary folder with `files`.
+fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let root = tempfile::tempdir().unwrap();
+    for (path, text) in files {
+        let path = root.path().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    root
+}
+
+fn ids(maps: &[Map]) -> Vec<&str> {
+    let mut ids: Vec<_> = maps.iter().map(|it| &*it.id).collect();
+    ids.sort_unstable();
+    ids
 }
 
 /// A world of `files`, with `settings` added to its `world.toml`.

@@ -7,7 +7,9 @@ use crate::Routine;
 const PROFILES: &str = "contact.profiles = { guard.radius = 0.4, Mob.radius = 0.4 }\n";
 
 fn patrol(points: &[[f32; 2]]) -> Routine {
-    Routine::Patrol(points.iter().map(|it| Vec2::from(*it)).collect())
+    Routine::Patrol(
+        points.iter().map(|it| zoned_terrain::Waypoint::AnyFloor(Vec2::from(*it))).collect(),
+    )
 }
 
 fn spawner(settings: &str, objects: &str) -> crate::Spawner {
@@ -108,4 +110,35 @@ fn ldtk_points_are_patrolled_as_the_editor_joins_them() {
         let maps = sound(world(&settings, &[("game.ldtk", &project.to_string())]));
         assert_eq!(maps[0].spawners[0].routine, routine, "{mode}");
     }
+}
+
+#[test]
+fn a_spawners_area_may_hold_walls() {
+    let wall = |area| format!(r#"<objectgroup name="collision"><object {area}/></objectgroup>"#);
+    for (walls, area, expected) in [
+        // A pillar in the middle, and then a wall over all of the circle within a long area.
+        (r#"x="32" y="32" width="16" height="16""#, r#"width="80" height="80""#, ([2.5, 1.5], 1.5)),
+        (r#"width="112" height="32""#, r#"width="144" height="32""#, ([7.5, 1.0], 1.0)),
+        // A point in the map's corner stands for the whole map.
+        (r#"width="16" height="16""#, "", ([5.0, 5.0], 5.0)),
+    ] {
+        let area = thing(&format!(r#"id="1" name="guard" type="spawner" {area}"#), "count=3");
+        let it = import(PROFILES, &(wall(walls) + &area)).spawners.remove(0);
+        assert_eq!((([it.at.x, it.at.z], it.radius), it.count), (expected, 3));
+    }
+    let buried = thing(r#"id="1" name="guard" type="spawner" width="32" height="32""#, "");
+    let map = tmx(&(wall(r#"width="32" height="32""#) + &buried));
+    assert_one_problem(&world(PROFILES, &[("map.tmx", &map)]), "its area has no room either");
+}
+
+#[test]
+fn the_class_spawn_is_not_where_players_start_if_it_is_for_monsters() {
+    let bats = thing(r#"id="1" name="Bats" type="spawn""#, "monster_id=12 max_beings=4");
+    let report = world("", &[("map.tmx", &tmx(&bats))]);
+    assert_one_problem(&report, r#"add { class = "spawn", as = "spawner" } to import.rules"#);
+    assert_eq!(report.into_world().unwrap().maps["map"].spawn.x, 9.5);
+
+    let start = thing(r#"id="2" type="player_start" x="32" y="32""#, "");
+    let map = tmx(&(thing(r#"id="1" type="spawn""#, "") + &start));
+    assert_eq!(world("", &[("map.tmx", &map)]).into_world().unwrap().maps["map"].spawn.x, 2.0);
 }

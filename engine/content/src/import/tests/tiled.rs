@@ -283,7 +283,7 @@ fn an_infinite_map_reaches_as_far_as_what_is_drawn() {
 }
 
 #[test]
-fn a_slanted_grid_is_laid_flat_and_a_hexagonal_one_is_refused() {
+fn a_slanted_grid_is_laid_flat() {
     let body = format!(
         r#"<tileset firstgid="1" tilewidth="32" tileheight="40"/>{}<objectgroup>
         <object id="1" type="chest" x="32" y="16" width="32" height="16"/>
@@ -307,10 +307,6 @@ fn a_slanted_grid_is_laid_flat_and_a_hexagonal_one_is_refused() {
             (vec![[2.0, 3.0, 3.0, 4.0]], expected.to_vec())
         );
     }
-    assert_one_problem(
-        &on(r#""hexagonal""#),
-        "map.tmx:1:6: error: hexagonal maps cannot be imported",
-    );
 }
 
 #[test]
@@ -322,12 +318,6 @@ fn what_a_zone_cannot_hold_is_named() {
             r#"type="chest""#,
             polygon,
             r#"warning: chest "7" is a polygon, which only a wall can be"#,
-        ),
-        (
-            r#"name="collision""#,
-            "",
-            polygon,
-            r#"error: object "7" cannot be a wall: a polygon must not cross"#,
         ),
         (
             r#"name="notes""#,

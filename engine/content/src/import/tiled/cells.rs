@@ -1,7 +1,7 @@
 //! A tile layer's data, in each of its encodings.
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::io::{self, Read};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
@@ -11,6 +11,25 @@ use ruzstd::decoding::StreamingDecoder;
 
 use super::Importer;
 use crate::reader::Value;
+
+/// Why a layer's data cannot be read, in words that follow the layer's name.
+#[derive(Debug, thiserror::Error)]
+enum DataError {
+    #[error("has the unknown encoding {0:?}")]
+    UnknownEncoding(String),
+    #[error("has the unknown compression {0:?}")]
+    UnknownCompression(String),
+    #[error("is not base64: {0}")]
+    NotBase64(#[from] base64::DecodeError),
+    #[error("has broken {compression} data: {source}")]
+    Corrupt { compression: String, source: io::Error },
+    #[error("has {0:?} among its tile ids")]
+    NotATileId(String),
+    #[error("has {found} tiles, not {width} by {height}")]
+    WrongCount { found: usize, width: usize, height: usize },
+    #[error("has more than its {0} tiles")]
+    TooLong(usize),
+}
 
 /// The cells of `layer` that hold each global tile id, row by row.
 pub(super) fn read(
@@ -31,19 +50,19 @@ pub(super) fn read(
         let gids = match (data.as_text(), layer.label("encoding")) {
             (Some(text), "base64") => unpack(text, layer.label("compression"), count),
             (Some(text), "csv" | "") => text.trim().split_terminator(',').map(gid).collect(),
-            (Some(_), other) => Err(format!("has the unknown encoding {other:?}")),
+            (Some(_), other) => Err(DataError::UnknownEncoding(other.into())),
             (None, _) => Ok(data.list()?.iter().map(Value::natural).collect::<Option<_>>()?),
         };
         let gids = gids.and_then(|gids: Vec<_>| match gids.len() {
             found if found == count => Ok(gids),
-            found => Err(format!("has {found} tiles, not {width} by {height}")),
+            found => Err(DataError::WrongCount { found, width, height }),
         });
         let name = layer.label("name");
         let gids = gids.map_or_else(|fault| data.error(format!("layer {name:?} {fault}")), Some)?;
 
         let filled = gids.into_iter().enumerate().filter(|(_, gid)| *gid != 0);
         importer.spend(filled.clone().count() * size_of::<DVec2>(), chunk)?;
-        let origin = chunk.pair(["x", "y"], 0.0);
+        let origin = chunk.coordinates(["x", "y"]);
         for (index, gid) in filled {
             let cell = dvec2((index % width) as f64, (index / width) as f64);
             cells.entry(gid).or_default().push(origin + cell);
@@ -52,30 +71,31 @@ pub(super) fn read(
     Some(cells)
 }
 
-fn gid(text: &str) -> Result<u32, String> {
+fn gid(text: &str) -> Result<u32, DataError> {
     let text = text.trim();
     let shown = &text[..text.floor_char_boundary(16)];
     let digits = text.strip_suffix(".0").unwrap_or(text);
-    digits.parse().map_err(|_| format!("has {shown:?} among its tile ids"))
+    digits.parse().map_err(|_| DataError::NotATileId(shown.into()))
 }
 
 /// Inflates no more than `count` tiles, whatever the data would grow to.
-fn unpack(text: &str, compression: &str, count: usize) -> Result<Vec<u32>, String> {
+fn unpack(text: &str, compression: &str, count: usize) -> Result<Vec<u32>, DataError> {
     let digits: Vec<_> = text.bytes().filter(|it| !it.is_ascii_whitespace()).collect();
-    let packed = (STANDARD_PAD_INDIFFERENT.decode(digits))
-        .map_err(|error| format!("is not base64: {error}"))?;
-    let broken = |error: &dyn std::error::Error| format!("has broken {compression} data: {error}");
+    let packed = STANDARD_PAD_INDIFFERENT.decode(digits)?;
+    let broken = |source| DataError::Corrupt { compression: compression.into(), source };
     let reader: Box<dyn Read> = match compression {
         "" => Box::new(&packed[..]),
         "zlib" => Box::new(ZlibDecoder::new(&packed[..])),
         "gzip" => Box::new(GzDecoder::new(&packed[..])),
-        "zstd" => Box::new(StreamingDecoder::new(&packed[..]).map_err(|it| broken(&it))?),
-        other => return Err(format!("has the unknown compression {other:?}")),
+        "zstd" => {
+            Box::new(StreamingDecoder::new(&packed[..]).map_err(io::Error::other).map_err(broken)?)
+        }
+        other => return Err(DataError::UnknownCompression(other.into())),
     };
     let mut bytes = Vec::new();
-    reader.take(4 * count as u64 + 1).read_to_end(&mut bytes).map_err(|it| broken(&it))?;
+    reader.take(4 * count as u64 + 1).read_to_end(&mut bytes).map_err(broken)?;
     if bytes.len() > 4 * count {
-        return Err(format!("has more than its {count} tiles"));
+        return Err(DataError::TooLong(count));
     }
     Ok(bytes.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)).collect())
 }

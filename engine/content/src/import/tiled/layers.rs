@@ -2,13 +2,13 @@ use std::rc::Rc;
 
 use glam::{DAffine2, DVec2, dvec2};
 
-use super::grid::Grid;
 use super::object::Object;
 use super::tileset::Tilesets;
 use super::{Importer, cells};
-use crate::import::figure::Extent;
+use crate::import::editor_map::{Layer, Thing};
+use crate::import::grid::{Grid, Orientation};
 use crate::import::property::{overlay, weight};
-use crate::import::sketch::{Layer, Thing};
+use crate::import::shape::{DrawnShape, Extent};
 use crate::reader::Value;
 
 const MAX_GROUP_DEPTH: usize = 32;
@@ -47,7 +47,7 @@ impl Canvas<'_> {
                 group: group.cloned(),
             });
             self.importer.spend(weight(&layer.properties), &value)?;
-            let offset = offset + value.pair(["offsetx", "offsety"], 0.0);
+            let offset = offset + value.coordinates(["offsetx", "offsety"]);
             let to_world = self.grid.to_world(offset);
             match value.label("type") {
                 "group" => self.draw_layers(&value, Some(&layer), offset)?,
@@ -89,7 +89,12 @@ impl Canvas<'_> {
             let size =
                 if stamp.tileset.fits_grid { self.grid.tile_size } else { stamp.tile().size };
             let target = Extent::new(self.grid.foot() - dvec2(0.0, size.y), size);
-            let thing = stamp.thing(target, self.grid).transformed(to_world);
+            let mut thing = stamp.thing(target, self.grid);
+            if let Orientation::Staggered(stagger) = self.grid.orientation {
+                thing.shapes = vec![DrawnShape::Polygon(stagger.outline())];
+            }
+            let thing = thing.transformed(to_world);
+            let cells = cells.into_iter().map(|it| self.grid.place_of(it)).collect();
             let properties = overlay(self.importer.defaults_of(&thing.class), thing.properties);
             let thing =
                 Thing { offset: layer.offset, layer: layer.clone(), properties, cells, ..thing };

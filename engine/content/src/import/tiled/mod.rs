@@ -1,7 +1,6 @@
 //! Tiled's maps, with their tilesets and templates, in XML or JSON.
 
 mod cells;
-mod grid;
 mod layers;
 mod object;
 mod properties;
@@ -15,16 +14,15 @@ use std::rc::Rc;
 
 use glam::DVec2;
 
-use self::grid::{Grid, Orientation};
 use self::layers::Canvas;
 use self::object::Object;
 use self::properties::Types;
 use self::tileset::{Tileset, Tilesets};
 use super::Format;
-use super::figure::Extent;
-use super::sketch::{Sketch, Thing};
-use crate::files::Files;
-use crate::reader::{Document, Value};
+use super::editor_map::{EditorMap, Thing};
+use super::grid::Grid;
+use super::shape::Extent;
+use crate::reader::{Document, Files, Value, stem};
 
 /// How large a map may grow as its tiles are unpacked and its templates filled in.
 const MAX_UNPACKED_BYTES: usize = 256 << 20;
@@ -58,7 +56,7 @@ impl<'a> Importer<'a> {
         }
     }
 
-    pub(super) fn sketch(&self, document: &Rc<Document>) -> Option<Sketch> {
+    pub(super) fn editor_map(&self, document: &Rc<Document>) -> Option<EditorMap> {
         self.unpacked_bytes.set(0);
         let map = document.root()?;
         if Format::of(document) != Format::TiledMap || !matches!(map.label("type"), "map" | "") {
@@ -68,22 +66,26 @@ impl<'a> Importer<'a> {
         let tilesets = Tilesets::read(self, &map.items("tilesets"));
         let mut canvas = Canvas { importer: self, grid, tilesets, things: Vec::new() };
         canvas.draw_layers(&map, None, DVec2::ZERO)?;
+        canvas.tilesets.report_unused(&map);
 
         number_objects(&mut canvas.things, &map);
 
         let bounds = match extent_of(&canvas.things) {
             Some(drawn) if map.flag("infinite") => drawn,
-            _ => Extent::new(DVec2::ZERO, map.size(["width", "height"])?),
+            _ => grid.bounds(map.size(["width", "height"])?),
         };
         let own_properties = self.properties(&map).into_iter().filter(|(_, it)| it.is_set());
-        Some(Sketch {
+        let name = stem(Path::new(document.file())).trim().to_owned();
+        Some(EditorMap {
             document: document.clone(),
             offset: map.offset(),
-            name: Path::new(document.file()).file_stem()?.to_string_lossy().trim().to_owned(),
+            source: document.file().into(),
+            own_name: name.clone(),
+            name,
             iid: None,
             bounds,
-            tile_size: (grid.orientation == Orientation::Orthogonal).then_some(grid.tile_size),
-            site: None,
+            grid,
+            position: None,
             things: canvas.things,
             own_properties: own_properties.map(|(name, _)| name).collect(),
             index: Default::default(),

@@ -2,12 +2,12 @@ use std::rc::Rc;
 
 use glam::{DAffine2, DVec2, dvec2};
 
-use super::grid::{Grid, Orientation};
 use super::tileset::{Stamp, Tilesets};
 use super::{Importer, class_of};
-use crate::import::figure::{Extent, Figure};
+use crate::import::editor_map::Thing;
+use crate::import::grid::{Grid, Orientation};
 use crate::import::property::{Properties, overlay};
-use crate::import::sketch::Thing;
+use crate::import::shape::{DrawnShape, Extent};
 use crate::reader::Value;
 
 /// All of an object that a template can give it.
@@ -30,7 +30,7 @@ enum Outline {
     Rectangle,
     Ellipse,
     Capsule,
-    Fixed(Figure),
+    Fixed(DrawnShape),
 }
 
 impl Object {
@@ -51,17 +51,21 @@ impl Object {
                 own.clone_into(field);
             }
         }
-        let size = value.pair(["width", "height"], 0.0);
+        let outline = Outline::read(value);
+        let size = match outline {
+            Some(Outline::Fixed(_)) => value.pair(["width", "height"], 0.0),
+            _ => value.coordinates(["width", "height"]),
+        };
         if size.min_element() > 0.0 || value.get("template").is_none() {
             object.size = size;
         }
-        if let Some(rotation) = value.get("rotation") {
+        if let Some(rotation) = value.written("rotation") {
             object.rotation = rotation.decimal()?;
         }
         if let Some(gid) = value.get("gid") {
             object.stamp = tilesets.stamp(gid.natural()?, &gid);
         }
-        object.outline = Outline::read(value).unwrap_or(object.outline);
+        object.outline = outline.unwrap_or(object.outline);
         object.properties = overlay(object.properties, importer.properties(value));
         Some(object)
     }
@@ -84,7 +88,7 @@ impl Object {
     ) -> Option<Thing> {
         let placed = DAffine2::from_angle_translation(
             self.rotation.to_radians(),
-            grid.pixels * value.pair(["x", "y"], 0.0),
+            grid.pixels * value.coordinates(["x", "y"]),
         );
         let mut thing = match &self.stamp {
             Some(stamp) => {
@@ -95,7 +99,7 @@ impl Object {
                 let target = Extent::new(-stamp.tileset.alignment.unwrap_or(usual) * size, size);
                 stamp.thing(target, grid).transformed(placed)
             }
-            None => Thing { figures: self.outline.figures(self.size), ..Thing::default() }
+            None => Thing { shapes: self.outline.shapes(self.size), ..Thing::default() }
                 .transformed(placed * DAffine2::from_mat2(grid.pixels)),
         };
         if !self.class.is_empty() {
@@ -118,31 +122,32 @@ impl Outline {
     fn read(object: &Value<'_>) -> Option<Self> {
         let points = |key| {
             let points = object.get(key)?.list()?;
-            let points: Vec<_> = points.iter().map(|it| it.pair(["x", "y"], 0.0)).collect();
+            let points: Vec<_> = points.iter().map(|it| it.coordinates(["x", "y"])).collect();
             if points.is_empty() {
-                object.error(format!("the {key} has no points"))
-            } else {
-                Some(points)
+                object.warn(format!("the {key} has no points"));
             }
+            Some(points).filter(|it| !it.is_empty())
         };
         let flagged = [
             ("ellipse", Self::Ellipse),
             ("capsule", Self::Capsule),
-            ("point", Self::Fixed(Figure::Point(DVec2::ZERO))),
+            ("point", Self::Fixed(DrawnShape::Point(DVec2::ZERO))),
         ];
-        (points("polygon").map(Figure::Polygon).or_else(|| points("polyline").map(Figure::Line)))
-            .map(Self::Fixed)
-            .or_else(|| flagged.into_iter().find(|(key, _)| object.flag(key)).map(|(_, it)| it))
+        (points("polygon")
+            .map(DrawnShape::Polygon)
+            .or_else(|| points("polyline").map(DrawnShape::Line)))
+        .map(Self::Fixed)
+        .or_else(|| flagged.into_iter().find(|(key, _)| object.flag(key)).map(|(_, it)| it))
     }
 
-    fn figures(self, size: DVec2) -> Vec<Figure> {
+    fn shapes(self, size: DVec2) -> Vec<DrawnShape> {
         let extent = Extent::new(size.min(DVec2::ZERO), size.abs());
         match self {
-            Self::Fixed(figure) => vec![figure],
-            _ if size == DVec2::ZERO => vec![Figure::Point(DVec2::ZERO)],
-            Self::Rectangle => vec![Figure::Box(extent.frame())],
-            Self::Ellipse => vec![Figure::Ellipse(extent.frame())],
-            Self::Capsule => Figure::capsule(extent),
+            Self::Fixed(shape) => vec![shape],
+            _ if size == DVec2::ZERO => vec![DrawnShape::Point(DVec2::ZERO)],
+            Self::Rectangle => vec![DrawnShape::Box(extent.frame())],
+            Self::Ellipse => vec![DrawnShape::Ellipse(extent.frame())],
+            Self::Capsule => DrawnShape::capsule(extent),
         }
     }
 }

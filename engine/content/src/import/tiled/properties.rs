@@ -75,7 +75,22 @@ impl Importer<'_> {
 
     /// The properties that `owner` itself has.
     pub(super) fn properties(&self, owner: &Value<'_>) -> Properties {
-        owner.get("properties").map(|it| self.members(&it, "")).unwrap_or_default()
+        let read = |it| self.properties_in(&it, owner.get("propertytypes"));
+        owner.get("properties").map(read).unwrap_or_default()
+    }
+
+    /// Before Tiled 1.2, JSON had properties in one table and their `types` in another.
+    pub(super) fn properties_in(&self, listed: &Value<'_>, types: Option<Value<'_>>) -> Properties {
+        let Some(types) = types.filter(|_| listed.is_table()) else {
+            return self.members(listed, "");
+        };
+        let property = |(name, value): (&str, Value<'_>)| {
+            let kind = Type { base: types.label(name).to_owned(), custom: String::new() };
+            let property =
+                if value.is_null() { Property::UNSET } else { self.typed(&value, &kind)? };
+            Some((name.to_owned(), property))
+        };
+        listed.entries().unwrap_or_default().into_iter().filter_map(property).collect()
     }
 
     /// A list of typed properties, or the plain table that JSON has for the members of `class`.
