@@ -5,82 +5,62 @@
 //!
 //! [`Zone::step`] does no I/O and reads no clock. What must be durable leaves it as a [`Commit`],
 //! and takes effect only when the answer comes back as an [`Input::Settled`].
+//!
+//! Each part owns its state, and uses only the parts above it in this table.
+//!
+//! | Part | Holds |
+//! |---|---|
+//! | `ids`, `error`, `io` | Plain data: ids, errors, inputs and outputs |
+//! | `level` | What never changes: geometry, placements, documents |
+//! | `records` | The zone's copy of the stored records, by owner |
+//! | `sim` | Bodies, movement, pawns, navigation, spawners, timers, tags, world states |
+//! | `players` | Joining, leaving, sessions and characters |
+//! | `durable` | Every durable request, from arrival to answer |
+//! | `replication` | What each player is told |
+//! | `topics` | The topics that the game listens to, and what it publishes |
+//! | `save` | Checkpoints, snapshots, recordings |
+//! | `api` | [`Game`], the [`Scene`] facade, and the phases that call the game's hooks |
+//! | `zone`, `replay`, `testing` | The step as a list of phases, and what drives it without a node |
 
-mod avatar;
-mod bodies;
-mod calls;
-mod causes;
-mod checkpoint;
-mod commit;
-mod condition;
-mod declarations;
-mod draft;
-mod entity;
-mod fact;
-mod game;
-mod gates;
-mod grant;
-mod ground;
-mod input;
+mod api;
+mod durable;
+mod error;
+mod ids;
+mod io;
 mod level;
-mod movement;
-mod mover;
-mod navigation;
-mod orders;
-mod output;
-mod phase;
-mod placement;
-mod profiles;
-mod projections;
-mod queries;
-mod random;
-pub mod recording;
+mod players;
 mod records;
+mod replay;
 mod replication;
-mod reports;
-mod requests;
-mod saved;
-mod scene;
-mod scene_error;
-mod seating;
-mod snapshot;
-mod spawners;
-mod start;
-mod tags;
-mod task;
+mod save;
+mod sim;
 mod testing;
-mod timers;
-mod transaction;
-mod travel;
-mod triggers;
-mod world_states;
+mod topics;
 mod zone;
 
-pub use avatar::{Avatar, PlayerId};
-pub use calls::CallId;
-pub use checkpoint::{Checkpoint, SavedPlayer, SavedState};
-pub use commit::{Actor, Commit, CommitId, FeedEntry, RequestId, Settlement};
-pub use condition::Condition;
-pub use declarations::Declarations;
-pub use entity::{Entity, Pawn, PawnId};
-pub use fact::{Fact, Key, Party, RecordKey, Topic, Value, Watch};
-pub use game::{Game, ObjectChange};
-pub use grant::Grant;
-pub use input::{Action, Arrival, CharacterFence, Input, Intent, SessionId};
-pub use level::Levels;
-pub use orders::{Adjustment, AdminCall, ObjectOrder, Order, PlayerOrder, Ticket};
-pub use output::{Dismissal, Done, Event, GameMessage, Message, Outcome, Outputs};
-pub use phase::StepPhase;
-pub use placement::{ObjectId, Placement};
-pub use queries::{Found, Hit, Query};
-pub use saved::Saved;
-pub use scene::Scene;
-pub use scene_error::SceneError;
-pub use snapshot::Snapshot;
-pub use start::Start;
-pub use testing::TestZone;
-pub use travel::{Destination, Holder};
+pub use api::{Game, ObjectChange, Scene, schema_of};
+pub use durable::{Condition, Grant, Transaction};
+pub use error::{SceneError, StartError};
+pub use ids::{CallId, CommitId, Entity, ObjectId, PawnId, PlayerId, SessionId};
+pub use io::{
+    Account, Action, Actor, Adjustment, AdminChange, AdminRequest, Announcement, Answer, Arrival,
+    Checkpoint, Commit, Container, Destination, Dismissal, Done, Event, Fact, FeedEntry,
+    GameMessage, GameRecord, GameRecordKey, Input, Intent, Interaction, ItemNews, JournalId, Key,
+    Membership, Message, ObjectEdit, Outcome, Outputs, PaidRounds, Party, PartyCall, PlayerEdit,
+    RecordKey, RequestId, RoundScope, Ruling, RunningEntry, Saved, SavedPlayer, SavedState,
+    ServiceAnswer, ServiceCall, ServiceCallId, ServiceError, Settlement, SnapshotError, StepPhase,
+    StoredCharacter, Ticket, TopicCall, TopicMessage, Value, Watch, WatchKey, ZoneCall,
+};
+pub use level::{Levels, Placement};
+pub use players::Avatar;
+pub use replay::{Replay, ReplayError, Verdict};
+pub use replication::Declarations;
+pub use save::recording::recording_header;
+pub use save::{Snapshot, Start};
+pub use sim::{Found, Hit, Pawn, Query};
+pub use testing::{Claimed, TestStore, TestZone};
 pub use zone::Zone;
+pub use zoned_ids::{Fence, Holder, PartyChange};
 pub use zoned_replication::Stats as ReplicationStats;
 pub use zoned_wire::Document;
 

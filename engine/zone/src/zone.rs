@@ -1,31 +1,15 @@
-use std::collections::BTreeMap;
+use zoned_replication::Stats;
 
-use zoned_objects::Refusal;
-
-use crate::avatar::Passage;
-use crate::checkpoint::Checkpoints;
-use crate::movement::Movement;
-use crate::navigation::Navigation;
-use crate::requests::Requests;
-use crate::snapshot::Extent;
-use crate::task::{Asker, Request, Task};
-use crate::triggers::Triggers;
-use crate::{
-    Action, CallId, Checkpoint, Game, Input, Intent, Levels, Message, Outputs, PlayerId,
-    ReplicationStats, Scene, SessionId, Start, StepPhase, Topic, gates, recording,
-};
+use crate::api::{Game, Scene, phases};
+use crate::error::StartError;
+use crate::io::{Checkpoint, Input, Key, Outputs, RunningEntry, Settlement, StepPhase};
+use crate::level::Levels;
+use crate::save::{Start, recording};
 
 /// A running town or instance.
 pub struct Zone {
-    pub(crate) scene: Scene,
-    pub(crate) game: Box<dyn Game>,
-    pub(crate) requests: Requests,
-    /// Those who have left but for the game's calls up to this one.
-    pub(crate) leavers: BTreeMap<PlayerId, CallId>,
-    pub(crate) navigation: Navigation,
-    movement: Movement,
-    triggers: Triggers,
-    pub(crate) checkpoints: Checkpoints,
+    scene: Scene,
+    game: Box<dyn Game>,
     is_frozen: bool,
 }
 
@@ -34,37 +18,12 @@ impl Zone {
     ///
     /// # Errors
     /// The world has no map for its name, or the game's declarations break a limit.
-    pub fn start(levels: &Levels, start: Start, game: Box<dyn Game>) -> Result<Self, String> {
-        let Start { name, stored_as, seed, now_ms, records, snapshot, arrivals } = start;
-        let snapshot = snapshot.if_of(stored_as.as_ref());
-        let mut scene = Scene::new(levels.world.clone(), levels.of(&name)?, name, game.as_ref())?;
-        (scene.now_ms, scene.rng) = (now_ms, fastrand::Rng::with_seed(seed));
-        scene.stored_as = stored_as;
-        for (key, record) in records {
-            scene.learn_world_state(&key, &record);
-            scene.records.learn(&key, record);
-        }
-        let (requests, navigation, movement, triggers, checkpoints) = Default::default();
-        let mut zone = Self {
-            scene,
-            game,
-            requests,
-            navigation,
-            movement,
-            triggers,
-            checkpoints,
-            leavers: BTreeMap::new(),
-            is_frozen: false,
-        };
-        let players: Vec<_> = arrivals.into_iter().filter_map(|it| zone.seat(it)).collect();
-        zone.scene.restore(&snapshot, zone.game.as_mut());
-        if !players.is_empty() {
-            // Otherwise a portal that is reached in the first step would count as arrived on.
-            zone.scene.realise();
-            zone.triggers.run(&mut zone.scene);
-        }
-        players.into_iter().for_each(|id| zone.game.joined(&mut zone.scene, id));
-        Ok(zone)
+    pub fn start(
+        levels: &Levels,
+        start: Start,
+        mut game: Box<dyn Game>,
+    ) -> Result<Self, StartError> {
+        Ok(Self { scene: phases::start(levels, start, game.as_mut())?, game, is_frozen: false })
     }
 
     /// Takes one tick at `now_ms`. Equal inputs at equal times give equal outputs.
@@ -85,42 +44,77 @@ impl Zone {
         out: &mut Outputs,
         ended: &mut dyn FnMut(StepPhase),
     ) {
-        self.scene.tick += 1;
-        self.scene.now_ms = self.scene.now_ms.max(now_ms);
-        self.scene.replication.replicator.begin(self.scene.tick);
-        for input in inputs {
-            self.take(input, out);
-        }
+        let (scene, game) = (&mut self.scene, self.game.as_mut());
+        phases::begin_tick(scene, now_ms);
+        phases::apply_inputs(scene, game, inputs);
         ended(StepPhase::Inputs);
-
-        let Self { scene, game, requests, navigation, movement, triggers, .. } = self;
-        scene.realise();
-        scene.swap_parties();
-        scene.records.respawn(scene.now_ms);
-        requests.run(scene, game.as_mut(), out);
+        phases::decide_requests(scene, game, out);
         ended(StepPhase::Requests);
         if !self.is_frozen {
-            scene.run_spawners(game.as_mut());
-            scene.run_timers(game.as_mut());
+            phases::run_spawners(scene, game);
+            phases::ring_timers(scene, game);
             game.tick(scene);
-            navigation.run(scene, game.as_mut());
+            phases::navigate(scene, game);
             ended(StepPhase::Game);
-            movement.run(scene, game.as_mut());
+            phases::move_bodies(scene, game);
+            phases::catch_fallen(scene, game);
             ended(StepPhase::Movement);
-            triggers.run(scene);
+            phases::find_touches(scene);
+            phases::evict_outsiders(scene);
             ended(StepPhase::Triggers);
         }
-        for too_slow in scene.replicate(out) {
-            self.leave(too_slow);
-        }
-        self.see_off();
+        phases::send_frames(scene, game, out);
         ended(StepPhase::Replication);
+        out.checkpoint = phases::checkpoint(scene, game);
+    }
 
-        let Self { scene, game, requests, checkpoints, .. } = self;
-        out.messages.append(&mut scene.after_frames);
-        out.watches.append(&mut scene.records.watches);
-        out.party_calls.append(&mut scene.party_calls);
-        out.checkpoint = checkpoints.run(scene, game.as_ref(), requests);
+    /// Takes `inputs` between two ticks, and decides the requests that can be decided, so that their
+    /// commits leave at once. Nothing moves. Only clients that take patches may be answered, and
+    /// all else waits for the next step, which must follow.
+    pub fn decide(
+        &mut self,
+        now_ms: u64,
+        inputs: impl IntoIterator<Item = Input>,
+        out: &mut Outputs,
+    ) {
+        let (scene, game) = (&mut self.scene, self.game.as_mut());
+        phases::advance_clock(scene, now_ms);
+        phases::apply_inputs(scene, game, inputs);
+        phases::decide_requests(scene, game, out);
+        phases::remove_departed(scene, game, out);
+        phases::reply_early(scene, out);
+    }
+
+    /// Whether a call of [`Zone::decide`] could let a request go ahead or answer one, once it has
+    /// taken `input`.
+    pub fn is_urgent(&self, input: &Input) -> bool {
+        match input {
+            Input::Request { .. }
+            | Input::Admin(..)
+            | Input::ServiceAnswered(..)
+            | Input::ZoneAnswered(..)
+            | Input::GameRecord(..)
+            | Input::Character(..) => true,
+            // A player may act on a payment as soon as their backend has told them of it.
+            Input::Learned { facts, .. } => {
+                facts.iter().any(|it| matches!(it.key, Key::Payment(_)))
+            }
+            Input::Settled(id, Settlement::Applied) => {
+                let (requests, players) = (self.scene.requests(), self.scene.context().players);
+                let mut askers = requests.clients_of(*id).filter_map(|it| players.of_session(it));
+                requests.has_waiting()
+                    || askers.any(|it| self.scene.replication().takes_patches(it))
+            }
+            Input::PartyChanged(_) => self.scene.requests().has_waiting(),
+            Input::Settled(..) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether the last call has left requests that have yet to have their first turn, such as
+    /// touches and the calls of the game's tick.
+    pub fn has_new_requests(&self) -> bool {
+        self.scene.requests().has_new()
     }
 
     /// The entry of a recording for the step that is about to be taken.
@@ -128,24 +122,39 @@ impl Zone {
         recording::step(now_ms, self.is_frozen, inputs)
     }
 
-    /// The entry for the step that has just filled `out`.
+    /// The entry of a recording for the call of [`Zone::decide`] that is about to be made.
+    pub fn record_decision(&self, now_ms: u64, inputs: &[Input]) -> Vec<u8> {
+        recording::decision(now_ms, inputs)
+    }
+
+    /// The entry for the step or decision that has just filled `out`.
     pub fn record_result(&self, out: &Outputs) -> Vec<u8> {
-        recording::result(recording::hash(&self.scene, out))
+        recording::result(self.hash(out))
     }
 
     /// Whether a step without inputs would have nothing to do, so that the zone can sleep.
     pub fn is_idle(&self) -> bool {
-        self.scene.avatars.is_empty() && self.is_settled()
+        self.player_count() == 0 && self.is_settled()
     }
 
     /// Whether no request waits and no commit is in flight.
     pub fn is_settled(&self) -> bool {
-        self.scene.requests.is_empty() && self.requests.is_empty() && !self.has_game_calls()
+        self.scene.requests().is_empty()
     }
 
     /// Whether a call of the game's has yet to finish. Unlike a client's, nobody would repeat it.
     pub fn has_game_calls(&self) -> bool {
-        self.scene.open_party_calls > 0 || self.requests.game_calls(&self.scene).next().is_some()
+        self.scene.requests().open_calls().oldest().is_some()
+    }
+
+    /// Whether the game has yet to hear the end of a call to one of its services.
+    pub fn has_service_calls(&self) -> bool {
+        !self.scene.requests().service_calls().is_empty()
+    }
+
+    /// When the next drop or container expires. A zone that sleeps must be stepped then.
+    pub fn next_expiry_ms(&self) -> Option<u64> {
+        self.scene.context().records.containers().next_expiry_ms()
     }
 
     /// While it is frozen, a step finishes requests but nothing moves and the game does not tick.
@@ -153,10 +162,20 @@ impl Zone {
         self.is_frozen = is_frozen;
     }
 
+    /// All that has not been saved yet, for a zone that is about to stop.
+    pub fn last_checkpoint(&mut self) -> Checkpoint {
+        phases::last_checkpoint(&mut self.scene, self.game.as_ref())
+    }
+
     /// What a settled zone's next owner needs beyond [`Zone::last_checkpoint`], for
     /// [`Snapshot::read`](crate::Snapshot::read).
     pub fn snapshot(&mut self) -> Vec<u8> {
-        self.scene.capture(self.game.as_ref(), Extent::Whole)
+        phases::snapshot(&mut self.scene, self.game.as_ref())
+    }
+
+    /// Shows, from any thread, which entry of the journal the game is being told of.
+    pub fn running_entry(&self) -> RunningEntry {
+        self.scene.requests().journal().running_entry().clone()
     }
 
     /// The scene between two steps, for an operator to look at.
@@ -166,97 +185,23 @@ impl Zone {
 
     /// How many players are here.
     pub fn player_count(&self) -> usize {
-        self.scene.avatars.len()
+        self.scene.context().players.len()
     }
 
     /// What has been sent to clients, and held back.
-    pub fn replication_stats(&self) -> ReplicationStats {
-        self.scene.replication.replicator.stats()
+    pub fn replication_stats(&self) -> Stats {
+        self.scene.replication().stats()
     }
 
-    /// All that has not been saved yet, for a zone that is about to stop.
-    pub fn last_checkpoint(&mut self) -> Checkpoint {
-        self.checkpoints.last(&mut self.scene, self.game.as_ref())
+    pub(crate) fn hash(&self, out: &Outputs) -> u64 {
+        recording::hash(self.scene.sim(), out)
     }
 
-    fn take(&mut self, input: Input, out: &mut Outputs) {
-        let Self { scene, game, requests, checkpoints, .. } = self;
-        checkpoints.note_input();
-        match input {
-            Input::Join(arrival) => self.join(*arrival),
-            Input::Leave(session) => self.leave(session),
-            Input::Disconnect(session) => {
-                if let Some(avatar) = scene.avatar_of_mut(session) {
-                    (avatar.is_connected, avatar.mover.intent) = (false, Intent::Stop);
-                }
-            }
-            Input::Reconnect { earlier, session } => {
-                if let Some(id) = scene.by_session.remove(&earlier) {
-                    scene.by_session.insert(session, id);
-                    (scene.avatars[id].session, scene.avatars[id].is_connected) = (session, true);
-                    scene
-                        .requests
-                        .iter_mut()
-                        .filter(|it| it.session == Some(earlier))
-                        .for_each(|it| it.session = Some(session));
-                }
-            }
-            Input::Steer { session, number, intent } => {
-                if let Some(avatar) = scene.avatar_of_mut(session) {
-                    (avatar.steered, avatar.mover.intent) = (number, intent);
-                }
-            }
-            Input::Ack { session, tick } => scene.acknowledge(session, tick),
-            Input::Game { session, kind, payload } => {
-                if let Some(&player) = scene.by_session.get(&session) {
-                    game.message(scene, player, &kind, &payload);
-                }
-            }
-            Input::Request { session, number, zone, action } => {
-                self.request(session, number, zone, action)
-            }
-            Input::Admin(call, order) => scene.take_order(call, order),
-            Input::Settled(id, settlement) => {
-                if let Some((session, why)) =
-                    requests.settle(id, settlement, scene, game.as_mut(), out)
-                {
-                    scene.dismiss(session, why);
-                    self.evict(session);
-                }
-            }
-            Input::Learned { facts, loaded } => {
-                facts.into_iter().for_each(|fact| requests.learn(fact, scene, game.as_mut()));
-                for topic in loaded {
-                    if let Topic::Records(owner) = topic {
-                        scene.records.mark_loaded(&owner);
-                    }
-                }
-            }
-            Input::PartySet(call, result) => {
-                scene.open_party_calls = scene.open_party_calls.saturating_sub(1);
-                game.call_finished(scene, call, result);
-            }
-        }
+    pub(crate) fn scene_mut(&mut self) -> &mut Scene {
+        &mut self.scene
     }
 
-    /// The gates that count arrivals. The others are passed when the request's turn comes.
-    fn request(&mut self, session: SessionId, number: u32, zone: String, action: Action) {
-        let scene = &mut self.scene;
-        let Some(&id) = scene.by_session.get(&session) else { return };
-        let is_new = scene.avatars[id].answer_to(number).is_none();
-        if is_new && scene.avatars[id].passage == Passage::Committing {
-            return scene
-                .after_frames
-                .push((session, Message::Reply(number, Err(Refusal::NotInWorld))));
-        }
-        let settings = &scene.world.settings.objects;
-        let admitted = match action {
-            Action::Reset if zone.len() > settings.max_zone_name_bytes => Err(Refusal::NameTooLong),
-            Action::Reset if is_new => gates::same_zone(scene, &zone)
-                .and_then(|()| scene.avatars[id].resets.spend(settings, scene.now_ms)),
-            _ => Ok(()),
-        };
-        let task = admitted.map_or_else(Task::Refused, |()| Task::Action(zone, action));
-        scene.requests.push(Request::new(Asker::Client(number), Some(session), task, scene.now_ms));
+    pub(crate) fn game_mut(&mut self) -> &mut dyn Game {
+        self.game.as_mut()
     }
 }

@@ -1,7 +1,7 @@
 //! Steps a real zone in virtual time, on a store in memory.
 
-pub(crate) mod store;
-pub(crate) mod table;
+pub(crate) mod rig;
+mod store;
 
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -9,94 +9,157 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use zoned_content::World;
-use zoned_objects::{Name, Refusal};
+use zoned_ids::Name;
+use zoned_objects::{Item, Refusal};
 use zoned_wire::Replica;
 
-use self::table::Table;
-use crate::{Action, Done, Game, Input, Intent, Message, Outcome, PlayerId, Scene, SessionId};
+use self::rig::Rig;
+pub use self::store::{Claimed, TestStore};
+use crate::api::{Game, Scene};
+use crate::error::StartError;
+use crate::ids::{PlayerId, SessionId};
+use crate::io::{
+    Account, Action, Done, GameRecord, GameRecordKey, Input, Intent, Message, Outcome,
+    ServiceAnswer, ServiceCall, ServiceCallId, TopicMessage,
+};
 
 /// A walker who has not moved for this long is stuck.
 const STUCK_MS: u64 = 1000;
 
 /// The longest that a walk or a request may take.
-const PATIENCE_MS: u64 = 600_000;
+const TIMEOUT_MS: u64 = 600_000;
+
+type FakeService = Box<dyn FnMut(&ServiceCall) -> ServiceAnswer>;
 
 type Games = Box<dyn Fn() -> Box<dyn Game>>;
 
 /// One zone with fake players, for testing a game. It takes a tick only when it is told to, gives
-/// the same result every time, and stores each commit in the tick after it is made.
+/// the same result every time, and stores each commit in the tick after it is made. Its store is in
+/// memory, and has the rules of a real one. No other zone runs, so calls for one are refused as
+/// `unknown_zone`.
 ///
 /// # Panics
 /// A call that names a player who has never joined panics, and so does one in which game code does.
 pub struct TestZone {
-    table: Table,
+    rig: Rig<dyn TestStore>,
     games: Games,
     sessions: BTreeMap<Name, SessionId>,
+    services: BTreeMap<Name, FakeService>,
 }
 
 impl TestZone {
     #[doc(hidden)]
-    pub fn new(world: Arc<World>, zone: &str, games: Games) -> Result<Self, String> {
-        Ok(Self { table: Table::open(world, zone, games())?, games, sessions: BTreeMap::new() })
+    pub fn new(
+        world: Arc<World>,
+        zone: &str,
+        games: Games,
+        store: Box<dyn TestStore>,
+    ) -> Result<Self, StartError> {
+        let rig = Rig::open(world, zone, games(), store)?;
+        Ok(Self { rig, games, sessions: BTreeMap::new(), services: BTreeMap::new() })
     }
 
     /// Brings a player in, where they last stood or else at the spawn. It takes a tick.
     pub fn join(&mut self, player: &str) -> PlayerId {
-        self.sessions.insert(player.into(), self.table.join(player));
-        self.scene().find_player(player).expect("the player has just joined")
+        self.admit(player, None)
     }
 
     /// Like [`TestZone::join`], at `position` if there is room.
     pub fn join_at(&mut self, player: &str, position: Vec3) -> PlayerId {
-        self.table.stored.positions.insert(player.into(), position);
-        self.join(player)
+        self.admit(player, Some(position))
+    }
+
+    /// Gives a player the token that they join with from now on. `claims` is a JSON object, and its
+    /// `display_name` is the player's.
+    ///
+    /// # Panics
+    /// If it is no JSON object.
+    pub fn set_claims(&mut self, player: &str, claims: &str) {
+        let claims: serde_json::Map<_, _> =
+            serde_json::from_str(claims).expect("claims are a JSON object");
+        let display_name = claims.get("display_name").and_then(|it| it.as_str()).map(Name::from);
+        self.rig.accounts.insert(player.into(), Account { display_name, claims: claims.into() });
     }
 
     /// Takes a player out. It takes a tick.
     pub fn leave(&mut self, player: &str) {
-        self.table.inputs.push(Input::Leave(self.session(player)));
+        self.rig.inputs.push(Input::Leave(self.session(player)));
         self.step();
     }
 
     /// Makes these players a party. It takes effect within two ticks.
     pub fn set_party(&mut self, party: &str, members: &[&str]) {
-        self.table.set_party(party, members);
+        self.rig.set_party(party, members);
     }
 
     /// Takes one tick.
     pub fn step(&mut self) {
-        self.table.run(1);
+        for call in self.rig.service_calls.clone() {
+            if let Some(answer) = self.services.get_mut(&call.service).map(|fake| fake(&call)) {
+                self.answer_service(call.id, answer);
+            }
+        }
+        self.rig.refuse_zone_calls();
+        self.rig.run(1);
+    }
+
+    /// Has `fake` answer each call of `service`, a tick after the call is made. The real services
+    /// never run in a test.
+    pub fn fake_service(
+        &mut self,
+        service: &str,
+        fake: impl FnMut(&ServiceCall) -> ServiceAnswer + 'static,
+    ) {
+        self.services.insert(service.into(), Box::new(fake));
+    }
+
+    /// The calls of services that wait for an answer. Without a fake, a call waits until you answer
+    /// it or the zone restarts.
+    pub fn service_calls(&self) -> &[ServiceCall] {
+        &self.rig.service_calls
+    }
+
+    /// Answers one of those calls. The game hears it within two ticks.
+    ///
+    /// # Panics
+    /// If the call is not waiting.
+    pub fn answer_service(&mut self, call: ServiceCallId, answer: ServiceAnswer) {
+        let index = self.service_calls().iter().position(|it| it.id == call);
+        self.rig.service_calls.remove(index.expect("the call waits for an answer"));
+        self.rig.inputs.push(Input::ServiceAnswered(call, answer));
     }
 
     /// Takes ticks until at least this much time has passed.
     pub fn advance_ms(&mut self, ms: u64) {
-        let until_ms = self.table.now_ms + ms;
-        while self.table.now_ms < until_ms {
+        let until_ms = self.rig.now_ms + ms;
+        while self.rig.now_ms < until_ms {
             self.step();
         }
     }
 
     /// Has a player walk this way from the next tick on.
     pub fn steer(&mut self, player: &str, direction: Vec2) {
-        self.table.steer(self.session(player), Intent::Direction(direction));
+        self.rig.steer(self.session(player), Intent::Direction(direction));
     }
 
     /// Walks a player straight to a point, until they are there, are stuck or have left the zone.
     pub fn walk(&mut self, player: &str, to: Vec2) {
-        let (session, started_ms) = (self.session(player), self.table.now_ms);
-        self.table.steer(session, Intent::Target(to));
+        let (session, started_ms) = (self.session(player), self.rig.now_ms);
+        self.rig.steer(session, Intent::Target(to));
         let (mut best, mut best_ms) = (f32::INFINITY, started_ms);
-        while self.table.now_ms < (best_ms + STUCK_MS).min(started_ms + PATIENCE_MS) {
+        while self.rig.now_ms < (best_ms + STUCK_MS).min(started_ms + TIMEOUT_MS) {
             self.step();
-            let Some(avatar) = self.table.zone.scene.avatar_of(session) else { return };
+            let zone = self.rig.zone.view().context();
+            let Some(avatar) = zone.players.of_session(session) else { return };
             let distance = to.distance(Vec2::new(avatar.position().x, avatar.position().z));
-            if avatar.mover.intent == Intent::Stop {
+            if zone.sim.bodies().avatar(avatar.id()).mover().intent() == Intent::Stop {
                 return;
             } else if distance < best - 0.01 {
-                (best, best_ms) = (distance, self.table.now_ms);
+                best = distance;
+                best_ms = self.rig.now_ms;
             }
         }
-        self.table.steer(session, Intent::Stop);
+        self.rig.steer(session, Intent::Stop);
     }
 
     /// Has a player apply `verb`, or else the definition's own, and takes ticks until the reply.
@@ -126,18 +189,29 @@ impl TestZone {
     /// Has a player's client send a message, which the game gets in the next tick.
     pub fn send(&mut self, player: &str, kind: &str, payload: &[u8]) {
         let (session, kind, payload) = (self.session(player), kind.into(), payload.into());
-        self.table.inputs.push(Input::Game { session, kind, payload });
+        self.rig.inputs.push(Input::Game { session, kind, payload });
+    }
+
+    /// Publishes a message as the backend would. The game gets it in the next tick, if it listens.
+    pub fn publish(&mut self, topic: &str, payload: &[u8]) {
+        let message = TopicMessage::new(topic.into(), None, payload.into());
+        self.rig.inputs.push(Input::Published(vec![message]));
+    }
+
+    /// All that the game has published, oldest first.
+    pub fn published(&self) -> &[TopicMessage] {
+        &self.rig.published
     }
 
     /// Lets the commits in flight finish, and saves what a checkpoint saves.
     pub fn checkpoint(&mut self) {
-        self.table.settle();
+        self.rig.settle();
     }
 
     /// Moves the zone as if to another node, with a new value of the game. It takes a few ticks.
     pub fn hand_over(&mut self) {
         let players = self.players();
-        let sessions = self.table.hand_over(&players, (self.games)());
+        let sessions = self.rig.hand_over(&players, (self.games)());
         self.sessions.extend(players.into_iter().zip(sessions));
         self.step();
     }
@@ -145,28 +219,40 @@ impl TestZone {
     /// Loses all that has not been stored, starts the zone again, and lets its players back in.
     pub fn crash(&mut self) {
         let players = self.players();
-        self.table.reopen((self.games)(), None, Vec::new());
+        self.rig.reopen((self.games)(), None, &[]);
         players.iter().for_each(|player| _ = self.join(player));
     }
 
     /// The scene, to look at or to call as game code would.
     pub fn scene(&mut self) -> &mut Scene {
-        &mut self.table.zone.scene
+        self.rig.zone.scene_mut()
     }
 
     /// The zone's value of the game, if it is a `G`.
     pub fn game<G: Game>(&mut self) -> Option<&mut G> {
-        (self.table.zone.game.as_mut() as &mut dyn Any).downcast_mut()
+        (self.rig.zone.game_mut() as &mut dyn Any).downcast_mut()
     }
 
     /// What a player's client knows.
     pub fn replica(&self, player: &str) -> &Replica {
-        &self.table.clients[&self.session(player)].replica
+        &self.rig.clients[&self.session(player)].replica
     }
 
     /// How many of an item a player has in the store.
     pub fn item_count(&self, player: &str, item_id: &str) -> u64 {
-        self.table.stored.characters.get(player).map_or(0, |(it, _)| it.inventory.count(item_id))
+        self.rig.stored.character(player).map_or(0, |it| it.character.inventory.count(item_id))
+    }
+
+    /// The unique items that a player has in the store, in order of id.
+    pub fn items(&self, player: &str) -> Vec<Item> {
+        let mut items = self.rig.stored.character(player).map(|it| it.items).unwrap_or_default();
+        items.sort_by(|a, b| a.id.cmp(&b.id));
+        items
+    }
+
+    /// One of the game's own records, as the store has it.
+    pub fn game_record(&self, key: GameRecordKey) -> GameRecord {
+        self.rig.stored.game_record(key)
     }
 
     /// The kind and payload of each message that the game has sent a player since they last
@@ -181,18 +267,27 @@ impl TestZone {
 
     /// The id of each event that a player has been told since they last entered.
     pub fn events(&self, player: &str) -> Vec<&str> {
-        self.table.events(self.session(player))
+        self.rig.events(self.session(player))
     }
 
     /// The zone, or the prefix of the instance, that a portal or a transfer last sent a player to.
     pub fn destination(&self, player: &str) -> Option<&str> {
-        self.table.stored.sent_to.get(player).map(|it| &**it)
+        self.rig.stored.destination(player)
+    }
+
+    fn admit(&mut self, player: &str, position: Option<Vec3>) -> PlayerId {
+        let mut arrival = self.rig.arrival(player);
+        arrival.position = position.or(arrival.position);
+        self.sessions.insert(player.into(), self.rig.admit(arrival));
+        self.scene().find_player(player).expect("the player has just joined")
     }
 
     fn request(&mut self, player: &str, action: Action) -> Outcome {
-        let (session, until_ms) = (self.session(player), self.table.now_ms + PATIENCE_MS);
-        let asked = self.table.ask(session, action);
-        while self.table.zone.scene.avatar_of(session).is_some() && self.table.now_ms < until_ms {
+        let (session, until_ms) = (self.session(player), self.rig.now_ms + TIMEOUT_MS);
+        let asked = self.rig.ask(session, action);
+        while self.rig.zone.view().context().players.of_session(session).is_some()
+            && self.rig.now_ms < until_ms
+        {
             self.step();
             let reply = self.heard(player).rev().find_map(|message| match message {
                 Message::Reply(number, outcome) if *number == asked => Some(outcome.clone()),
@@ -206,11 +301,14 @@ impl TestZone {
     }
 
     fn players(&self) -> Vec<Name> {
-        self.table.zone.scene.by_name.keys().cloned().collect()
+        let mut names =
+            Vec::from_iter(self.rig.zone.view().players().map(|(_, it)| it.player().clone()));
+        names.sort();
+        names
     }
 
     fn heard(&self, player: &str) -> std::slice::Iter<'_, Message> {
-        self.table.clients[&self.session(player)].heard.iter()
+        self.rig.clients[&self.session(player)].heard.iter()
     }
 
     fn session(&self, player: &str) -> SessionId {

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use zoned_content::{Extensions, World};
 use zoned_objects::Refusal;
 
-use super::table::{Table, yard_with};
+use super::rig::{Rig, yard_with};
 use crate::*;
 
 const SETTINGS: &str = r#"
@@ -33,9 +33,9 @@ pub(super) fn at(x: f32, z: f32) -> Vec3 {
     Vec3::new(x, 0.0, z)
 }
 
-impl Table {
+impl Rig {
     pub(super) fn scene(&mut self) -> &mut Scene {
-        &mut self.zone.scene
+        self.zone.scene_mut()
     }
 
     pub(super) fn spawn(&mut self, kind: &str, x: f32, z: f32) -> PawnId {
@@ -78,6 +78,7 @@ pub(super) enum Heard {
     Offered(&'static str, Entity),
     Arrived(PawnId),
     GaveUp(PawnId),
+    Fell(Entity),
     Rang(Option<Entity>, String),
 }
 
@@ -127,6 +128,9 @@ impl Game for Witness {
     }
     fn gave_up(&mut self, _: &mut Scene, pawn: PawnId) {
         self.note(Heard::GaveUp(pawn));
+    }
+    fn fell(&mut self, _: &mut Scene, entity: Entity) {
+        self.note(Heard::Fell(entity));
     }
     fn timer(&mut self, _: &mut Scene, name: &str) {
         self.note(Heard::Rang(None, name.into()));

@@ -6,14 +6,14 @@ use glam::{Vec2, Vec3, vec2};
 use zoned_contact::Profile;
 
 use super::arena::{Heard, Witness, arena, at};
-use super::table::{Table, placed};
+use super::rig::{Rig, placed};
 use crate::*;
 
 const WALL: &str = r#""walls": [{"min": [10, 0], "max": [11, 40]}]"#;
 
 #[test]
 fn a_pawn_takes_the_profile_of_its_kind_or_the_default_one() {
-    let mut strict = Table::new(&arena("", "", WALL), ());
+    let mut strict = Rig::new(&arena("", "", WALL), ());
     let boulder = strict.spawn("boulder", 5.0, 5.0);
     assert_eq!(strict.scene().profile(boulder), Some(&Profile::circle(0.4).with_weight(3.0)));
     assert_eq!(
@@ -24,7 +24,7 @@ fn a_pawn_takes_the_profile_of_its_kind_or_the_default_one() {
         assert_eq!(strict.scene().spawn("ball", place), Err(SceneError::NoRoom), "{place}");
     }
 
-    let mut lenient = Table::new(&arena("contact.default_profile = 'ball'", "", ""), ());
+    let mut lenient = Rig::new(&arena("contact.default_profile = 'ball'", "", ""), ());
     let wolf = lenient.spawn("wolf", 5.0, 5.0);
     assert_eq!(lenient.scene().pawn(wolf).unwrap().kind(), "wolf");
     assert_eq!(lenient.scene().profile(wolf), Some(&Profile::circle(0.5)));
@@ -32,7 +32,7 @@ fn a_pawn_takes_the_profile_of_its_kind_or_the_default_one() {
 
 #[test]
 fn profiles_are_capped_and_clearing_one_makes_room() {
-    let mut town = Table::new(&arena("contact.max_profiles = 2", "", ""), ());
+    let mut town = Rig::new(&arena("contact.max_profiles = 2", "", ""), ());
     let [a, b] = [10.0, 20.0].map(|x| town.spawn("ball", x, 5.0));
     let full = town.scene().spawn("ball", at(30.0, 5.0)).unwrap_err();
     assert_eq!(full.to_string(), "at most 2 bodies may have a contact profile");
@@ -54,7 +54,7 @@ fn profiles_are_capped_and_clearing_one_makes_room() {
 
 #[test]
 fn a_player_shoves_a_heavy_pawn_slowly_and_an_immovable_one_not_at_all() {
-    let mut town = Table::new(&arena("", "", ""), ());
+    let mut town = Rig::new(&arena("", "", ""), ());
     let (boulder, statue) = (town.spawn("boulder", 5.8, 5.0), town.spawn("statue", 10.0, 20.0));
     let (ann, bob) = (town.join("ann"), town.join_at("bob", 5.0, 20.0));
     town.steer(ann, Intent::Direction(Vec2::X));
@@ -84,7 +84,7 @@ fn a_pawn_walks_at_its_speed_faces_its_way_and_stops_at_every_shape_of_wall() {
             9.5,
         ),
     ] {
-        let mut town = Table::new(&arena("", "", &format!(r#""walls": [{wall}]"#)), ());
+        let mut town = Rig::new(&arena("", "", &format!(r#""walls": [{wall}]"#)), ());
         let ball = town.spawn("ball", 2.0, 5.0);
         town.scene().set_speed(ball, 2.0).unwrap();
         town.scene().walk(ball, vec2(9.0, 0.0)).unwrap();
@@ -106,12 +106,12 @@ fn layers_masks_heights_and_debris_decide_what_a_body_meets() {
         ("bird", 1.0, 9.5),
         ("bird", 2.0, 39.5),
     ] {
-        let mut town = Table::new(&arena("", "", walls), ());
+        let mut town = Rig::new(&arena("", "", walls), ());
         let pawn = town.scene().spawn(kind, Vec3::new(2.0, y, 5.0)).unwrap();
         assert_eq!(town.send(pawn, 90.0, 5.0), [x, 5.0], "{kind} at {y}");
     }
 
-    let mut town = Table::new(&arena("", "", ""), ());
+    let mut town = Rig::new(&arena("", "", ""), ());
     let (_, shard, ghost) = (
         town.spawn("statue", 10.0, 5.0),
         town.spawn("shard", 5.0, 5.0),
@@ -124,7 +124,7 @@ fn layers_masks_heights_and_debris_decide_what_a_body_meets() {
 #[test]
 fn a_change_of_layer_applies_in_the_same_tick() {
     let post = r#"{"id": "post", "rule": "durability", "initial_value": 1}"#;
-    let mut town = Table::new(&arena("", post, &placed(&[("post", "post", [10.0, 5.0])])), ());
+    let mut town = Rig::new(&arena("", post, &placed(&[("post", "post", [10.0, 5.0])])), ());
     let (ball, post) = (town.spawn("ball", 9.0, 5.0), town.object("post"));
     let scene = town.scene();
     assert_eq!(scene.slide(ball, vec2(3.0, 0.0)), Ok(Vec2::ZERO));
@@ -140,7 +140,7 @@ fn a_change_of_layer_applies_in_the_same_tick() {
 #[test]
 fn contact_begins_once_and_ends_when_a_body_parts_or_leaves() {
     let game = Witness::default();
-    let mut town = Table::new(&arena("contact.push_out_fraction = 0", "", ""), game.clone());
+    let mut town = Rig::new(&arena("contact.push_out_fraction = 0", "", ""), game.clone());
     let first = town.spawn("ball", 5.5, 5.0);
     let ann = town.join("ann");
     let (player, pawn) = (Entity::from(town.player("ann")), Entity::from(first));
@@ -167,7 +167,7 @@ fn contact_begins_once_and_ends_when_a_body_parts_or_leaves() {
 #[test]
 fn a_puck_hands_its_velocity_on_unless_the_game_takes_the_impulse() {
     let collide = |game: Witness| {
-        let mut town = Table::new(&arena("contact.restitution = 1", "", ""), game);
+        let mut town = Rig::new(&arena("contact.restitution = 1", "", ""), game);
         let [a, b] = [5.0, 8.1].map(|x| town.spawn("puck", x, 5.0));
         town.scene().set_velocity(a, vec2(4.0, 0.0)).unwrap();
         town.run(11);
@@ -188,7 +188,7 @@ fn a_puck_hands_its_velocity_on_unless_the_game_takes_the_impulse() {
 #[test]
 fn a_soft_push_reaches_the_client_unless_the_game_takes_it() {
     for (game, x) in [(Witness::default(), 4.6), (Witness::taking_over(), 5.0)] {
-        let mut town = Table::new(&arena("", "", ""), game);
+        let mut town = Rig::new(&arena("", "", ""), game);
         let ann = town.join("ann");
         town.spawn("statue", 5.5, 5.0);
         town.run(10);
@@ -199,7 +199,7 @@ fn a_soft_push_reaches_the_client_unless_the_game_takes_it() {
 #[test]
 fn a_pawn_meets_the_initial_state_of_a_door_that_a_player_has_opened() {
     let door = r#"{"id": "door", "rule": "durability", "initial_value": 1, "scope": "per_player"}"#;
-    let mut town = Table::new(&arena("", door, &placed(&[("door", "door", [7.0, 5.0])])), ());
+    let mut town = Rig::new(&arena("", door, &placed(&[("door", "door", [7.0, 5.0])])), ());
     let ann = town.join("ann");
     town.use_(ann, "door");
     assert_eq!(town.walk(ann, 12.0, 5.0), [12.0, 5.0]);
@@ -211,7 +211,7 @@ fn a_pawn_meets_the_initial_state_of_a_door_that_a_player_has_opened() {
 fn a_crowd_pressed_into_a_seam_through_a_stall_stays_out_and_slides_past_it() {
     let tiles = (0..40).map(|z| format!(r#"{{"min": [10, {z}], "max": [10.1, {}]}}"#, z + 1));
     let walls = format!(r#""walls": [{}]"#, tiles.collect::<Vec<_>>().join(","));
-    let mut town = Table::new(&arena("", "", &walls), ());
+    let mut town = Rig::new(&arena("", "", &walls), ());
     let crowd: Vec<_> = (0..60)
         .map(|it| town.join_at(&it.to_string(), 3.0 + (it % 6) as f32, 15.0 + (it / 6) as f32))
         .collect();

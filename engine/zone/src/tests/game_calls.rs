@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use zoned_content::Extensions;
 use zoned_objects::{Change, Refusal, Rule, RuleCall, Scope};
 
-use super::table::{Table, interact, placed, yard};
+use super::rig::{Rig, interact, placed, yard};
 use crate::*;
 
 const THINGS: &str = r#"
@@ -41,18 +41,18 @@ struct Stagehand {
 }
 
 impl Stagehand {
-    fn table(&self) -> Table {
+    fn rig(&self) -> Rig {
         let rule: Arc<dyn Rule> = Arc::new(dispense);
         let extensions =
             Extensions { rules: [("ordered-dispenser".into(), rule)].into(), source: None };
         let objects = placed(&["box", "wall", "clock", "gift"].map(|id| (id, id, [5.0, 7.0])));
-        Table::new(&yard("", THINGS, &objects, &extensions), self.clone())
+        Rig::new(&yard("", THINGS, &objects, &extensions), self.clone())
     }
 
     /// Runs `script`, and returns what the game then hears.
     fn play(
         &self,
-        town: &mut Table,
+        town: &mut Rig,
         script: impl FnOnce(&mut Scene) + Send + 'static,
     ) -> Vec<String> {
         self.scripts.lock().unwrap().push(Box::new(script));
@@ -89,7 +89,7 @@ impl Game for Stagehand {
 #[test]
 fn a_custom_rule_decides_with_and_without_an_actor() {
     let game = Stagehand::default();
-    let mut town = game.table();
+    let mut town = game.rig();
     let ann = town.join("ann");
     assert_eq!(town.request(ann, interact("box", Some("jam"), b"")), "unknown_state");
     assert_eq!(town.request(ann, interact("box", None, b"xx")), "stocked@1");
@@ -110,7 +110,7 @@ fn a_custom_rule_decides_with_and_without_an_actor() {
 #[test]
 fn the_harm_policy_is_asked_before_a_hit_and_told_after() {
     let game = Stagehand::default();
-    let mut town = game.table();
+    let mut town = game.rig();
     let (ally, foe) = (town.join("ally"), town.join("foe"));
     assert_eq!(
         [ally, foe, foe].map(|it| town.use_(it, "wall")),
@@ -125,7 +125,7 @@ fn the_harm_policy_is_asked_before_a_hit_and_told_after() {
 #[test]
 fn the_server_sets_stamps_and_resets_in_the_order_that_it_asks() {
     let game = Stagehand::default();
-    let mut town = game.table();
+    let mut town = game.rig();
     let ann = town.join("ann");
     let heard = game.play(&mut town, |scene| {
         let [wall, clock] = ["wall", "clock"].map(|id| scene.resolve(id).unwrap());
@@ -160,7 +160,7 @@ fn the_server_sets_stamps_and_resets_in_the_order_that_it_asks() {
 #[test]
 fn game_code_sets_parties_and_tests_conditions() {
     let game = Stagehand::default();
-    let mut town = game.table();
+    let mut town = game.rig();
     town.join("ann");
     let holds = |scene: &Scene| {
         let json =
@@ -189,7 +189,7 @@ fn game_code_and_rules_read_what_the_map_says_of_an_object() {
     let objects = r#""objects": [
         {"id": "a", "definition": "urn", "at": [5, 6], "radius": 1, "properties": {"holds": "ash"}},
         {"id": "b", "definition": "urn", "at": [9, 9], "radius": 1}]"#;
-    let mut town = Table::new(&yard("", urn, objects, &extensions), ());
+    let mut town = Rig::new(&yard("", urn, objects, &extensions), ());
     let ann = town.join("ann");
     town.use_(ann, "a");
     assert_eq!(town.items(ann), [("urn.ash", 3)]);
@@ -220,7 +220,7 @@ fn a_test_zone_asks_the_reset_policy() {
     }
     let objects = placed(&[("a", "lamp", [5.0, 6.0])]);
     let world = yard("", r#"{"id": "lamp", "rule": "flag"}"#, &objects, &Extensions::default());
-    let mut zone = TestZone::new(world.into(), "town", Box::new(|| Box::new(Host))).unwrap();
+    let mut zone = super::rig::test_zone(world, || Box::new(Host));
     zone.join("ann");
     zone.join("bob");
     zone.interact("bob", "a", None, b"").unwrap();

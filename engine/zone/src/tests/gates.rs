@@ -1,6 +1,6 @@
 use zoned_content::Extensions;
 
-use super::table::{Table, interact, placed, smoke, yard};
+use super::rig::{Rig, interact, placed, smoke, yard};
 use crate::*;
 
 const LEVERS: &str = r#"
@@ -10,7 +10,7 @@ const LEVERS: &str = r#"
     {"id": "seen", "rule": "flag", "reach": 9, "line_of_sight": true},
     {"id": "crate", "rule": "durability", "initial_value": 1}"#;
 
-fn levers(settings: &str) -> Table {
+fn levers(settings: &str) -> Rig {
     let objects = placed(&[
         ("near", "lever", [6.0, 5.0]),
         ("beyond", "lever", [30.0, 5.0]),
@@ -22,10 +22,10 @@ fn levers(settings: &str) -> Table {
         ("crate", "crate", [5.0, 7.0]),
     ]);
     let contents = format!(r#"{objects}, "walls": [{{"min": [8.5, 0], "max": [9, 20]}}]"#);
-    Table::new(&yard(settings, LEVERS, &contents, &Extensions::default()), ())
+    Rig::new(&yard(settings, LEVERS, &contents, &Extensions::default()), ())
 }
 
-fn ask_in(town: &mut Table, session: SessionId, zone: &str, action: Action) -> String {
+fn ask_in(town: &mut Rig, session: SessionId, zone: &str, action: Action) -> String {
     let number = 1000 + town.replies(session).len() as u32;
     town.inputs.push(Input::Request { session, number, zone: zone.into(), action });
     town.run(2);
@@ -89,7 +89,7 @@ fn a_reset_is_capped_and_limited_before_the_policy_is_asked() {
 fn a_big_level_appears_under_the_budget_and_is_solid_meanwhile() {
     let mut world = smoke();
     world.settings.objects.max_spawns_per_tick = 1;
-    let mut town = Table::new(&world, ());
+    let mut town = Rig::new(&world, ());
     let ann = town.join_at("ann", 19.1, 5.0);
     town.steer(ann, Intent::Direction([1.0, 0.0].into()));
     town.ask_to_use(ann, "gate");
@@ -109,13 +109,16 @@ fn objects_can_be_switched_off_everywhere_or_in_instances() {
         (world.settings.objects.enabled, world.settings.objects.in_instances) =
             (enabled, in_instances);
         let levels = Levels::new(world.into());
-        assert_eq!(["town", "crypt:1"].map(|zone| levels.of(zone).unwrap().objects.len()), counts);
+        assert_eq!(
+            ["town", "crypt:1"].map(|zone| levels.of(zone).unwrap().objects().len()),
+            counts
+        );
     }
 }
 
 #[test]
 fn a_record_follows_its_placement_id_through_edits() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join("ann");
     town.use_(ann, "cache");
 
@@ -123,7 +126,7 @@ fn a_record_follows_its_placement_id_through_edits() {
     let objects = &mut world.maps.get_mut("town").unwrap().objects;
     objects.reverse();
     objects.remove(0);
-    let mut edited = Table { stored: town.stored, ..Table::new(&world, ()) };
+    let mut edited = Rig { stored: town.stored, ..Rig::new(&world, ()) };
     let ann = edited.join("ann");
     assert_eq!(["cache", "vein"].map(|it| edited.state(ann, it)), [Some("open"), Some("full")]);
 }

@@ -4,7 +4,7 @@ use std::sync::mpsc;
 
 use zoned_objects::Refusal;
 
-use super::table::{Table, smoke};
+use super::rig::{Rig, smoke};
 use crate::*;
 
 struct Results(mpsc::Sender<Result<(), Refusal>>);
@@ -47,7 +47,7 @@ impl Game for Results {
 #[test]
 fn game_code_sends_a_player_away_with_their_state_or_hears_why_not() {
     let (sender, results) = mpsc::channel();
-    let mut town = Table::new(&smoke(), Results(sender));
+    let mut town = Rig::new(&smoke(), Results(sender));
     let session = town.join("ann");
     let ann = town.player("ann");
 
@@ -56,7 +56,7 @@ fn game_code_sends_a_player_away_with_their_state_or_hears_why_not() {
     town.scene().transfer(ann, "crypt", None);
     town.run(1);
     let full = town.unsettled.remove(0);
-    town.inputs.push(Input::Settled(full.id, Settlement::Refused(Refusal::ZoneFull)));
+    town.inputs.push(Input::Settled(full[0].id, Settlement::Refused(Refusal::ZoneFull)));
     assert_eq!(town.walk(session, 5.0, 12.0), [5.0, 12.0]);
 
     town.scene().transfer_by_key(ann, "crypt", "match 7", None);
@@ -68,7 +68,7 @@ fn game_code_sends_a_player_away_with_their_state_or_hears_why_not() {
     );
     let [to] = &*town.stored.destinations else { panic!() };
     assert_eq!(to.holder, Some(Holder::Key("match 7".into())));
-    assert_eq!(saved::decode(&to.state), Ok(Saved::of("hurt")));
+    assert_eq!(io::saved::decode::<Saved>(&to.state).unwrap(), Saved::of("hurt"));
     assert_eq!(town.zone.player_count(), 0);
 }
 
@@ -76,7 +76,7 @@ fn game_code_sends_a_player_away_with_their_state_or_hears_why_not() {
 fn a_crash_rewinds_game_state_by_two_seconds_at_most() {
     for ticks in 1..100 {
         let games = || Box::new(Diary::default()) as Box<dyn Game>;
-        let mut town = TestZone::new(smoke().into(), "town", Box::new(games)).unwrap();
+        let mut town = super::rig::test_zone(smoke(), games);
         town.join("ann");
         (1..ticks).for_each(|_| town.step());
         let crashed_ms = town.scene().now_ms();
@@ -92,7 +92,7 @@ fn a_crash_rewinds_game_state_by_two_seconds_at_most() {
 
 #[test]
 fn a_snapshot_keeps_players_walking_and_an_unreadable_one_is_refused() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join("ann");
     town.steer(ann, Intent::Target([15.0, 12.0].into()));
     town.run(5);
@@ -100,9 +100,14 @@ fn a_snapshot_keeps_players_walking_and_an_unreadable_one_is_refused() {
     let player = town.player("ann");
     let frozen_at = town.scene().position(player);
     town.run(5);
-    assert!(Snapshot::read(&town.zone.snapshot()[1..]).unwrap_err().starts_with("is damaged"));
+    assert!(
+        Snapshot::read(&town.zone.snapshot()[1..])
+            .unwrap_err()
+            .to_string()
+            .starts_with("is damaged")
+    );
     let later = Snapshot::read(br#"{"v":2,"state":[]}"#).unwrap_err();
-    assert_eq!(later, "has version 2, and this node reads only 1");
+    assert_eq!(later.to_string(), "has version 2, and this node reads only 1");
 
     let session = town.hand_over(&["ann".into()], Box::new(()))[0];
     let player = town.player("ann");
@@ -113,7 +118,7 @@ fn a_snapshot_keeps_players_walking_and_an_unreadable_one_is_refused() {
 
 #[test]
 fn an_avatar_without_its_client_stops_and_stays() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let (ann, bob) = (town.join("ann"), town.join_at("bob", 3.0, 3.0));
     town.steer(ann, Intent::Direction([1.0, 0.0].into()));
     town.run(10);

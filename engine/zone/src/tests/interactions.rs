@@ -2,21 +2,26 @@ use std::sync::Arc;
 
 use zoned_objects::{Owner, Scope};
 
-use super::table::{Table, interact, smoke};
+use super::rig::{Rig, interact, smoke};
 use crate::*;
 
 const LOOT: [(&str, u64); 2] = [("brass_key", 1), ("gold", 10)];
 
 fn admin_reset(number: u64) -> Input {
     Input::Admin(
-        AdminCall { number, request_id: number.to_string().into(), player: None },
-        Order::Reset(vec![Scope::PerInstance]),
+        number,
+        AdminRequest {
+            request_id: number.to_string().into(),
+            is_one_off: false,
+            player: None,
+            change: AdminChange::Reset(vec![Scope::PerInstance]),
+        },
     )
 }
 
 #[test]
 fn the_cache_pays_each_player_once_and_tells_nobody_else() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let (ann, bob) = (town.join("ann"), town.join("bob"));
     assert_eq!(town.use_(ann, "cache"), "open@1");
     assert_eq!(town.use_(ann, "cache"), "not_interactable");
@@ -29,7 +34,7 @@ fn the_cache_pays_each_player_once_and_tells_nobody_else() {
 
 #[test]
 fn each_gate_has_its_own_reason() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join_at("ann", 18.0, 15.0);
     assert_eq!(town.use_(ann, "dragon"), "unknown_object");
     assert_eq!(town.use_(ann, "cache"), "out_of_reach");
@@ -47,7 +52,7 @@ fn reach_runs_to_the_footprint_with_slack_and_counts_height() {
         ([5.0, 0.0, 11.01], "out_of_reach"),
         ([5.0, 2.1, 10.0], "out_of_reach"),
     ] {
-        let mut town = Table::town();
+        let mut town = Rig::town();
         town.stored.positions.insert("ann".into(), position.into());
         let ann = town.join("ann");
         assert_eq!(town.use_(ann, "cache"), reply, "from {position:?}");
@@ -56,7 +61,7 @@ fn reach_runs_to_the_footprint_with_slack_and_counts_height() {
 
 #[test]
 fn nobody_hears_of_a_change_before_it_is_stored() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join("ann");
     let greeting = town.clients[&ann].heard.len();
     town.store_is_slow = true;
@@ -74,7 +79,7 @@ fn nobody_hears_of_a_change_before_it_is_stored() {
 
 #[test]
 fn a_race_for_a_pickup_has_one_winner_and_it_leaves_every_view() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let racers = [town.join_at("ann", 10.0, 9.0), town.join_at("bob", 12.0, 9.0)];
     for racer in racers {
         town.ask_to_use(racer, "coin");
@@ -86,7 +91,7 @@ fn a_race_for_a_pickup_has_one_winner_and_it_leaves_every_view() {
 
 #[test]
 fn a_players_requests_run_in_order() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join_at("ann", 14.0, 9.0);
     for placement in ["crate", "dragon", "crate", "crate", "crate"] {
         town.ask_to_use(ann, placement);
@@ -101,7 +106,7 @@ fn a_players_requests_run_in_order() {
 
 #[test]
 fn a_retry_gets_the_first_answer_and_does_nothing() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join_at("ann", 14.0, 9.0);
     for _ in 0..3 {
         let action = interact("crate", None, b"");
@@ -113,7 +118,7 @@ fn a_retry_gets_the_first_answer_and_does_nothing() {
 
 #[test]
 fn a_silent_store_leaves_one_outcome_unknown_and_refuses_the_rest() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join_at("ann", 6.5, 9.0);
     let use_cache = || Input::Request {
         session: ann,
@@ -139,7 +144,7 @@ fn a_silent_store_leaves_one_outcome_unknown_and_refuses_the_rest() {
 
 #[test]
 fn a_conflict_is_decided_again_on_the_stored_record() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join_at("ann", 14.0, 9.0);
     let mut record = smoke().definitions["prop.crate"].initial_record();
     record.value = 1;
@@ -152,7 +157,7 @@ fn a_conflict_is_decided_again_on_the_stored_record() {
 
 #[test]
 fn the_vein_respawns_on_its_deadline_without_a_write() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join_at("ann", 8.0, 9.0);
     assert_eq!(town.use_(ann, "vein"), "spent@1");
     town.run(38);
@@ -165,7 +170,7 @@ fn the_vein_respawns_on_its_deadline_without_a_write() {
 
 #[test]
 fn a_reset_follows_pending_commits_and_spares_players_own_records() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let (ann, bob) = (town.join("ann"), town.join_at("bob", 11.0, 9.0));
     town.use_(ann, "cache");
     town.ask_to_use(bob, "coin");
@@ -183,7 +188,7 @@ fn an_event_does_not_name_a_player_who_is_out_of_view() {
     world.settings.replication.view_radius = 3.0;
     let coin = Arc::make_mut(world.definitions.get_mut("pickup.coin").unwrap());
     coin.transitions[0].effects.event_ids.push("clink".into());
-    let mut town = Table::new(&world, ());
+    let mut town = Rig::new(&world, ());
     let [ann, bob, far] =
         [("ann", 9.0), ("bob", 13.0), ("far", 3.0)].map(|(name, x)| town.join_at(name, x, 9.0));
     town.use_(ann, "coin");
@@ -209,7 +214,7 @@ fn a_game_hears_of_changes_and_may_allow_resets() {
             scene.player(player).unwrap().item_count("gold") > 0
         }
     }
-    let mut town = Table::new(&smoke(), Herald);
+    let mut town = Rig::new(&smoke(), Herald);
     let ann = town.join("ann");
     town.ask(ann, Action::Reset);
     town.ask_to_use(ann, "coin");

@@ -1,6 +1,6 @@
 use zoned_content::Extensions;
 
-use super::table::{Table, placed, yard};
+use super::rig::{Rig, placed, yard};
 
 const PARTS: &str = r#"
     {"id": "lever", "rule": "flag", "event_ids": ["moved"]},
@@ -14,20 +14,20 @@ const PARTS: &str = r#"
          "event_ids": ["opened"]},
         {"id": "shut", "verb": "shut", "from_state_id": "open", "to_state_id": "shut"}]}"#;
 
-fn puzzle(links: &str) -> Table {
+fn puzzle(links: &str) -> Rig {
     let objects = placed(&[
         ("a", "lever", [4.0, 4.0]),
         ("b", "lever", [6.0, 4.0]),
         ("door", "door", [5.0, 7.0]),
         ("prize", "prize", [30.0, 30.0]),
     ]);
-    Table::new(
+    Rig::new(
         &yard("", PARTS, &format!(r#"{objects}, "links": [{links}]"#), &Extensions::default()),
         (),
     )
 }
 
-fn two_levers() -> Table {
+fn two_levers() -> Rig {
     let both = r#"{"all": [{"object": {"id": "a", "state": "on"}},
         {"object": {"id": "b", "state": "on"}}]}"#;
     puzzle(&format!(
@@ -56,7 +56,7 @@ fn cause_and_effects_are_one_commit() {
     town.use_(ann, "a");
     town.ask_to_use(ann, "b");
     town.run(1);
-    let [commit] = &*town.unsettled else { panic!("{:?}", town.unsettled) };
+    let [commit] = &*town.unsettled.concat() else { panic!("{:?}", town.unsettled) };
     let fed: Vec<_> = commit.feed.iter().map(|entry| &*entry.placement).collect();
     assert_eq!((commit.writes.len(), fed), (3, vec!["b", "door", "prize"]));
 }

@@ -3,12 +3,12 @@
 use zoned_content::Extensions;
 
 use super::arena::arena;
-use super::table::{Table, interact, placed, yard};
+use super::rig::{Rig, interact, placed, yard};
 use crate::*;
 
-fn with_links(definitions: &str, objects: &[(&str, &str, [f32; 2])], links: &str) -> Table {
+fn with_links(definitions: &str, objects: &[(&str, &str, [f32; 2])], links: &str) -> Rig {
     let contents = format!(r#"{}, "links": [{links}]"#, placed(objects));
-    Table::new(&yard("", definitions, &contents, &Extensions::default()), ())
+    Rig::new(&yard("", definitions, &contents, &Extensions::default()), ())
 }
 
 #[test]
@@ -16,7 +16,7 @@ fn touching_an_object_needs_its_tags_too() {
     let holy = r#"{"id": "holy", "rule": "claim_once", "on_touch": true,
         "required_tags": ["priest"],
         "grants": [{"item_id": "relic", "quantity": 1}]}"#;
-    let mut town = Table::new(&arena("", holy, &placed(&[("holy", "holy", [8.0, 5.0])])), ());
+    let mut town = Rig::new(&arena("", holy, &placed(&[("holy", "holy", [8.0, 5.0])])), ());
     let session = town.join("ann");
     town.walk(session, 11.0, 5.0);
     assert_eq!(town.items(session), []);
@@ -120,7 +120,7 @@ fn a_change_of_party_does_not_repeat_loot_that_a_party_object_links_to() {
 }
 
 /// Ann uses `first` alone, and is then put in a party with cat.
-fn after_a_change_of_party(first: &str) -> (Table, [SessionId; 2]) {
+fn after_a_change_of_party(first: &str) -> (Rig, [SessionId; 2]) {
     let definitions = r#"
         {"id": "lever", "rule": "flag", "latch": true, "scope": "per_party", "event_ids": ["pulled"]},
         {"id": "reward", "rule": "claim_once", "scope": "per_player",
@@ -175,7 +175,7 @@ fn a_link_tells_its_cause_nothing_of_an_object_out_of_view() {
         {"id": "vault", "rule": "flag", "event_ids": ["secret"]}"#;
     let objects = placed(&[("bell", "bell", [5.0, 6.0]), ("vault", "vault", [38.0, 38.0])]);
     let contents = format!(r#"{objects}, "links": [{{"on": "rung", "target": "vault"}}]"#);
-    let mut town = Table::new(&arena("player.view_radius = 10", definitions, &contents), ());
+    let mut town = Rig::new(&arena("player.view_radius = 10", definitions, &contents), ());
     let ann = town.join("ann");
     town.use_(ann, "bell");
     assert_eq!(town.events(ann), ["rung"]);
@@ -195,7 +195,7 @@ fn no_line_of_sight_goes_through_a_seam_or_a_floor() {
             {{"id": "above", "definition": "gem", "at": [5, 3.1, 5], "size": [1, 1]}},
             {{"id": "beside", "definition": "gem", "at": [5, 8], "size": [1, 1]}}]"#
     );
-    let mut town = Table::new(&arena(SHORT_PLAYERS, gem, &contents), ());
+    let mut town = Rig::new(&arena(SHORT_PLAYERS, gem, &contents), ());
     let ann = town.join("ann");
     let replies = ["beyond", "above", "beside"].map(|it| town.use_(ann, it));
     assert_eq!(replies, ["obstructed", "obstructed", "claimed@1"]);
@@ -209,7 +209,7 @@ fn a_lift_stops_its_rider_at_the_ceiling() {
             "path": {{"points": [[5, 6, 5]], "speed": 2, "mode": "once"}}}}]"#
     );
     let lift = r#"{"id": "lift", "rule": "clock_epoch"}"#;
-    let mut town = Table::new(&arena(SHORT_PLAYERS, lift, &contents), ());
+    let mut town = Rig::new(&arena(SHORT_PLAYERS, lift, &contents), ());
     let ann = town.join("ann");
     town.use_(ann, "lift");
     town.run(100);
@@ -233,7 +233,7 @@ impl Game for Patron {
 
 #[test]
 fn a_player_who_leaves_or_reconnects_still_gets_what_was_granted() {
-    let mut town = Table::new(&arena("", "", ""), Patron);
+    let mut town = Rig::new(&arena("", "", ""), Patron);
     let tip = |session| Input::Game { session, kind: "tip".into(), payload: Vec::new() };
     let first = town.join("ann");
     town.store_is_slow = true;
@@ -258,7 +258,7 @@ fn a_lever_stays_unpulled_for_a_player_who_has_no_room_for_its_loot() {
     let objects = ["lever", "chest"].map(|id| (id, id, [5.0, 6.0]));
     let mut town = with_links(definitions, &objects, r#"{"on": "pulled", "target": "chest"}"#);
     let full = serde_json::json!({"inventory": {"gold": u64::MAX}});
-    let full = (serde_json::from_value(full).unwrap(), zoned_objects::Revision(1));
+    let full = (serde_json::from_value(full).unwrap(), zoned_ids::Revision(1));
     town.stored.characters.insert("ann".into(), full);
     let [ann, bob] = ["ann", "bob"].map(|it| town.join(it));
     assert_eq!([town.use_(ann, "lever"), town.use_(bob, "lever")], ["inventory_full", "on@1"]);

@@ -1,13 +1,13 @@
 use glam::{Vec2, vec2};
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
-use super::table::{Table, smoke};
+use super::rig::{Rig, smoke};
 use crate::*;
 
 #[test]
 fn a_player_walks_at_its_speed_however_long_its_intent() {
     for (direction, x) in [(1.0, 11.0), (f32::INFINITY, 11.0), (0.5, 8.0), (f32::NAN, 5.0)] {
-        let mut town = Table::town();
+        let mut town = Rig::town();
         let ann = town.join("ann");
         town.steer(ann, Intent::Direction(vec2(direction, 0.0)));
         town.run(20);
@@ -17,7 +17,7 @@ fn a_player_walks_at_its_speed_however_long_its_intent() {
 
 #[test]
 fn walls_and_bounds_stop_a_player_who_slides_along_them() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join("ann");
     assert_eq!(town.walk(ann, 7.0, 12.5), [7.0, 12.5]);
     assert_eq!(town.walk(ann, 20.0, 11.0), [19.1, 11.0]);
@@ -26,7 +26,7 @@ fn walls_and_bounds_stop_a_player_who_slides_along_them() {
 
 #[test]
 fn the_shut_gate_stops_a_player_and_the_open_one_does_not() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join_at("ann", 17.0, 5.0);
     assert_eq!(town.walk(ann, 25.0, 5.0), [19.1, 5.0]);
     assert_eq!(town.use_(ann, "gate"), "open@1");
@@ -36,7 +36,7 @@ fn the_shut_gate_stops_a_player_and_the_open_one_does_not() {
 
 #[test]
 fn a_door_that_shuts_on_a_player_eases_them_out_sideways() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join_at("ann", 19.0, 4.4);
     town.use_(ann, "gate");
     assert_eq!(town.walk(ann, 20.05, 4.4), [20.05, 4.4]);
@@ -50,7 +50,7 @@ fn players_who_meet_head_on_block_each_other_at_any_speed() {
     for speed in [6.0, 60.0] {
         let mut world = smoke();
         world.settings.player_speed = speed;
-        let mut town = Table::new(&world, ());
+        let mut town = Rig::new(&world, ());
         let (ann, bob) = (town.join_at("ann", 5.0, 12.0), town.join_at("bob", 15.0, 12.0));
         town.steer(ann, Intent::Direction(Vec2::X));
         town.steer(bob, Intent::Direction(Vec2::NEG_X));
@@ -67,7 +67,7 @@ fn a_game_can_let_players_through_each_other() {
             false
         }
     }
-    let mut town = Table::new(&smoke(), Ghosts);
+    let mut town = Rig::new(&smoke(), Ghosts);
     let (ann, bob) = (town.join("ann"), town.join_at("bob", 8.0, 10.0));
     assert_eq!((town.walk(ann, 12.0, 10.0), town.at(bob)), ([12.0, 10.0], [8.0, 10.0]));
 }
@@ -76,7 +76,7 @@ fn a_game_can_let_players_through_each_other() {
 fn players_see_what_is_in_range_and_nothing_else() {
     let mut world = smoke();
     world.settings.replication.view_radius = 6.0;
-    let mut town = Table::new(&world, ());
+    let mut town = Rig::new(&world, ());
     let (ann, bob) = (town.join("ann"), town.join_at("bob", 15.0, 12.0));
     assert_eq!((town.seen_by(ann, "bob"), town.state(ann, "gate")), (None, None));
     town.walk(bob, 9.0, 12.0);
@@ -90,7 +90,7 @@ fn players_see_what_is_in_range_and_nothing_else() {
 
 #[test]
 fn a_still_zone_sends_only_heartbeats_and_can_still_change_after_70_000_ticks() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join("ann");
     let before = town.zone.replication_stats();
     town.run(70_000);
@@ -101,8 +101,8 @@ fn a_still_zone_sends_only_heartbeats_and_can_still_change_after_70_000_ticks() 
 }
 
 /// Players who head for `targets` in turn, and all that they then know.
-fn jostle(targets: &[(usize, f32, f32)]) -> Table {
-    let mut town = Table::town();
+fn jostle(targets: &[(usize, f32, f32)]) -> Rig {
+    let mut town = Rig::town();
     let crowd: Vec<_> = (0..8).map(|index| town.join_at(&index.to_string(), 18.0, 5.0)).collect();
     for &(index, x, z) in targets {
         town.steer(crowd[index], Intent::Target(vec2(x, z)));

@@ -3,24 +3,24 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::arena::{Heard, Witness, arena};
-use super::table::Table;
+use super::rig::Rig;
 use crate::*;
 
 const DOOR: &str = r#"{"id": "door", "rule": "flag",
     "states": [{"id": "off", "collision_enabled": true}, {"id": "on"}]}"#;
 
 /// A wall at x = 20 with a door at z = 10 and, if `has_gap`, a gap at the far end.
-fn divided(settings: &str, has_gap: bool) -> (Table, Witness) {
+fn divided(settings: &str, has_gap: bool) -> (Rig, Witness) {
     let end = if has_gap { 38 } else { 40 };
     let contents = format!(
         r#""walls": [{{"min": [20, 0], "max": [21, 9]}}, {{"min": [20, 11], "max": [21, {end}]}}],
         "objects": [{{"id": "door", "definition": "door", "at": [20.5, 10], "size": [1, 2]}}]"#
     );
     let witness = Witness::default();
-    (Table::new(&arena(settings, DOOR, &contents), witness.clone()), witness)
+    (Rig::new(&arena(settings, DOOR, &contents), witness.clone()), witness)
 }
 
-impl Table {
+impl Rig {
     fn set_door(&mut self, state: &str) {
         let door = self.object("door");
         self.scene().set_state(door, state, None);
@@ -44,75 +44,75 @@ impl Table {
 
 #[test]
 fn a_pawn_takes_an_open_door_and_goes_round_a_shut_one() {
-    let (mut table, witness) = divided("", true);
-    let pawn = table.spawn("ball", 15.0, 5.0);
-    assert!(table.go_to(pawn, 25.3, 5.1) > 38.0);
-    assert_eq!(table.place(pawn), [25.3, 5.1]);
-    table.set_door("on");
-    assert!(table.go_to(pawn, 15.0, 5.0) < 11.0);
-    assert_eq!(table.place(pawn), [15.0, 5.0]);
+    let (mut rig, witness) = divided("", true);
+    let pawn = rig.spawn("ball", 15.0, 5.0);
+    assert!(rig.go_to(pawn, 25.3, 5.1) > 38.0);
+    assert_eq!(rig.place(pawn), [25.3, 5.1]);
+    rig.set_door("on");
+    assert!(rig.go_to(pawn, 15.0, 5.0) < 11.0);
+    assert_eq!(rig.place(pawn), [15.0, 5.0]);
     assert_eq!(witness.take(), [Heard::Arrived(pawn), Heard::Arrived(pawn)]);
 }
 
 #[test]
 fn a_door_that_shuts_on_the_way_sends_a_pawn_round() {
-    let (mut table, witness) = divided("", true);
-    let pawn = table.spawn("ball", 5.0, 10.0);
-    table.set_door("on");
-    table.scene().go_to(pawn, Vec2::new(25.0, 10.0)).unwrap();
-    table.run(10);
-    table.set_door("off");
-    assert!(table.go_to(pawn, 25.0, 10.0) > 38.0);
-    assert_eq!((table.place(pawn), witness.take()), ([25.0, 10.0], vec![Heard::Arrived(pawn)]));
+    let (mut rig, witness) = divided("", true);
+    let pawn = rig.spawn("ball", 5.0, 10.0);
+    rig.set_door("on");
+    rig.scene().go_to(pawn, Vec2::new(25.0, 10.0)).unwrap();
+    rig.run(10);
+    rig.set_door("off");
+    assert!(rig.go_to(pawn, 25.0, 10.0) > 38.0);
+    assert_eq!((rig.place(pawn), witness.take()), ([25.0, 10.0], vec![Heard::Arrived(pawn)]));
 }
 
 #[test]
 fn a_pawn_gives_up_on_a_place_that_is_shut_off_in_a_wall_or_outside() {
-    let (mut table, witness) = divided("", false);
-    let pawn = table.spawn("ball", 15.0, 5.0);
+    let (mut rig, witness) = divided("", false);
+    let pawn = rig.spawn("ball", 15.0, 5.0);
     for [x, z] in [[25.0, 5.0], [20.5, 5.0], [-3.0, 5.0], [-900.0, 5.0]] {
-        table.go_to(pawn, x, z);
-        assert_eq!((table.place(pawn), witness.take()), ([15.0, 5.0], vec![Heard::GaveUp(pawn)]));
+        rig.go_to(pawn, x, z);
+        assert_eq!((rig.place(pawn), witness.take()), ([15.0, 5.0], vec![Heard::GaveUp(pawn)]));
     }
-    assert!(table.scene().go_to(pawn, Vec2::NAN).is_err());
-    assert!(table.scene().wander(pawn, Vec2::ZERO, -1.0, 0).is_err());
-    assert!(table.scene().patrol(pawn, &[], 0).is_err());
+    assert!(rig.scene().go_to(pawn, Vec2::NAN).is_err());
+    assert!(rig.scene().wander(pawn, Vec2::ZERO, -1.0, 0).is_err());
+    assert!(rig.scene().patrol(pawn, &[], 0).is_err());
 }
 
 #[test]
 fn a_wall_of_another_world_state_is_no_obstacle() {
     let walls = r#""walls": [{"min": [20, 0], "max": [21, 38], "world_states": ["present"]}]"#;
-    let mut table = Table::new(&arena("", "", walls), ());
-    let pawn = table.spawn("ball", 15.0, 5.0);
-    assert!(table.go_to(pawn, 25.0, 5.0) > 38.0);
-    table.scene().set_world_states(pawn, &["past"]).unwrap();
-    assert_eq!((table.go_to(pawn, 15.0, 5.0), table.place(pawn)), (5.0, [15.0, 5.0]));
+    let mut rig = Rig::new(&arena("", "", walls), ());
+    let pawn = rig.spawn("ball", 15.0, 5.0);
+    assert!(rig.go_to(pawn, 25.0, 5.0) > 38.0);
+    rig.scene().set_world_states(pawn, &["past"]).unwrap();
+    assert_eq!((rig.go_to(pawn, 15.0, 5.0), rig.place(pawn)), (5.0, [15.0, 5.0]));
 }
 
 #[test]
 fn a_follower_waits_for_a_door_keeps_its_distance_and_hears_when_its_target_leaves() {
-    let (mut table, witness) = divided("", false);
-    let (session, pawn) = (table.join_at("ann", 30.0, 30.0), table.spawn("ball", 15.0, 5.0));
-    let ann = table.player("ann");
-    table.scene().follow(pawn, ann, 2.0).unwrap();
-    table.run(100);
-    assert_eq!(table.place(pawn), [15.0, 5.0]);
-    table.set_door("on");
-    let end = Vec2::from(table.walk(session, 35.0, 20.0));
-    let distance = end.distance(table.place(pawn).into());
+    let (mut rig, witness) = divided("", false);
+    let (session, pawn) = (rig.join_at("ann", 30.0, 30.0), rig.spawn("ball", 15.0, 5.0));
+    let ann = rig.player("ann");
+    rig.scene().follow(pawn, ann, 2.0).unwrap();
+    rig.run(100);
+    assert_eq!(rig.place(pawn), [15.0, 5.0]);
+    rig.set_door("on");
+    let end = Vec2::from(rig.walk(session, 35.0, 20.0));
+    let distance = end.distance(rig.place(pawn).into());
     assert!((1.5..=2.0).contains(&distance), "{distance}");
-    table.inputs.push(Input::Leave(session));
-    table.run(2);
+    rig.inputs.push(Input::Leave(session));
+    rig.run(2);
     assert_eq!(witness.take(), [Heard::GaveUp(pawn)]);
 }
 
 #[test]
 fn a_patrol_loops_with_its_pauses_and_skips_what_it_cannot_reach() {
-    let (mut table, _) = divided("", false);
-    let pawn = table.spawn("ball", 5.0, 5.0);
+    let (mut rig, _) = divided("", false);
+    let pawn = rig.spawn("ball", 5.0, 5.0);
     let route = [[10.0, 5.0], [30.0, 5.0], [10.0, 15.0]].map(Vec2::from);
-    table.scene().patrol(pawn, &route, 2000).unwrap();
-    let trail = table.trail(pawn, 400);
+    rig.scene().patrol(pawn, &route, 2000).unwrap();
+    let trail = rig.trail(pawn, 400);
     let stands = trail.chunk_by(|a, b| a == b).filter(|it| it.len() >= 40);
     let stands: Vec<_> = stands.map(|it| it[0]).take(3).collect();
     assert_eq!(stands, [[10.0, 5.0], [10.0, 15.0], [10.0, 5.0]]);
@@ -120,10 +120,10 @@ fn a_patrol_loops_with_its_pauses_and_skips_what_it_cannot_reach() {
 
 #[test]
 fn a_wanderer_roams_its_circle() {
-    let (mut table, _) = divided("", false);
-    let pawn = table.spawn("ball", 18.0, 20.0);
-    table.scene().wander(pawn, Vec2::new(18.0, 20.0), 5.0, 0).unwrap();
-    let trail = table.trail(pawn, 2000);
+    let (mut rig, _) = divided("", false);
+    let pawn = rig.spawn("ball", 18.0, 20.0);
+    rig.scene().wander(pawn, Vec2::new(18.0, 20.0), 5.0, 0).unwrap();
+    let trail = rig.trail(pawn, 2000);
     assert!(
         trail.iter().all(|at| at[0] < 20.0 && Vec2::new(18.0, 20.0).distance((*at).into()) < 5.01)
     );
@@ -132,17 +132,17 @@ fn a_wanderer_roams_its_circle() {
 
 #[test]
 fn a_crowd_of_searches_keeps_to_the_budget_and_starves_nobody() {
-    let (mut table, witness) = divided("navigation.steps_per_tick = 200", false);
+    let (mut rig, witness) = divided("navigation.steps_per_tick = 200", false);
     for index in 0..20 {
-        let pawn = table.spawn("shard", 2.0, 2.0 + index as f32);
-        table.scene().go_to(pawn, Vec2::new(30.0, 5.0)).unwrap();
+        let pawn = rig.spawn("shard", 2.0, 2.0 + index as f32);
+        rig.scene().go_to(pawn, Vec2::new(30.0, 5.0)).unwrap();
     }
-    table.run(5);
-    let near = table.spawn("ball", 10.0, 5.0);
-    table.scene().go_to(near, Vec2::new(11.0, 5.0)).unwrap();
+    rig.run(5);
+    let near = rig.spawn("ball", 10.0, 5.0);
+    rig.scene().go_to(near, Vec2::new(11.0, 5.0)).unwrap();
     for _ in 0..400 {
-        table.run(1);
-        assert!(table.zone.navigation.steps() <= 210);
+        rig.run(1);
+        assert!(rig.zone.view().sim().navigation_steps() <= 210);
     }
     let heard = witness.take();
     assert_eq!((&heard[0], heard.len()), (&Heard::Arrived(near), 21));
@@ -150,12 +150,12 @@ fn a_crowd_of_searches_keeps_to_the_budget_and_starves_nobody() {
 
 #[test]
 fn pawns_that_are_sent_to_one_point_all_come_to_rest() {
-    let (mut table, witness) = divided("", false);
+    let (mut rig, witness) = divided("", false);
     for index in 0..5 {
-        let pawn = table.spawn("ball", 2.0, 2.0 + 3.0 * index as f32);
-        table.scene().go_to(pawn, Vec2::new(10.0, 10.0)).unwrap();
+        let pawn = rig.spawn("ball", 2.0, 2.0 + 3.0 * index as f32);
+        rig.scene().go_to(pawn, Vec2::new(10.0, 10.0)).unwrap();
     }
-    table.run(300);
+    rig.run(300);
     assert_eq!(witness.take().iter().filter(|it| matches!(it, Heard::Arrived(_))).count(), 5);
 }
 
@@ -186,9 +186,9 @@ proptest! {
         });
         let contents = format!(r#""walls": [{}]"#, walls.collect::<Vec<_>>().join(","));
         let witness = Witness::default();
-        let mut table = Table::new(&arena("", "", &contents), witness.clone());
-        let pawn = table.spawn("ball", 5.0, 5.0);
-        table.go_to(pawn, 35.0, 35.0);
+        let mut rig = Rig::new(&arena("", "", &contents), witness.clone());
+        let pawn = rig.spawn("ball", 5.0, 5.0);
+        rig.go_to(pawn, 35.0, 35.0);
         let expected = if is_reached[end] { Heard::Arrived(pawn) } else { Heard::GaveUp(pawn) };
         prop_assert_eq!(witness.take(), [expected]);
     }

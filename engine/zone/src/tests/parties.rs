@@ -3,7 +3,7 @@
 use zoned_content::Extensions;
 use zoned_objects::{Owner, Scope};
 
-use super::table::{Table, placed, yard};
+use super::rig::{Rig, placed, yard};
 use crate::*;
 
 const TREASURES: &str = r#"
@@ -15,12 +15,12 @@ const TREASURES: &str = r#"
     {"id": "relic", "rule": "claim_once", "scope": "global", "event_ids": ["taken"]},
     {"id": "altar", "rule": "flag", "conditions": [{"party_size": {"min": 2}}]}"#;
 
-fn vault() -> Table {
+fn vault() -> Rig {
     let objects = placed(&["hoard", "vein", "relic", "altar"].map(|id| (id, id, [5.0, 6.0])));
-    Table::new(&yard("", TREASURES, &objects, &Extensions::default()), ())
+    Rig::new(&yard("", TREASURES, &objects, &Extensions::default()), ())
 }
 
-fn regroup(town: &mut Table, party: &str, members: &[&str]) {
+fn regroup(town: &mut Rig, party: &str, members: &[&str]) {
     town.set_party(party, members);
     town.run(2);
 }
@@ -84,8 +84,13 @@ fn a_receipt_ends_with_the_respawn_or_reset_of_its_record() {
     town.run(100);
     assert_eq!(["vein", "hoard"].map(|it| town.use_(ann, it)), ["ready@1", "already_claimed"]);
     town.inputs.push(Input::Admin(
-        AdminCall { number: 1, request_id: "1".into(), player: None },
-        Order::Reset(vec![Scope::PerParty]),
+        1,
+        AdminRequest {
+            request_id: "1".into(),
+            is_one_off: false,
+            player: None,
+            change: AdminChange::Reset(vec![Scope::PerParty]),
+        },
     ));
     assert_eq!(town.use_(ann, "hoard"), "on@1");
 }
@@ -104,7 +109,7 @@ fn news_from_another_zone_shows_without_asking() {
     let (mut here, mut there) = (vault(), vault());
     let (ann, bob) = (here.join("ann"), there.join("bob"));
     there.use_(bob, "relic");
-    here.inputs.push(there.stored.load(Topic::Records(Owner::Global)));
+    here.inputs.push(there.stored.load(WatchKey::Records(Owner::Global)));
     here.run(1);
     assert_eq!(here.state(ann, "relic"), None);
 }
@@ -116,9 +121,8 @@ fn news_of_the_zones_own_commit_does_not_overtake_its_event() {
     town.store_is_slow = true;
     town.ask_to_use(ann, "relic");
     town.run(1);
-    let commit = town.unsettled.remove(0);
-    let settled = Input::Settled(commit.id, town.stored.commit(commit));
-    town.inputs.push(town.stored.load(Topic::Records(Owner::Global)));
+    let settled = town.stored.settle(town.unsettled.remove(0));
+    town.inputs.push(town.stored.load(WatchKey::Records(Owner::Global)));
     town.run(1);
     assert_eq!(town.state(bob, "relic"), Some("available"));
     town.inputs.push(settled);
@@ -128,7 +132,7 @@ fn news_of_the_zones_own_commit_does_not_overtake_its_event() {
 
 #[test]
 fn a_door_is_open_for_one_player_and_a_crowd_cannot_push_another_through_it() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let crowd: Vec<_> = (0..12).map(|index| town.join(&index.to_string())).collect();
     for &player in &crowd {
         town.walk(player, 5.0, 9.2);

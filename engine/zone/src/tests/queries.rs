@@ -1,18 +1,18 @@
 use glam::Vec3;
 
 use super::arena::{arena, at};
-use super::table::Table;
+use super::rig::Rig;
 use crate::*;
 
 /// Along Z = 5: a player at 5, her own open door at 7, glass at 10, a pawn at 15, the past's wall
 /// at 20.
-fn range() -> (Table, PlayerId, ObjectId, PawnId) {
+fn range() -> (Rig, PlayerId, ObjectId, PawnId) {
     let door = r#"{"id": "door", "rule": "durability", "initial_value": 1, "scope": "per_player"}"#;
     let contents = r#"
         "objects": [{"id": "door", "definition": "door", "at": [7, 5], "size": [1, 1]}],
         "walls": [{"min": [10, 0], "max": [11, 9], "layer": "glass", "heights": [0, 2]},
                   {"min": [20, 0], "max": [21, 9], "world_states": "past"}]"#;
-    let mut town = Table::new(&arena("", door, contents), ());
+    let mut town = Rig::new(&arena("", door, contents), ());
     let ann = town.join("ann");
     town.use_(ann, "door");
     let (ann, door, ball) =

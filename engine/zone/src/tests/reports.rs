@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use super::arena::{arena, at};
-use super::table::Table;
+use super::rig::Rig;
 use crate::*;
 
 const SETTINGS: &str = "
@@ -11,17 +11,19 @@ const SETTINGS: &str = "
     contact.profiles.hero = {radius = 0.4, heights = [0, 2], resolution = 'soft'}";
 
 const WALLS: &str = r#""walls": [{"min": [10, 0], "max": [11, 10]},
-    {"min": [10, 20], "max": [14, 30], "heights": [0, 1]}]"#;
+    {"min": [10, 20], "max": [14, 30], "heights": [0, 1]},
+    {"min": [14, 20], "max": [18, 30], "heights": [0, 2.25]},
+    {"min": [10, 32], "max": [11, 40], "heights": [0, 3]}]"#;
 
 struct Reporter {
-    town: Table,
+    town: Rig,
     session: SessionId,
     number: u32,
 }
 
 impl Reporter {
     fn new(settings: &str, x: f32, z: f32) -> Self {
-        let mut town = Table::new(&arena(settings, "", WALLS), ());
+        let mut town = Rig::new(&arena(settings, "", WALLS), ());
         let session = town.join_at("ann", x, z);
         Self { town, session, number: 0 }
     }
@@ -39,12 +41,27 @@ impl Reporter {
         }
     }
 
+    /// Reports small steps straight up or down to `y`, and then along X to `x`. Returns where that ends.
+    fn go(&mut self, y: f32, x: f32) -> [f32; 3] {
+        for target in [Vec3::from(self.outcome().0).with_y(y), Vec3::new(x, y, self.outcome().0[2])]
+        {
+            for _ in 0..60 {
+                let id = self.town.player("ann");
+                let here = self.town.scene().position(id).unwrap();
+                let level = if target.x == x { target.with_y(here.y) } else { target };
+                self.follow([here.move_towards(level, 0.25)], 1);
+            }
+        }
+        self.outcome().0
+    }
+
     /// Where the avatar is, to the tenth, and the number of the last report that was corrected.
     fn outcome(&mut self) -> ([f32; 3], u32) {
-        let avatar = self.town.scene().avatar_of(self.session).unwrap();
+        let zone = self.town.zone.view().context();
+        let avatar = zone.players.of_session(self.session).unwrap();
         (
             avatar.position().to_array().map(|it| (it * 10.0).round() / 10.0),
-            avatar.reporting.corrected,
+            zone.sim.bodies().avatar(avatar.id()).corrected(),
         )
     }
 }
@@ -126,4 +143,85 @@ fn a_teleport_or_a_shove_corrects_the_client() {
     ann.town.spawn("statue", 6.4, 5.0);
     ann.town.run(5);
     assert_eq!(ann.outcome(), ([5.5, 0.0, 5.0], 2));
+}
+
+#[test]
+fn no_report_takes_a_client_under_or_over_a_wall() {
+    for (y, reached) in [(-5.0, 0.0), (5.0, 1.5)] {
+        let mut ann = Reporter::new(SETTINGS, 9.0, 35.0);
+        assert_eq!(ann.go(y, 13.0), [9.6, reached, 35.0]);
+        // Coming back in mid-air gives no new footing.
+        ann.session = ann.town.join("ann");
+        assert_eq!(ann.go(y, 13.0), [9.6, reached, 35.0]);
+    }
+}
+
+#[test]
+fn a_client_climbs_from_what_it_stands_on_and_loses_that_footing_as_it_comes_down() {
+    let mut ann = Reporter::new(SETTINGS, 9.0, 25.0);
+    assert_eq!(ann.go(9.0, 16.0), [13.6, 1.5, 25.0]);
+    assert_eq!(ann.go(0.0, 13.0), [13.0, 1.0, 25.0]);
+    assert_eq!(ann.go(1.5, 12.0), [12.0, 1.5, 25.0]);
+    ann.session = ann.town.hand_over(&["ann".into()], Box::new(()))[0];
+    assert_eq!(ann.go(2.5, 16.0), [16.0, 2.5, 25.0]);
+    ann.go(2.5, 20.0);
+    assert_eq!(ann.go(-9.0, 21.0), [21.0, 0.0, 25.0]);
+    assert_eq!(ann.go(9.0, 22.0), [22.0, 1.5, 25.0]);
+}
+
+#[test]
+fn content_or_game_code_says_where_else_the_ground_is() {
+    let hills = SETTINGS.replace("true}", "true, reports.ground = [-2, 4]}");
+    let mut ann = Reporter::new(&hills, 5.0, 5.0);
+    assert_eq!([ann.go(9.0, 6.0)[1], ann.go(-9.0, 7.0)[1]], [5.5, -2.0]);
+
+    let mut ann = Reporter::new(SETTINGS, 5.0, 5.0);
+    let id = ann.town.player("ann");
+    ann.town.scene().teleport(id, Vec3::new(5.0, 10.0, 5.0)).unwrap();
+    assert_eq!(ann.go(20.0, 6.0)[1], 11.5);
+
+    // Every wall stops a body without heights.
+    let mut ann = Reporter::new("player.reports.enabled = true", 9.0, 35.0);
+    assert_eq!(ann.go(9.0, 13.0), [9.6, 9.0, 35.0]);
+}
+
+#[test]
+fn a_client_jumps_from_a_raised_spawn_where_no_wall_shows_the_ground() {
+    let settings = format!("name = 'mesa'\nstart_zone = 'town'\n{SETTINGS}");
+    let zone = r#"{"id": "town", "bounds": {"min": [0, 0], "max": [40, 40]}, "spawn": [5, 10, 5],
+        "walls": [{"min": [10, 0], "max": [11, 10]}]}"#;
+    let files = [
+        ("world.toml", &*settings),
+        ("world_object_catalog.json", r#"{"definitions": []}"#),
+        ("zones/town.json", zone),
+    ];
+    let world = zoned_content::check_files(files, &Default::default()).into_world().unwrap();
+    let mut town = Rig::new(&world, ());
+    let session = town.join("ann");
+    let mut ann = Reporter { town, session, number: 0 };
+    assert_eq!([ann.go(20.0, 6.0)[1], ann.go(-9.0, 7.0)[1]], [11.5, 0.0]);
+}
+
+#[test]
+fn a_slide_stops_at_a_wall_and_corrects_the_client_with_its_tag() {
+    let mut ann =
+        Reporter::new(&format!("{SETTINGS}\ncontact.correction_tag = 'shoved'"), 8.0, 5.0);
+    ann.follow([at(8.0, 5.0)], 20);
+    let id = ann.town.player("ann");
+    ann.town.scene().slide(id, Vec2::new(9.0, 0.0)).unwrap();
+    ann.town.scene().tag_correction(id, "knockback").unwrap();
+    assert!(ann.town.scene().tag_correction(id, "").is_err());
+    ann.town.run(1);
+    let told = ann.town.replica(ann.session);
+    assert_eq!((told.own().corrected, told.correction_tag()), (1, "knockback"));
+    ann.town.run(12);
+    assert_eq!(ann.outcome(), ([9.6, 0.0, 5.0], 1));
+    assert_eq!(ann.town.replica(ann.session).correction_tag(), "");
+
+    ann.town.spawn("ball", 9.5, 5.5);
+    ann.town.run(1);
+    assert_eq!(ann.town.replica(ann.session).correction_tag(), "shoved");
+    ann.town.scene().teleport(id, at(5.0, 5.0)).unwrap();
+    ann.town.run(1);
+    assert_eq!(ann.town.replica(ann.session).correction_tag(), "");
 }

@@ -1,13 +1,13 @@
-use super::table::Table;
+use super::rig::Rig;
 use crate::*;
 
-fn last_heard(town: &Table, session: SessionId) -> &Message {
+fn last_heard(town: &Rig, session: SessionId) -> &Message {
     town.clients[&session].heard.last().unwrap()
 }
 
 #[test]
 fn a_player_returns_with_all_that_they_had() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join("ann");
     town.use_(ann, "cache");
     town.steer(ann, Intent::Target([5.0, 10.5].into()));
@@ -26,7 +26,7 @@ fn a_player_returns_with_all_that_they_had() {
 
 #[test]
 fn a_return_that_outruns_its_checkpoint_does_not_rewind() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join("ann");
     let early = town.arrival("ann");
     town.walk(ann, 9.0, 12.0);
@@ -37,14 +37,14 @@ fn a_return_that_outruns_its_checkpoint_does_not_rewind() {
 
 #[test]
 fn a_saved_position_that_is_now_in_a_wall_gives_way_to_the_spawn() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join_at("ann", 20.0, 10.0);
     assert_eq!(town.at(ann), [5.0, 10.0]);
 }
 
 #[test]
 fn the_later_claim_controls_the_avatar_whichever_arrives_first() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let (first, bob) = (town.join("ann"), town.join_at("bob", 3.0, 3.0));
     town.walk(first, 9.0, 12.0);
     let (second, third) = (town.arrival("ann"), town.arrival("ann"));
@@ -58,7 +58,7 @@ fn the_later_claim_controls_the_avatar_whichever_arrives_first() {
 
 #[test]
 fn a_session_whose_character_was_claimed_elsewhere_is_dismissed_unanswered() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join("ann");
     town.arrival("ann");
     town.ask_to_use(ann, "cache");
@@ -69,7 +69,7 @@ fn a_session_whose_character_was_claimed_elsewhere_is_dismissed_unanswered() {
 
 #[test]
 fn one_player_can_take_anothers_place_within_a_tick() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let (ann, bob) = (town.join("ann"), town.join_at("bob", 3.0, 3.0));
     town.inputs.push(Input::Leave(bob));
     town.join_at("cat", 9.0, 3.0);

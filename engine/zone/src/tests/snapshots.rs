@@ -8,7 +8,7 @@ use zoned_contact::{Heights, Profile, Resolution};
 use zoned_content::World;
 
 use super::arena::{Heard, Witness, arena};
-use super::table::{Table, placed};
+use super::rig::{Rig, placed};
 use crate::*;
 
 const CRATE: &str = r#"{"id": "crate", "rule": "flag"}"#;
@@ -43,7 +43,7 @@ impl Game for Census {
     }
 }
 
-impl Table {
+impl Rig {
     fn pawn_of_kind(&mut self, kind: &str) -> PawnId {
         self.scene().pawns().find(|(_, it)| it.kind() == kind).unwrap().0
     }
@@ -104,35 +104,35 @@ impl Table {
 
 #[test]
 fn a_handover_keeps_all_that_game_code_has_set() {
-    let mut table = Table::new(&world(&den(1)), ());
-    table.join("ann");
-    table.meddle();
-    let (described, snapshot) = (table.describe(), table.zone.snapshot());
-    table.hand_over(&["ann".into()], Box::new(()));
-    assert_eq!(table.describe(), described);
-    assert_eq!(Snapshot::read(&table.zone.snapshot()), Snapshot::read(&snapshot));
-    assert!(table.scene().has_timer("dusk"));
+    let mut rig = Rig::new(&world(&den(1)), ());
+    rig.join("ann");
+    rig.meddle();
+    let (described, snapshot) = (rig.describe(), rig.zone.snapshot());
+    rig.hand_over(&["ann".into()], Box::new(()));
+    assert_eq!(rig.describe(), described);
+    assert_eq!(Snapshot::read(&rig.zone.snapshot()).unwrap(), Snapshot::read(&snapshot).unwrap());
+    assert!(rig.scene().has_timer("dusk"));
 }
 
 #[test]
 fn a_crash_keeps_the_games_own_pawns_and_its_edits_to_objects() {
-    let mut table = Table::new(&world(&den(1)), ());
-    table.join("ann");
-    table.meddle();
-    table.settle();
-    let described = table.describe();
-    table.restart(());
-    table.zone.set_frozen(true);
-    table.join("ann");
-    table.zone.scene.run_spawners(&mut ());
-    let is_kept = table.describe().into_iter().zip(described).map(|(a, b)| a == b);
+    let mut rig = Rig::new(&world(&den(1)), ());
+    rig.join("ann");
+    rig.meddle();
+    rig.settle();
+    let described = rig.describe();
+    rig.restart(());
+    rig.zone.set_frozen(true);
+    rig.join("ann");
+    api::phases::run_spawners(rig.scene(), &mut ());
+    let is_kept = rig.describe().into_iter().zip(described).map(|(a, b)| a == b);
     assert_eq!(Vec::from_iter(is_kept), [false, true, false, true, true, true]);
 }
 
 #[test]
 fn a_crash_keeps_the_pawns_that_save_something_and_replaces_the_others() {
     let games = || Box::new(Census { saves: 2, ..Census::default() }) as Box<dyn Game>;
-    let mut zone = TestZone::new(world(&den(3)).into(), "town", Box::new(games)).unwrap();
+    let mut zone = super::rig::test_zone(world(&den(3)), games);
     zone.join("ann");
     zone.checkpoint();
     zone.crash();
@@ -145,30 +145,30 @@ fn a_crash_keeps_the_pawns_that_save_something_and_replaces_the_others() {
 #[test]
 fn a_contact_does_not_begin_again_after_a_handover() {
     let witness = Witness::default();
-    let mut table = Table::new(&arena("contact.push_out_fraction = 0", "", ""), witness.clone());
-    table.join("ann");
-    table.spawn("ball", 5.5, 5.0);
-    table.run(2);
+    let mut rig = Rig::new(&arena("contact.push_out_fraction = 0", "", ""), witness.clone());
+    rig.join("ann");
+    rig.spawn("ball", 5.5, 5.0);
+    rig.run(2);
     assert!(matches!(witness.take()[..], [Heard::Began(..)]));
-    table.hand_over(&["ann".into()], Box::new(witness.clone()));
-    table.run(2);
-    assert_eq!((witness.take(), table.scene().touching().count()), (vec![], 1));
+    rig.hand_over(&["ann".into()], Box::new(witness.clone()));
+    rig.run(2);
+    assert_eq!((witness.take(), rig.scene().touching().count()), (vec![], 1));
 }
 
 #[test]
 fn a_snapshot_fits_an_edited_world_as_far_as_it_can() {
-    let mut table = Table::new(&world(&den(3)), ());
-    table.join_at("ann", 10.0, 10.0);
-    table.meddle();
+    let mut rig = Rig::new(&world(&den(3)), ());
+    rig.join_at("ann", 10.0, 10.0);
+    rig.meddle();
 
     let walls = r#""walls": [{"min": [8, 8], "max": [12, 32]}]"#;
-    table.reload(arena("", "", &format!("{walls}, {}", den(1))));
-    let (ann, bird) = (table.player("ann"), table.pawn_of_kind("bird"));
-    assert_eq!((table.pawns().len(), table.scene().parent(bird)), (4, None));
-    assert!(table.place(ann)[0] < 8.0 && table.place(bird)[0] < 8.0);
+    rig.reload(arena("", "", &format!("{walls}, {}", den(1))));
+    let (ann, bird) = (rig.player("ann"), rig.pawn_of_kind("bird"));
+    assert_eq!((rig.pawns().len(), rig.scene().parent(bird)), (4, None));
+    assert!(rig.place(ann)[0] < 8.0 && rig.place(bird)[0] < 8.0);
 
-    table.reload(world(&den(5)));
-    assert_eq!(table.pawns().len(), 8);
+    rig.reload(world(&den(5)));
+    assert_eq!(rig.pawns().len(), 8);
 }
 
 #[test]
@@ -179,12 +179,12 @@ fn an_empty_zone_saves_after_each_input_and_otherwise_at_intervals() {
             Some(Saved::of(&scene.tick()))
         }
     }
-    let mut table = Table::new(&arena("", "", ""), Ticks);
+    let mut rig = Rig::new(&arena("", "", ""), Ticks);
     let mut saves = |input: Option<Input>, ticks| {
-        let before = table.stored.zone_state.clone();
-        table.inputs.extend(input);
-        table.run(ticks);
-        table.stored.zone_state != before
+        let before = rig.stored.zone_state.clone();
+        rig.inputs.extend(input);
+        rig.run(ticks);
+        rig.stored.zone_state != before
     };
     let news = Input::Learned { facts: Vec::new(), loaded: Vec::new() };
     assert!(saves(None, 2));
@@ -193,13 +193,14 @@ fn an_empty_zone_saves_after_each_input_and_otherwise_at_intervals() {
 
 #[test]
 fn a_map_that_takes_over_a_zones_name_does_not_get_its_pawns() {
-    let mut town = Table::new(&super::arena::arena("", "", ""), ());
-    town.zone.scene.stored_as = Some("Level_2".into());
+    let mut town = Rig::new(&super::arena::arena("", "", ""), ());
+    town.stored_as = Some("Level_2".into());
+    town.restart(());
     town.spawn("ball", 9.0, 9.0);
     town.settle();
     town.restart(());
     assert_eq!(town.pawns().len(), 1);
-    town.zone.scene.stored_as = None;
+    town.stored_as = None;
     town.restart(());
     assert_eq!(town.pawns().len(), 0);
 }

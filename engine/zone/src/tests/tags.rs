@@ -1,5 +1,5 @@
 use super::arena::arena;
-use super::table::Table;
+use super::rig::Rig;
 use crate::*;
 
 const THINGS: &str = r#"
@@ -20,7 +20,7 @@ const OBJECTS: &str = r#""objects": [
 
 #[test]
 fn finding_one_skips_what_is_not_active_and_finding_all_does_not() {
-    let mut town = Table::new(&arena("", THINGS, OBJECTS), ());
+    let mut town = Rig::new(&arena("", THINGS, OBJECTS), ());
     let ann = town.join("ann");
     let [old, ruby] = ["old", "ruby"].map(|it| Entity::from(town.object(it)));
     assert_eq!(town.scene().find_with_tag("gem"), Some(ruby));
@@ -31,7 +31,7 @@ fn finding_one_skips_what_is_not_active_and_finding_all_does_not() {
 
 #[test]
 fn tags_come_and_go_and_leave_with_their_entity() {
-    let mut town = Table::new(&arena("player.tags = ['enemy']", "", ""), ());
+    let mut town = Rig::new(&arena("player.tags = ['enemy']", "", ""), ());
     let session = town.join("ann");
     let (ann, wolf) = (town.player("ann"), town.spawn("ball", 9.0, 9.0));
     let scene = town.scene();
@@ -58,7 +58,7 @@ fn tags_come_and_go_and_leave_with_their_entity() {
 
 #[test]
 fn tags_work_in_the_gates_and_in_conditions() {
-    let mut town = Table::new(&arena("", THINGS, OBJECTS), ());
+    let mut town = Rig::new(&arena("", THINGS, OBJECTS), ());
     let session = town.join("ann");
     let (ann, font, wolf) =
         (town.player("ann"), town.object("font"), town.spawn("ball", 20.0, 20.0));

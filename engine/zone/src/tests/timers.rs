@@ -1,13 +1,13 @@
 use super::arena::{Heard, Witness, arena};
-use super::table::Table;
+use super::rig::Rig;
 use crate::*;
 
 #[test]
 fn timers_ring_once_in_order_unless_replaced_cancelled_or_orphaned() {
     let witness = Witness::default();
-    let mut table = Table::new(&arena("", "", ""), witness.clone());
-    let (kept, gone) = (table.spawn("ball", 10.0, 10.0), table.spawn("ball", 20.0, 10.0));
-    let scene = table.scene();
+    let mut rig = Rig::new(&arena("", "", ""), witness.clone());
+    let (kept, gone) = (rig.spawn("ball", 10.0, 10.0), rig.spawn("ball", 20.0, 10.0));
+    let scene = rig.scene();
     for (name, after_ms) in [("late", 50), ("late", 120), ("never", 50)] {
         scene.set_timer(name, after_ms).unwrap();
     }
@@ -17,9 +17,9 @@ fn timers_ring_once_in_order_unless_replaced_cancelled_or_orphaned() {
     assert!(scene.has_entity_timer(kept, "bite") && !scene.has_entity_timer(gone, "bite"));
     assert!(!scene.has_timer("bite") && !scene.cancel_entity_timer(kept, "late"));
 
-    table.run(2);
+    rig.run(2);
     assert_eq!(witness.take(), []);
-    table.run(10);
+    rig.run(10);
     let bite = Heard::Rang(Some(kept.into()), "bite".into());
     assert_eq!(witness.take(), [bite, Heard::Rang(None, "late".into())]);
 }
@@ -37,7 +37,7 @@ fn a_timer_that_sets_itself_rings_once_a_tick() {
         }
     }
     let games = || Box::new(Metronome(0)) as Box<dyn Game>;
-    let mut zone = TestZone::new(arena("", "", "").into(), "town", Box::new(games)).unwrap();
+    let mut zone = super::rig::test_zone(arena("", "", ""), games);
     zone.advance_ms(500);
     assert_eq!(zone.game::<Metronome>().unwrap().0, 10);
 }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use zoned_content::Extensions;
 
-use super::table::{Table, placed, yard};
+use super::rig::{Rig, placed, yard};
 use crate::*;
 
 const PARTS: &str = r#"
@@ -33,7 +33,7 @@ fn course() -> zoned_content::World {
     yard("", PARTS, &contents, &Extensions::default())
 }
 
-fn dismissal(town: &Table, session: SessionId) -> Option<Dismissal> {
+fn dismissal(town: &Rig, session: SessionId) -> Option<Dismissal> {
     if let Message::Dismissed(why) = town.clients[&session].heard.last()? {
         Some(*why)
     } else {
@@ -46,7 +46,7 @@ fn a_touch_fires_when_it_begins_at_any_speed() {
     for speed in [6.0, 100.0] {
         let mut world = course();
         world.settings.player_speed = speed;
-        let mut town = Table::new(&world, ());
+        let mut town = Rig::new(&world, ());
         let ann = town.join("ann");
         town.walk(ann, 10.0, 5.0);
         assert_eq!(town.items(ann), [("gold", 1)], "at {speed}");
@@ -59,7 +59,7 @@ fn a_touch_fires_when_it_begins_at_any_speed() {
 
 #[test]
 fn a_pickup_that_respawns_under_a_player_is_taken_but_a_return_presses_no_plate() {
-    let mut town = Table::new(&course(), ());
+    let mut town = Rig::new(&course(), ());
     let (ann, bob) = (town.join("ann"), town.join_at("bob", 5.0, 10.0));
     town.walk(ann, 8.0, 5.0);
     town.run(400);
@@ -68,18 +68,18 @@ fn a_pickup_that_respawns_under_a_player_is_taken_but_a_return_presses_no_plate(
 
 #[test]
 fn a_checkpoint_sets_where_its_player_starts() {
-    let mut town = Table::new(&course(), ());
+    let mut town = Rig::new(&course(), ());
     let ann = town.join("ann");
     town.walk(ann, 14.0, 5.0);
     town.stored.positions.clear();
-    let mut restarted = Table { stored: town.stored, ..Table::new(&course(), ()) };
+    let mut restarted = Rig { stored: town.stored, ..Rig::new(&course(), ()) };
     let players = ["ann", "bob"].map(|name| restarted.join(name));
     assert_eq!(players.map(|it| restarted.at(it)), [[12.0, 5.0], [5.0, 5.0]]);
 }
 
 #[test]
 fn a_portal_takes_only_a_player_who_meets_its_conditions() {
-    let mut town = Table::new(&course(), ());
+    let mut town = Rig::new(&course(), ());
     let ann = town.join_at("ann", 24.0, 5.0);
     assert_eq!(town.walk(ann, 18.0, 5.0), [18.0, 5.0]);
     let refusal = Event {
@@ -97,7 +97,7 @@ fn a_portal_takes_only_a_player_who_meets_its_conditions() {
 
 #[test]
 fn a_party_gets_one_instance_and_others_get_their_own() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     town.set_party("red", &["ann", "bob"]);
     for (name, x) in [("ann", 4.0), ("bob", 5.0), ("cat", 6.0)] {
         let session = town.join_at(name, x, 15.0);
@@ -111,28 +111,28 @@ fn a_party_gets_one_instance_and_others_get_their_own() {
 
 #[test]
 fn a_player_in_passage_is_out_of_the_world_and_stays_if_the_transfer_fails() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join_at("ann", 5.0, 15.0);
     town.store_is_slow = true;
     assert_eq!(town.walk(ann, 5.0, 19.0), [5.0, 15.6]);
     assert_eq!(town.use_(ann, "cache"), "not_in_world");
 
     let commit = town.unsettled.remove(0);
-    town.inputs.push(Input::Settled(commit.id, Settlement::Unavailable));
+    town.inputs.push(Input::Settled(commit[0].id, Settlement::Unavailable));
     assert_eq!(town.walk(ann, 5.0, 12.0), [5.0, 12.0]);
     assert_eq!((town.events(ann), dismissal(&town, ann)), (vec!["zoned.portal_refused"], None));
 }
 
 #[test]
 fn arriving_on_a_portal_does_not_take_it() {
-    let mut town = Table::town();
+    let mut town = Rig::town();
     let ann = town.join_at("ann", 5.0, 17.0);
     assert_eq!((town.walk(ann, 5.0, 12.0), dismissal(&town, ann)), ([5.0, 12.0], None));
 }
 
 #[test]
 fn a_platform_carries_its_rider_where_the_client_says_it_is() {
-    let mut town = Table::new(&course(), ());
+    let mut town = Rig::new(&course(), ());
     let (ann, bob) = (town.join_at("ann", 20.0, 20.0), town.join_at("bob", 20.0, 22.0));
     assert_eq!(town.use_(ann, "raft"), "running@1");
     for _ in 0..70 {
@@ -156,7 +156,7 @@ fn a_platform_carries_its_rider_where_the_client_says_it_is() {
 
 #[test]
 fn a_platform_that_has_left_does_not_fling_whoever_stands_where_it_was() {
-    let mut town = Table::new(&course(), ());
+    let mut town = Rig::new(&course(), ());
     let ann = town.join_at("ann", 20.0, 22.0);
     assert_eq!(town.use_(ann, "raft"), "running@1");
     town.run(20);
@@ -168,7 +168,7 @@ fn a_platform_that_has_left_does_not_fling_whoever_stands_where_it_was() {
 }
 
 /// Stairs, a toll, a plate that is linked to the toll, and a free plate. Each begins at X = 10.
-fn hazards() -> Table {
+fn hazards() -> Rig {
     let definitions = r#"
         {"id": "purse", "rule": "claim_once", "reach_check": false, "scope": "per_player",
          "grants": [{"item_id": "gold", "quantity": 5}]},
@@ -185,11 +185,11 @@ fn hazards() -> Table {
         r#"{objects}, "links": [{{"on": "pressed", "from": "wired", "target": "toll"}}],
         "portals": [{{"id": "stairs", "at": [11, 10], "size": [2, 4], "to": "cave"}}]"#
     );
-    Table::new(&yard("", definitions, &contents, &Extensions::default()), ())
+    Rig::new(&yard("", definitions, &contents, &Extensions::default()), ())
 }
 
 /// Ann stands still with 5 gold, and Bob pushes her east onto what lies there.
-fn shove(z: f32) -> (Table, SessionId) {
+fn shove(z: f32) -> (Rig, SessionId) {
     let mut town = hazards();
     let (ann, bob) = (town.join_at("ann", 9.0, z), town.join_at("bob", 7.0, z));
     town.use_(ann, "purse");
@@ -261,23 +261,23 @@ fn a_trigger_at_the_spawn_takes_its_cost() {
          "grants": [{"item_id": "gold", "quantity": 5}]}"#;
     let objects = placed(&[("toll", "toll", [5.0, 5.0]), ("purse", "purse", [30.0, 30.0])]);
     let world = yard("", toll, &objects, &Extensions::default());
-    let mut town = Table::new(&world, ());
+    let mut town = Rig::new(&world, ());
     let ann = town.join_at("ann", 20.0, 20.0);
     town.use_(ann, "purse");
     town.stored.positions.clear();
-    let mut restarted = Table { stored: town.stored, ..Table::new(&world, ()) };
+    let mut restarted = Rig { stored: town.stored, ..Rig::new(&world, ()) };
     let ann = restarted.join("ann");
     restarted.run(5);
     assert_eq!(restarted.items(ann), [("gold", 4)]);
 }
 
 /// A raft at X = 10 that anyone can cast off from afar, and that ends on a portal.
-fn ferry() -> Table {
+fn ferry() -> Rig {
     let raft = r#"{"id": "raft", "rule": "clock_epoch", "once": true, "reach_check": false}"#;
     let contents = r#""objects": [{"id": "raft", "definition": "raft", "at": [10, 10],
             "size": [2, 4], "path": {"points": [[20, 10]], "speed": 4, "mode": "once"}}],
         "portals": [{"id": "shore", "at": [20, 10], "size": [4, 6], "to": "cave"}]"#;
-    Table::new(&yard("", raft, contents, &Extensions::default()), ())
+    Rig::new(&yard("", raft, contents, &Extensions::default()), ())
 }
 
 #[test]
@@ -315,7 +315,7 @@ fn a_portal_that_appears_takes_only_the_player_who_made_it_appear() {
             "world_states": "past"}}]"#,
         placed(&[("glass", "glass", [30.0, 30.0])])
     );
-    let mut town = Table::new(&super::arena::arena("", glass, &contents), ());
+    let mut town = Rig::new(&super::arena::arena("", glass, &contents), ());
     let (ann, bob) = (town.join_at("ann", 10.0, 9.0), town.join_at("bob", 10.0, 11.0));
     town.ask_to_use(ann, "glass");
     town.run(10);
@@ -326,7 +326,7 @@ fn a_portal_that_appears_takes_only_the_player_who_made_it_appear() {
 fn a_player_who_slides_along_a_wall_takes_the_portal_there() {
     let contents = r#""walls": [{"polygon": [[8, 2], [30, 2], [30, 24]]}],
         "portals": [{"id": "ledge", "at": [15, 13], "size": [20, 2], "to": "cave"}]"#;
-    let mut town = Table::new(&yard("", "", contents, &Extensions::default()), ());
+    let mut town = Rig::new(&yard("", "", contents, &Extensions::default()), ());
     let ann = town.join("ann");
     town.steer(ann, Intent::Direction([1.0, -0.1].into()));
     town.run(200);
