@@ -1,6 +1,6 @@
 //! A character's way into a zone, and its position there.
 
-use crate::{Barrier, Cell, Fence, Reply, Room};
+use crate::{EntryRefusal, Fence, Reply, Room, ValueKey, VersionedValue};
 
 /// A player who wants to enter a zone.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +36,7 @@ pub enum Entry {
     /// The character is assigned to another zone, perhaps just now, to an overflow copy.
     Elsewhere,
     /// There is no room for the player.
-    Barred(Barrier),
+    Barred(EntryRefusal),
     /// The zone has a new owner.
     ZoneFenced,
 }
@@ -47,7 +47,7 @@ pub struct Entered {
     /// The zone's right to write it.
     pub fence: Fence,
     /// Its value. At revision 0 that is empty.
-    pub character: Cell,
+    pub character: VersionedValue,
     /// Its last checkpoint in this zone, or where its transfer put it.
     pub position: Option<Vec<u8>>,
     /// Its game state, from whichever zone saved it last.
@@ -62,14 +62,15 @@ pub struct StoredCharacter {
     /// The zone that it is in, or was last.
     pub zone: String,
     /// Its value.
-    pub character: Cell,
+    pub character: VersionedValue,
     /// Its latest fence. A commit that shows it is refused if the player has entered a zone since.
     pub fence: Fence,
     /// Its game state, as it was last saved.
     pub state: Vec<u8>,
 }
 
-/// Positions and game state. It never writes inventory, flags or records.
+/// Positions, game state, and values that the zone no longer needs. It never writes inventory,
+/// flags or records.
 #[derive(Clone, Debug, Default)]
 pub struct Checkpoint {
     /// Rises with each checkpoint under one fence.
@@ -78,6 +79,9 @@ pub struct Checkpoint {
     pub state: Option<Vec<u8>>,
     /// The characters that have changed.
     pub positions: Vec<Position>,
+    /// Values to delete. Each is then as if it had never been written, at revision 0. Nobody gets
+    /// an invalidation, so they must be values that only this zone reads.
+    pub deletions: Vec<ValueKey>,
 }
 
 /// One character's part of a checkpoint.
@@ -91,6 +95,8 @@ pub struct Position {
     pub value: Vec<u8>,
     /// The character's game state, if it has changed.
     pub state: Option<Vec<u8>>,
-    /// Whether the player has gone, and so gives up their seat.
+    /// The character's revision when that state was taken.
+    pub revision: u64,
+    /// Whether the player has gone, and so gives up their reservation.
     pub has_left: bool,
 }

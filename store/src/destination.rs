@@ -2,6 +2,12 @@
 
 use std::fmt;
 
+use crate::Holder;
+
+/// How long a zone keeps a reservation for a player who is on the way in, or whom its last owner
+/// had.
+pub(crate) const RESERVATION_HOLD_MS: u64 = 15_000;
+
 /// Whether `zone` exists only from its making to its release. An overflow copy is an instance too.
 pub fn is_instance(zone: &str) -> bool {
     zone.contains(':')
@@ -13,12 +19,12 @@ pub enum Target {
     /// A static zone, or an instance that exists.
     Zone(String),
     /// Somebody's instance, which is made if they have none.
-    Instance(Wanted),
+    Instance(InstanceRequest),
 }
 
 /// The one instance that a holder has for a prefix.
 #[derive(Clone, Debug)]
-pub struct Wanted {
+pub struct InstanceRequest {
     /// What its name starts with.
     pub prefix: String,
     /// Whose it is.
@@ -27,21 +33,10 @@ pub struct Wanted {
     pub max_held: u32,
 }
 
-/// Who finds an instance again.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Holder {
-    /// The party of this name.
-    Party(String),
-    /// This player, while in no party.
-    Solo(String),
-    /// Whoever gives this key.
-    Key(String),
-}
-
 /// A zone's cap on players.
 #[derive(Clone, Debug)]
 pub struct Room {
-    /// How many seats it has.
+    /// How many reservations it takes.
     pub max_players: u32,
     /// Whether a full zone opens a copy of itself. Otherwise it refuses.
     pub overflows: bool,
@@ -51,16 +46,16 @@ pub struct Room {
 
 /// Why a character cannot go somewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Barrier {
+pub enum EntryRefusal {
     /// The instance has been released.
     Gone,
     /// The zone kept crashing.
     Quarantined,
-    /// Every seat is taken.
+    /// The zone has all the reservations that it takes.
     ZoneFull,
     /// The holder has all the instances that it may.
     HolderFull,
-    /// So has every node.
+    /// Every node already hosts its maximum number of instances.
     ClusterFull,
 }
 
@@ -75,18 +70,7 @@ pub enum Released {
     Occupied(u32),
 }
 
-impl Holder {
-    /// Its kind and name.
-    pub(crate) fn parts(&self) -> (&'static str, &str) {
-        match self {
-            Self::Party(name) => ("party", name),
-            Self::Solo(name) => ("solo", name),
-            Self::Key(name) => ("key", name),
-        }
-    }
-}
-
-impl fmt::Display for Barrier {
+impl fmt::Display for EntryRefusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Gone => "the instance has been released",

@@ -1,5 +1,8 @@
 //! Who is alive, and who owns which zone.
 
+use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+
 /// How long every probe of a node must fail before it is unreachable. A gateway that reaches the
 /// node reports more often than this, so one that is cut off cannot outvote it.
 pub(crate) const UNREACHABLE_AFTER_MS: u64 = 3000;
@@ -18,7 +21,7 @@ pub struct Node {
     pub address: String,
 }
 
-/// A node's word that it is alive.
+/// A node's statement that it is alive.
 #[derive(Clone, Debug)]
 pub struct Lease {
     /// Who gives it.
@@ -38,6 +41,17 @@ pub struct Lease {
     pub replaces_deadline_ms: Option<u64>,
     /// The zone of each game hook that is stuck on this node. New zones go to other nodes first.
     pub hung_zones: Vec<String>,
+    /// The server that has the node's [`Presence`]. Without one, the lease never ends early.
+    pub present_on: Option<String>,
+}
+
+/// A connection that a node holds open to the store. It closes when the node's process dies, and not
+/// when that is busy or frozen.
+pub struct Presence {
+    /// Names the run of the server that it leads to.
+    pub server: String,
+    /// Keeps it open, and ends when it is lost.
+    pub ended: BoxFuture<'static, ()>,
 }
 
 impl Lease {
@@ -52,12 +66,14 @@ impl Lease {
             is_first: false,
             replaces_deadline_ms: None,
             hung_zones: Vec::new(),
+            present_on: None,
         }
     }
 }
 
 /// Whether a node wants zones, from most to least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Standing {
     /// It does.
     Open = 0,
@@ -126,6 +142,13 @@ pub struct Member {
     pub reachability: Reachability,
     /// The zone of each game hook that is stuck on it.
     pub hung_zones: Vec<String>,
+}
+
+impl Member {
+    /// Whether the game code of `zone` has hung on this node, and has yet to return.
+    pub(crate) fn has_hung(&self, zone: &str) -> bool {
+        self.hung_zones.iter().any(|it| it == zone)
+    }
 }
 
 /// A zone that a live node has.

@@ -1,20 +1,20 @@
-//! The cell that holds the manifest of a world's content.
+//! Where the manifest of a world's content is stored.
 //!
-//! The store does not read the manifest. It is an ordinary cell, so both back ends and their
+//! The store does not read the manifest. It is an ordinary value, so both back ends and their
 //! exports carry it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::kinds::CONTENT_GROUPS;
 use crate::value::{decode_or_default, encode};
 use crate::{
-    CellKey, Commit, Committed, INSTANCE_SHELVES, Node, Result, Shelf, Store, StoreError, Write,
+    Commit, Committed, Damage, INSTANCE_GROUPS, Node, RecordGroup, Result, Store, StoreError,
+    ValueKey, Write,
 };
-
-/// The kind of the shelf that describes a world's content. It holds nothing that players have done.
-pub(crate) const CONTENT_SHELVES: &str = "content";
 
 /// The names of the rounds that game code has paid, for each zone that has any.
 type PaidRounds = BTreeMap<String, Vec<String>>;
@@ -35,13 +35,14 @@ struct Rollbacks {
     nodes: BTreeMap<String, String>,
 }
 
-fn key() -> CellKey {
-    cell_key("manifest")
+fn key() -> ValueKey {
+    value_key("manifest")
 }
 
-fn cell_key(name: &str) -> CellKey {
-    let shelf = Shelf { kind: CONTENT_SHELVES.into(), owner: String::new(), map: String::new() };
-    CellKey { shelf, name: name.into() }
+fn value_key(name: &str) -> ValueKey {
+    let group =
+        RecordGroup { kind: CONTENT_GROUPS.into(), owner: String::new(), map: String::new() };
+    ValueKey { group, name: name.into() }
 }
 
 /// Reads the manifest, and the paid rounds of the `zones` that it leads to.
@@ -49,22 +50,22 @@ fn cell_key(name: &str) -> CellKey {
 /// # Errors
 /// The store failed, or holds something unreadable.
 pub async fn read<M: DeserializeOwned + Default>(
-    store: &dyn Store,
+    store: &Store,
     zones: impl Fn(&M) -> Vec<String>,
 ) -> Result<Reading<M>> {
-    let cell = store.read(&[key()]).await?.pop().unwrap_or_default();
-    let unreadable = |fault| StoreError::Unavailable(format!("the content's manifest {fault}"));
-    let manifest = decode_or_default(&cell).map_err(unreadable)?;
+    let stored = store.read(&[key()]).await?.pop().unwrap_or_default();
+    let unreadable = |fault| Damage::Manifest(Arc::new(fault));
+    let manifest = decode_or_default(&stored).map_err(unreadable)?;
 
-    let shelf = |owner| Shelf { kind: INSTANCE_SHELVES.into(), owner, map: String::new() };
-    let shelves: Vec<_> = zones(&manifest).into_iter().map(shelf).collect();
+    let group = |owner| RecordGroup { kind: INSTANCE_GROUPS.into(), owner, map: String::new() };
+    let groups: Vec<_> = zones(&manifest).into_iter().map(group).collect();
     let mut paid = PaidRounds::new();
-    if !shelves.is_empty() {
-        for (key, _) in store.load(&shelves).await? {
-            paid.entry(key.shelf.owner).or_default().push(key.name);
+    if !groups.is_empty() {
+        for (key, _) in store.load(&groups).await? {
+            paid.entry(key.group.owner).or_default().push(key.name);
         }
     }
-    Ok(Reading { manifest, paid, revision: cell.revision })
+    Ok(Reading { manifest, paid, revision: stored.revision })
 }
 
 /// Stores what `revise` makes of the manifest, and returns that or its refusal. If another process
@@ -73,7 +74,7 @@ pub async fn read<M: DeserializeOwned + Default>(
 /// # Errors
 /// The store failed. Calling again is safe.
 pub async fn update<M: Serialize + DeserializeOwned + Default + PartialEq, E>(
-    store: &dyn Store,
+    store: &Store,
     zones: impl Fn(&M) -> Vec<String>,
     revise: impl Fn(&M, &PaidRounds) -> std::result::Result<M, E>,
 ) -> Result<std::result::Result<M, E>> {
@@ -104,11 +105,11 @@ pub async fn update<M: Serialize + DeserializeOwned + Default + PartialEq, E>(
 ///
 /// # Errors
 /// The store failed, or holds something unreadable.
-pub async fn join_rollback(store: &dyn Store, node: &Node, name: &str) -> Result<bool> {
-    let key = cell_key("rollbacks");
-    let cell = store.read(std::slice::from_ref(&key)).await?.pop().unwrap_or_default();
-    let unreadable = |fault| StoreError::Unavailable(format!("the list of rollbacks {fault}"));
-    let mut rollbacks: Rollbacks = decode_or_default(&cell).map_err(unreadable)?;
+pub async fn join_rollback(store: &Store, node: &Node, name: &str) -> Result<bool> {
+    let key = value_key("rollbacks");
+    let stored = store.read(std::slice::from_ref(&key)).await?.pop().unwrap_or_default();
+    let unreadable = |fault| Damage::Rollbacks(Arc::new(fault));
+    let mut rollbacks: Rollbacks = decode_or_default(&stored).map_err(unreadable)?;
     let id = |node: &Node| format!("{}/{}", node.name, node.incarnation);
     let members = store.directory(Some("")).await?.nodes;
     let live: Vec<_> = members.iter().map(|it| id(&it.node)).collect();
@@ -116,7 +117,7 @@ pub async fn join_rollback(store: &dyn Store, node: &Node, name: &str) -> Result
     rollbacks.nodes.retain(|it, _| live.contains(it));
     if rollbacks.nodes.insert(id(node), name.to_owned()).as_deref() != Some(name) {
         let commit = Commit {
-            reads: vec![(key.clone(), cell.revision)],
+            reads: vec![(key.clone(), stored.revision)],
             writes: vec![Write { key, value: encode(&rollbacks), is_shared: false }],
             ..Commit::default()
         };

@@ -1,43 +1,41 @@
-/// What both back ends need to know.
+/// The version of the layout of keys and tables. A store that records another is refused.
+pub(crate) const FORMAT_VERSION: u64 = 2;
+
+/// Which world of a store is meant, and how much of its past is kept.
 #[derive(Clone, Debug)]
 pub struct StoreOptions {
     /// Keeps this world's keys apart from those of others in the same store.
     pub prefix: String,
-    /// How many entries the feed keeps. The oldest make room for new ones.
+    /// About how many entries the feed keeps. The oldest make room for new ones.
     pub feed_capacity: u64,
+    /// About how many changes the players' histories keep between them.
+    pub history_capacity: u64,
 }
 
 impl StoreOptions {
-    /// The default `feed_capacity`.
+    /// The `feed_capacity` that nodes have by default.
     pub const FEED_CAPACITY: u64 = 100_000;
 
-    /// The default options under `prefix`.
+    /// The `history_capacity` that nodes have by default.
+    pub const HISTORY_CAPACITY: u64 = 250_000;
+
+    /// The options of a process that drops nothing. Only nodes are told how much to keep.
     pub fn new(prefix: impl Into<String>) -> Self {
-        Self { prefix: prefix.into(), feed_capacity: Self::FEED_CAPACITY }
+        Self { prefix: prefix.into(), feed_capacity: u64::MAX, history_capacity: u64::MAX }
     }
 
-    /// `zoned:PREFIX:PART:…`. No two lists of parts give the same key, whatever they contain.
-    /// `key` in `prelude.lua` does the same.
-    pub(crate) fn key(&self, parts: &[&str]) -> String {
-        let mut key = String::from("zoned");
-        for part in std::iter::once(&self.prefix.as_str()).chain(parts) {
-            key.push(':');
-            key.push_str(&part.replace('%', "%25").replace(':', "%3A"));
-        }
-        key
+    /// The name of the Redis key or redb table that holds the world's format. It is the same in
+    /// every format, so that any version of zoned finds the world and knows whether it can read it.
+    pub(crate) fn format_key(&self) -> String {
+        format!("zoned:{}:format", self.prefix.replace('%', "%25").replace(':', "%3A"))
     }
 }
 
-/// The prefix and parts that [`StoreOptions::key`] made `key` of.
-pub(crate) fn parts_of(key: &str) -> Vec<String> {
-    key.split(':').skip(1).map(|part| part.replace("%3A", ":").replace("%25", "%")).collect()
-}
-
-/// The prefixes that have a `format` among `keys`, in order.
+/// The prefixes whose format keys are among `keys`, in order.
 pub(crate) fn worlds_among(keys: &[String]) -> Vec<String> {
-    let worlds = keys.iter().filter_map(|key| match <[_; 2]>::try_from(parts_of(key)) {
-        Ok([prefix, kind]) if kind == "format" => Some(prefix),
-        _ => None,
+    let worlds = keys.iter().filter_map(|key| {
+        let prefix = key.strip_prefix("zoned:")?.strip_suffix(":format")?;
+        (!prefix.contains(':')).then(|| prefix.replace("%3A", ":").replace("%25", "%"))
     });
     worlds.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }

@@ -1,39 +1,13 @@
 //! A zone's way from node to node.
 
-use std::fmt;
+use crate::{Fence, Node};
 
-use crate::Node;
+/// How long only the node that a zone was placed on may claim it. A gateway that cannot reach that
+/// node then tries the others.
+pub(crate) const PLACEMENT_HOLD_MS: u64 = 1000;
 
-/// The right to write. Every write shows one, and only the latest holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fence {
-    /// Rises with every claim.
-    pub epoch: u64,
-    /// Random, because a promoted replica can issue an epoch twice.
-    pub token: u64,
-}
-
-impl Fence {
-    /// The fence of the next claim.
-    pub(crate) fn next(self) -> Self {
-        Self { epoch: self.epoch + 1, token: crate::random_id() }
-    }
-}
-
-impl std::str::FromStr for Fence {
-    type Err = std::num::ParseIntError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (epoch, token) = text.split_once('/').unwrap_or_default();
-        Ok(Self { epoch: epoch.parse()?, token: token.parse()? })
-    }
-}
-
-impl fmt::Display for Fence {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.epoch, self.token)
-    }
-}
+/// How long a placed zone waits for a player before its node starts it unasked.
+pub(crate) const STRAY_AFTER_MS: u64 = 3 * PLACEMENT_HOLD_MS;
 
 /// The right to write for one zone.
 #[derive(Clone, Debug, PartialEq, Eq)]

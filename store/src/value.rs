@@ -8,6 +8,26 @@ use serde::{Deserialize, Serialize};
 
 const VERSION: u64 = 1;
 
+/// Why a stored value cannot be read. The message follows the value's name.
+#[derive(Debug, thiserror::Error)]
+pub enum DecodeError {
+    /// It is not JSON of the expected shape.
+    #[error("is damaged: {0}")]
+    Damaged(#[from] serde_json::Error),
+    /// Another version of zoned wrote it.
+    #[error("has version {0}, and this version of zoned reads only {VERSION}")]
+    Version(u64),
+}
+
+/// The parser's errors cannot be compared, so their messages are.
+impl PartialEq for DecodeError {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_string() == other.to_string()
+    }
+}
+
+impl Eq for DecodeError {}
+
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
     v: u64,
@@ -23,24 +43,23 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(&Versioned { v: VERSION, value }).expect("stored values are JSON objects")
 }
 
-/// Reads a stored value. A cell that was never written gives the default.
+/// Reads a stored value. A value that was never written gives the default.
 ///
 /// # Errors
-/// What is wrong, in words that follow the value's name.
-pub fn decode_or_default<T: DeserializeOwned + Default>(cell: &crate::Cell) -> Result<T, String> {
-    if cell.revision == 0 { Ok(T::default()) } else { decode(&cell.value) }
+/// It is damaged, or of another version.
+pub fn decode_or_default<T: DeserializeOwned + Default>(
+    stored: &crate::VersionedValue,
+) -> Result<T, DecodeError> {
+    if stored.revision == 0 { Ok(T::default()) } else { decode(&stored.value) }
 }
 
 /// Reads a stored value.
 ///
 /// # Errors
-/// What is wrong, in words that follow the value's name.
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    let damaged = |error| format!("is damaged: {error}");
-    match serde_json::from_slice::<Versioned<()>>(bytes).map_err(damaged)?.v {
-        VERSION => Ok(serde_json::from_slice::<Versioned<T>>(bytes).map_err(damaged)?.value),
-        other => {
-            Err(format!("has version {other}, and this version of zoned reads only {VERSION}"))
-        }
+/// It is damaged, or of another version.
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
+    match serde_json::from_slice::<Versioned<()>>(bytes)?.v {
+        VERSION => Ok(serde_json::from_slice::<Versioned<T>>(bytes)?.value),
+        other => Err(DecodeError::Version(other)),
     }
 }

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use backon::{ConstantBuilder, Retryable};
+
 use crate::{Result, StoreError};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
@@ -14,19 +16,18 @@ pub async fn wait_for_store<T, F: Future<Output = Result<T>>>(
     timeout: Duration,
     call: impl Fn() -> F,
 ) -> Result<T> {
-    let (started, mut last_warning) = (Instant::now(), None);
-    loop {
-        match call().await {
-            Err(error @ (StoreError::Unavailable(_) | StoreError::Lost { .. }))
-                if started.elapsed() < timeout =>
-            {
-                let kind = std::mem::discriminant(&error);
-                if last_warning.replace(kind) != Some(kind) {
-                    tracing::warn!("waiting for Redis: {error}");
-                }
-                tokio::time::sleep(RETRY_PAUSE).await;
+    let started = Instant::now();
+    let mut last_warning = None;
+    call.retry(ConstantBuilder::new().with_delay(RETRY_PAUSE).without_max_times())
+        .when(|error| {
+            matches!(error, StoreError::Unavailable(_) | StoreError::Lost { .. })
+                && started.elapsed() < timeout
+        })
+        .notify(|error, _| {
+            let kind = std::mem::discriminant(error);
+            if last_warning.replace(kind) != Some(kind) {
+                tracing::warn!("waiting for Redis: {error}");
             }
-            answer => return answer,
-        }
-    }
+        })
+        .await
 }

@@ -14,6 +14,10 @@ enum Written {
     Binary { base64: String },
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("bad base64: {0}")]
+pub(crate) struct BadBase64(base64::DecodeError);
+
 impl From<Bytes> for Written {
     fn from(Bytes(bytes): Bytes) -> Self {
         let binary = |bytes| Self::Binary { base64: STANDARD.encode(bytes) };
@@ -22,14 +26,12 @@ impl From<Bytes> for Written {
 }
 
 impl TryFrom<Written> for Bytes {
-    type Error = String;
+    type Error = BadBase64;
 
-    fn try_from(written: Written) -> Result<Self, String> {
+    fn try_from(written: Written) -> Result<Self, BadBase64> {
         match written {
             Written::Text(text) => Ok(Self(text.into())),
-            Written::Binary { base64 } => {
-                STANDARD.decode(base64).map(Self).map_err(|error| format!("bad base64: {error}"))
-            }
+            Written::Binary { base64 } => STANDARD.decode(base64).map(Self).map_err(BadBase64),
         }
     }
 }

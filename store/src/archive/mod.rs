@@ -1,10 +1,14 @@
-//! A world's durable state, in a form that belongs to neither back end.
+//! A world's durable state, in a form that belongs to no back end.
 //!
-//! What only running processes need is left out: leases, fences, seats and handover snapshots.
+//! What only running processes need is left out: leases, fences, reservations and handover
+//! snapshots.
 
 mod bytes;
+pub(crate) mod format1;
 mod lines;
 mod provenance;
+mod restoring;
+mod saving;
 #[cfg(test)]
 mod tests;
 
@@ -13,10 +17,11 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::bytes::Bytes;
-pub use self::lines::ReadError;
+pub use self::lines::{ForeignFile, LineFault, ReadError};
 pub(crate) use self::provenance::Lineage;
 pub use self::provenance::{Provenance, Regression};
-use crate::manifest::CONTENT_SHELVES;
+pub(crate) use self::restoring::{Restorer, Writes, in_order};
+use crate::kinds::CONTENT_GROUPS;
 
 /// All that a world had stored at one moment.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,7 +53,7 @@ pub enum Imported {
     Done,
     /// The world has state already.
     Occupied,
-    /// These nodes of the world are running.
+    /// These processes of the world are running.
     Running(Vec<String>),
 }
 
@@ -57,7 +62,9 @@ pub enum Imported {
 pub(crate) enum Item {
     Zone(Zone),
     Character(Character),
-    Cell(Cell),
+    #[serde(rename = "cell")]
+    VersionedValue(VersionedValue),
+    Change(Change),
     Feed(FeedEntry),
 }
 
@@ -69,6 +76,11 @@ pub(crate) struct Zone {
     /// The kind and name of an instance's holder.
     pub(crate) holder: Option<(String, String)>,
     pub(crate) state: Bytes,
+    /// Only a migration carries it.
+    #[serde(skip)]
+    pub(crate) snapshot: Bytes,
+    /// Only [`format1`] has any.
+    #[serde(default, skip_serializing)]
     pub(crate) replies: Replies,
 }
 
@@ -91,7 +103,7 @@ pub(crate) type Replies = Vec<(String, Bytes)>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Cell {
+pub(crate) struct VersionedValue {
     pub(crate) kind: String,
     pub(crate) owner: String,
     pub(crate) map: String,
@@ -107,9 +119,35 @@ pub(crate) struct FeedEntry {
     pub(crate) value: Bytes,
 }
 
+/// One change in a player's history.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Change {
+    pub(crate) player: String,
+    pub(crate) value: Bytes,
+}
+
+impl Change {
+    /// When it was made, and the revision that it gave the character. Either is 0 if unreadable.
+    fn when(&self) -> (u64, u64) {
+        let change: serde_json::Value = serde_json::from_slice(&self.value.0).unwrap_or_default();
+        let [at_ms, revision] = [&change["entries"][0]["at_ms"], &change["revision"]];
+        (at_ms.as_u64().unwrap_or(0), revision.as_u64().unwrap_or(0))
+    }
+}
+
+impl VersionedValue {
+    /// Whether a zone keeps it for itself, such as a reply to an operator. No map's id starts with
+    /// a space.
+    fn is_bookkeeping(&self) -> bool {
+        self.map.starts_with(' ')
+    }
+}
+
 impl Archive {
     pub(crate) fn new(world: &str, at_ms: u64, mut items: Vec<Item>) -> Self {
         items.sort();
+        items.dedup();
         Self { world: world.to_owned(), lineage: None, at_ms, items }
     }
 
@@ -117,8 +155,8 @@ impl Archive {
     pub fn is_empty(&self) -> bool {
         self.items.iter().all(|item| match item {
             Item::Zone(_) => true,
-            Item::Cell(cell) => cell.kind == CONTENT_SHELVES,
-            Item::Character(_) | Item::Feed(_) => false,
+            Item::VersionedValue(it) => it.kind == CONTENT_GROUPS || it.is_bookkeeping(),
+            Item::Character(_) | Item::Change(_) | Item::Feed(_) => false,
         })
     }
 }
@@ -131,7 +169,7 @@ impl fmt::Display for Archive {
             f,
             "characters: {}, records: {}, zones: {}, feed entries: {}",
             count(|it| matches!(it, Item::Character(_))),
-            count(|it| matches!(it, Item::Cell(_))),
+            count(|it| matches!(it, Item::VersionedValue(value) if !value.is_bookkeeping())),
             count(|it| matches!(it, Item::Zone(_))),
             count(|it| matches!(it, Item::Feed(_))),
         )

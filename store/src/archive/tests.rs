@@ -16,9 +16,16 @@ fn current() -> String {
 
 #[test]
 fn a_file_is_written_as_it_was_read() {
-    let expected = VERSION_1.replace("export\":1", "export\":2");
-    let (before_checksum, _) = expected.rsplit_once('}').unwrap();
-    assert!(current().starts_with(&format!("{before_checksum},\"xxh3\":\"")), "{}", current());
+    // A zone's replies to operators are now values like any other.
+    let reply = r#"{"cell":{"kind":"instance","owner":"town","map":" requests","name":"ticket-1","revision":1,"value":"{\"v\":1,\"reset\":2}"}}"#;
+    let mut expected =
+        Vec::from_iter(VERSION_1.lines().map(|line| match line.split_once(",\"replies") {
+            Some((zone, _)) if line.starts_with("{\"zone") => format!("{zone}}}}}"),
+            _ => line.replace("export\":1", "export\":3"),
+        }));
+    expected.insert(7, reply.into());
+    *expected.last_mut().unwrap() = "{\"end\":11,\"xxh3\":\"".into();
+    assert!(current().starts_with(&expected.join("\n")), "{}", current());
     let archive = Archive::read(current().as_bytes()).unwrap();
     assert_eq!(archive.to_string(), "characters: 2, records: 3, zones: 3, feed entries: 2");
 }
@@ -65,8 +72,8 @@ fn other_files_are_named_for_what_they_are() {
     assert!(refusal([0x1f, 0x8b, 8]).contains("compressed"));
     assert!(refusal([0xff, 0xfe, b'{', 0]).contains("UTF-16"));
     assert_eq!(
-        refusal("{\"zoned_export\":3}"),
-        "is an export of version 3, and this version of zoned reads only up to 2"
+        refusal("{\"zoned_export\":4}"),
+        "is an export of version 4, and this version of zoned reads only up to 3"
     );
 }
 

@@ -1,16 +1,16 @@
 use super::*;
 
-pub(super) async fn a_commit_writes_everything_once(store: &dyn Store) {
+pub(super) async fn a_commit_writes_everything_once(store: &Store) {
     let (zone, ann) = town_with_ann(store).await;
-    assert_eq!((&ann.character, &ann.position), (&Cell::default(), &None));
+    assert_eq!((&ann.character, &ann.position), (&VersionedValue::default(), &None));
     let commit = loot(&zone, &ann, 1);
     assert_eq!(store.commit(&commit).await, Ok(Committed::Applied));
     assert_eq!(store.commit(&commit).await, Ok(Committed::Repeated(AWKWARD.into())));
     claim(store, "town", &lease("a", 1)).await;
     assert_eq!(store.commit(&commit).await, Ok(Committed::Repeated(AWKWARD.into())));
 
-    let written = Cell { revision: 1, value: AWKWARD.into() };
-    assert_eq!(store.load(&[chest().shelf]).await, Ok(vec![(chest(), written.clone())]));
+    let written = VersionedValue { revision: 1, value: AWKWARD.into() };
+    assert_eq!(store.load(&[chest().group]).await, Ok(vec![(chest(), written.clone())]));
     assert_eq!(
         store.character("ann").await,
         Ok(Some(StoredCharacter {
@@ -23,15 +23,33 @@ pub(super) async fn a_commit_writes_everything_once(store: &dyn Store) {
     assert_eq!(feed(store, 0, 9).await, (vec![(1, AWKWARD.into())], 1));
 }
 
-pub(super) async fn a_refused_commit_writes_nothing(store: &dyn Store) {
+pub(super) async fn a_commit_saves_game_state_without_a_new_revision(store: &Store) {
+    let (zone, old_ann) = town_with_ann(store).await;
+    let ann = enter(store, &zone, &login("first", true)).await;
+    for (entered, number, state, answer, saved) in [
+        (&ann, 1, Some(AWKWARD), Committed::Applied, AWKWARD),
+        (&old_ann, 2, Some(b"fenced"), Committed::CharacterFenced(0), AWKWARD),
+        (&ann, 3, None, Committed::Applied, AWKWARD),
+        (&ann, 4, Some(b""), Committed::Applied, b""),
+    ] {
+        let mut commit = nod(&zone, entered, number);
+        commit.characters[0].state = state.map(Vec::from);
+        assert_eq!(store.commit(&commit).await, Ok(answer));
+        let stored = store.character("ann").await.unwrap().unwrap();
+        assert_eq!((&*stored.state, stored.character.revision), (saved, 0), "{number}");
+    }
+}
+
+pub(super) async fn a_refused_commit_writes_nothing(store: &Store) {
     let (old_zone, old_ann) = town_with_ann(store).await;
     let (zone, ann) = town_with_ann(store).await;
     let twin_zone =
         ZoneFence { fence: Fence { token: !zone.fence.token, ..zone.fence }, ..zone.clone() };
-    let stale_ann = Entered { character: Cell { revision: 1, value: Vec::new() }, ..ann.clone() };
+    let stale_ann =
+        Entered { character: VersionedValue { revision: 1, value: Vec::new() }, ..ann.clone() };
     let lever = key("ann", "cave", "lever");
     store.commit(&by_admin(&zone, "pull", vec![write(&lever, b"on")])).await.unwrap();
-    let reading = |key: &CellKey, revision| Commit {
+    let reading = |key: &ValueKey, revision| Commit {
         reads: vec![(chest(), 0), (key.clone(), revision)],
         ..loot(&zone, &ann, 1)
     };
@@ -39,25 +57,28 @@ pub(super) async fn a_refused_commit_writes_nothing(store: &dyn Store) {
     for (commit, answer) in [
         (loot(&old_zone, &ann, 1), Committed::ZoneFenced),
         (loot(&twin_zone, &ann, 1), Committed::ZoneFenced),
-        (loot(&zone, &old_ann, 1), Committed::CharacterFenced),
-        (loot(&zone, &stale_ann, 1), Committed::CharacterFenced),
+        (loot(&zone, &old_ann, 1), Committed::CharacterFenced(0)),
+        (loot(&zone, &stale_ann, 1), Committed::CharacterFenced(0)),
         (
             reading(&lever, 0),
-            Committed::Conflict(vec![(lever.clone(), Cell { revision: 1, value: b"on".into() })]),
+            Committed::Conflict(vec![(
+                lever.clone(),
+                VersionedValue { revision: 1, value: b"on".into() },
+            )]),
         ),
-        (reading(&chest(), 4), Committed::Conflict(vec![(chest(), Cell::default())])),
+        (reading(&chest(), 4), Committed::Conflict(vec![(chest(), VersionedValue::default())])),
     ] {
         assert_eq!(store.commit(&commit).await, Ok(answer));
     }
     assert_eq!(store.enter(&old_zone, &login("second", false)).await, Ok(Entry::ZoneFenced));
     assert_eq!(
-        (store.load(&[chest().shelf]).await, feed(store, 0, 9).await),
+        (store.load(&[chest().group]).await, feed(store, 0, 9).await),
         (Ok(vec![]), (vec![], 0))
     );
     assert_eq!(store.commit(&reading(&lever, 1)).await, Ok(Committed::Applied));
 }
 
-pub(super) async fn a_request_outside_the_window_never_runs(store: &dyn Store) {
+pub(super) async fn a_request_outside_the_window_never_runs(store: &Store) {
     let (zone, ann) = town_with_ann(store).await;
     for number in (1..=50).filter(|number| ![34, 35].contains(number)) {
         assert_eq!(store.commit(&nod(&zone, &ann, number)).await, Ok(Committed::Applied));
@@ -81,7 +102,7 @@ pub(super) async fn a_request_outside_the_window_never_runs(store: &dyn Store) {
     assert_eq!(store.commit(&fresh).await, Ok(Committed::Applied));
 }
 
-pub(super) async fn a_resumed_login_keeps_its_replies_and_yields_to_a_newer_one(store: &dyn Store) {
+pub(super) async fn a_resumed_login_keeps_its_replies_and_yields_to_a_newer_one(store: &Store) {
     let (town, ann) = town_with_ann(store).await;
     store.commit(&loot(&town, &ann, 7)).await.unwrap();
     let cave = claim(store, "cave", &lease("b", 2)).await;
@@ -97,7 +118,7 @@ pub(super) async fn a_resumed_login_keeps_its_replies_and_yields_to_a_newer_one(
     assert_eq!(store.enter(&cave, &login("first", true)).await, Ok(Entry::Superseded));
 }
 
-pub(super) async fn a_checkpoint_is_fenced_and_ordered(store: &dyn Store) {
+pub(super) async fn a_checkpoint_is_fenced_and_ordered(store: &Store) {
     let (zone, old_ann) = town_with_ann(store).await;
     let ann = enter(store, &zone, &login("first", true)).await;
     let save = async |zone: &ZoneFence, number, ann: &Entered, value: &str| {
@@ -121,27 +142,27 @@ pub(super) async fn a_checkpoint_is_fenced_and_ordered(store: &dyn Store) {
     assert!(matches!(again, Claim::Granted { state, .. } if state == b"gate"));
 }
 
-pub(super) async fn names_cannot_reach_into_other_keys(store: &dyn Store) {
+pub(super) async fn names_cannot_reach_into_other_keys(store: &Store) {
     let zone = claim(store, "town", &lease("a", 1)).await;
     let keys = [
         key("a:b", "c", "r:x"),
         key("a", "b:c", "r:x"),
         key("a%3Ab", "c", "r:x"),
-        key("a", "b", "é *\n"),
+        key("{a}", "b", "é *\n"),
     ];
     for (index, (key, id)) in keys.iter().zip(["1", "1\n", "1\\n", "11"]).enumerate() {
         let commit = by_admin(&zone, id, vec![write(key, &[index as u8])]);
         assert_eq!(store.commit(&commit).await, Ok(Committed::Applied));
         assert_eq!(store.commit(&commit).await, Ok(Committed::Repeated(id.into())));
     }
-    let cells = keys
+    let values = keys
         .iter()
         .zip(0..)
-        .map(|(key, index)| (key.clone(), Cell { revision: 1, value: vec![index] }));
-    assert_eq!(store.load(&keys.clone().map(|key| key.shelf)).await, Ok(cells.collect()));
+        .map(|(key, index)| (key.clone(), VersionedValue { revision: 1, value: vec![index] }));
+    assert_eq!(store.load(&keys.clone().map(|key| key.group)).await, Ok(values.collect()));
 }
 
-pub(super) async fn the_feed_keeps_its_newest_entries(store: &dyn Store) {
+pub(super) async fn the_feed_keeps_its_newest_entries(store: &Store) {
     let zone = claim(store, "town", &lease("a", 1)).await;
     for (id, feed) in [("a", vec![vec![1], vec![2]]), ("b", vec![vec![3], vec![4], vec![5]])] {
         store.commit(&Commit { feed, ..by_admin(&zone, id, Vec::new()) }).await.unwrap();
@@ -151,12 +172,13 @@ pub(super) async fn the_feed_keeps_its_newest_entries(store: &dyn Store) {
     assert_eq!(feed(store, u64::MAX, 9).await, (vec![], 5));
 }
 
-pub(super) async fn a_redacted_entry_keeps_its_place_in_the_feed(store: &dyn Store) {
+pub(super) async fn a_redacted_entry_keeps_its_place_in_the_feed(store: &Store) {
     let append = async |values: &[u8]| {
         let feed = values.iter().map(|it| vec![*it]).collect();
         store.commit(&Commit { feed, ..Commit::default() }).await.unwrap();
     };
     append(&[1, 2, 3, 4]).await;
+    assert_eq!(feed(store, 0, 1).await, (vec![(2, vec![2])], 4));
     let redacted = |id| (id, AWKWARD.to_vec());
     store.redact_feed(&[redacted(1), redacted(2), redacted(4)]).await.unwrap();
     assert_eq!(feed(store, 0, 9).await, (vec![redacted(2), (3, vec![3]), redacted(4)], 4));
@@ -171,7 +193,7 @@ pub(super) async fn a_redacted_entry_keeps_its_place_in_the_feed(store: &dyn Sto
     assert_eq!(feed(store, 0, 1).await, (vec![(5, vec![5])], 7));
 }
 
-pub(super) async fn a_zones_own_commit_runs_once_under_its_fence(store: &dyn Store) {
+pub(super) async fn a_zones_own_commit_runs_once_under_its_fence(store: &Store) {
     let own = |zone: &ZoneFence, number| Commit {
         request: Request::Own { number, oldest_open: 1 },
         ..by_admin(zone, "reply", vec![write(&chest(), b"open")])
@@ -185,65 +207,75 @@ pub(super) async fn a_zones_own_commit_runs_once_under_its_fence(store: &dyn Sto
     let new = claim(store, "town", &lease("a", 1)).await;
     assert_eq!(store.commit(&own(&new, 1)).await, Ok(Committed::Applied));
     assert_eq!(store.commit(&own(&old, 1)).await, Ok(Committed::ZoneFenced));
-    let cells = store.read(&[key("ann", "town", "other"), chest()]).await.unwrap();
-    assert_eq!(cells, [Cell::default(), Cell { revision: 41, value: b"open".into() }]);
+    let values = store.read(&[key("ann", "town", "other"), chest()]).await.unwrap();
+    assert_eq!(
+        values,
+        [VersionedValue::default(), VersionedValue { revision: 41, value: b"open".into() }]
+    );
 }
 
-pub(super) async fn a_transfer_leaves_a_character_in_one_zone(store: &dyn Store) {
+pub(super) async fn a_transfer_leaves_a_character_in_one_zone(store: &Store) {
     let (town, ann) = town_with_ann(store).await;
     let cave = claim(store, "cave", &lease("b", 2)).await;
     assert_eq!(store.enter(&cave, &login("first", true)).await, Ok(Entry::Elsewhere));
 
     let mut commit = nod(&town, &ann, 1);
-    commit.character.as_mut().unwrap().transfer = Some(Transfer {
+    commit.characters[0].transfer = Some(Transfer {
         to: Target::Zone("cave".into()),
         room: None,
         position: Some(b"mouth".into()),
         state: AWKWARD.into(),
     });
     assert_eq!(store.commit(&commit).await, Ok(Committed::Applied));
-    assert_eq!(store.commit(&loot(&town, &ann, 2)).await, Ok(Committed::CharacterFenced));
+    assert_eq!(store.commit(&loot(&town, &ann, 2)).await, Ok(Committed::CharacterFenced(0)));
     assert_eq!(store.enter(&town, &login("first", true)).await, Ok(Entry::Elsewhere));
     store.checkpoint(&town, &checkpoint(1, "ann", &ann, "well")).await.unwrap();
     let ann = enter(store, &cave, &login("first", true)).await;
     assert_eq!((ann.position, ann.state), (Some(b"mouth".into()), AWKWARD.into()));
 }
 
-pub(super) async fn a_shared_write_is_hinted(store: &dyn Store) {
-    let mut hints = store.hints().await.unwrap();
-    let shared = |name| Write { is_shared: true, ..write(&key("", "town", name), b"") };
+pub(super) async fn a_shared_write_is_invalidated(store: &Store) {
+    let mut invalidations = store.invalidations().await.unwrap();
+    let shared = |name| Write { is_shared: true, ..write(&key("", "town", name), b"on") };
     let refused =
         Commit { reads: vec![(chest(), 9)], writes: vec![shared("refused")], ..Commit::default() };
     let applied =
-        Commit { writes: vec![write(&chest(), b""), shared("relic")], ..Commit::default() };
+        Commit { writes: vec![write(&chest(), b"on"), shared("relic")], ..Commit::default() };
     store.commit(&refused).await.unwrap();
     store.commit(&applied).await.unwrap();
-    assert_eq!(hints.recv().await, Ok(Hint::Changed(shared("relic").key)));
+    assert_eq!(invalidations.recv().await, Ok(Invalidation::Changed(shared("relic").key)));
 }
 
-pub(super) async fn a_player_is_in_one_party(store: &dyn Store) {
-    let set = async |party, members: &str| {
-        parties::set(store, party, &members.chars().map(String::from).collect()).await.unwrap();
+pub(super) async fn a_commit_changes_all_its_characters_and_their_items_or_none(store: &Store) {
+    let town = claim(store, "town", &lease("a", 1)).await;
+    let sword = |player| ValueKey { group: economy::items(player), name: "sword".into() };
+    let mut trade = Commit { zone: Some(town.clone()), ..Commit::default() };
+    for player in ["ann", "bob"] {
+        let fence = enter(store, &town, &arriving(player, None)).await.fence;
+        let unchanged = CharacterWrite::unchanged(player, fence, 0);
+        let (value, feed) = (Some(AWKWARD.into()), vec![player.into()]);
+        trade.characters.push(CharacterWrite { value, feed, ..unchanged });
+    }
+    let gift = Commit {
+        characters: trade.characters[1..].into(),
+        writes: vec![write(&sword("bob"), b"sharp")],
+        ..Commit::default()
     };
-    let everyone = async || {
-        let mut found = Vec::new();
-        for player in ["a", "b", "c", "d"] {
-            let roster = parties::of(store, player).await.unwrap();
-            found.push(format!(
-                "{}:{}",
-                roster.party.unwrap_or_default(),
-                String::from_iter(roster.members)
-            ));
-        }
-        found
+    assert_eq!(store.commit(&gift).await, Ok(Committed::Applied));
+    let holders = async || {
+        let values = store.read(&[sword("ann"), sword("bob")]).await.unwrap().into_iter();
+        let ann = store.character("ann").await.unwrap().unwrap().character.revision;
+        (Vec::from_iter(values.map(|it| it.revision)), ann)
     };
-    set("red", "abc").await;
-    set("blue", "cd").await;
-    assert_eq!(everyone().await, ["red:ab", "red:ab", "blue:cd", "blue:cd"]);
-    set("red", "bd").await;
-    assert_eq!(everyone().await, [":", "red:bd", "blue:c", "red:bd"]);
 
-    tokio::join!(set("red", "ac"), set("blue", "ac"));
-    let [a, b, c, d] = everyone().await.try_into().unwrap();
-    assert!(a == c && a.ends_with(":ac") && b == ":" && d == ":", "{a} {b} {c} {d}");
+    trade.writes = vec![write(&sword("ann"), b"sharp"), write(&sword("bob"), b"")];
+    assert_eq!(store.commit(&trade).await, Ok(Committed::CharacterChanged(1)));
+    assert_eq!(holders().await, (vec![0, 1], 0));
+    trade.characters[1].revision = 1;
+    assert_eq!(store.commit(&trade).await, Ok(Committed::Applied));
+    assert_eq!(holders().await, (vec![1, 0], 1));
+    assert_eq!(store.feed(0, 10).await.unwrap().last_id, 3);
+
+    store.erase("ann", Some(trade.characters[0].fence)).await.unwrap();
+    assert_eq!(store.load(&[economy::items("ann")]).await, Ok(Vec::new()));
 }

@@ -1,6 +1,6 @@
 use super::*;
 
-pub(super) async fn a_name_has_one_live_holder(store: &dyn Store) {
+pub(super) async fn a_name_has_one_live_holder(store: &Store) {
     let is_held =
         async |lease: Lease| matches!(store.renew(&lease).await.unwrap(), Renewal::Held { .. });
     let mut elsewhere = Lease { is_first: true, ..lease("a", 3) };
@@ -22,7 +22,7 @@ pub(super) async fn a_name_has_one_live_holder(store: &dyn Store) {
     assert_eq!(Vec::from_iter(nodes), [lease("b c", 4).node, elsewhere.node]);
 }
 
-pub(super) async fn a_zone_has_one_owner_while_its_lease_holds(store: &dyn Store) {
+pub(super) async fn a_zone_has_one_owner_while_its_lease_holds(store: &Store) {
     let (a, b) = (lease("a", 1), lease("b", 2));
     assert_eq!(store.claim("town", &a.node).await, Ok(Claim::NoLease));
     assert_eq!(claim(store, "town", &a).await.fence.epoch, 1);
@@ -41,14 +41,14 @@ pub(super) async fn a_zone_has_one_owner_while_its_lease_holds(store: &dyn Store
     assert_eq!(claim(store, "town", &b).await.fence.epoch, 3);
 }
 
-async fn route(store: &dyn Store, zone: &str) -> String {
+async fn route(store: &Store, zone: &str) -> String {
     match store.route(zone).await.unwrap() {
         Route::Nodes(nodes) => nodes.into_iter().map(|it| it.name).collect(),
         other => format!("{other:?}"),
     }
 }
 
-pub(super) async fn zones_are_placed_by_load_and_standing(store: &dyn Store) {
+pub(super) async fn zones_are_placed_by_load_and_standing(store: &Store) {
     assert_eq!(route(store, "town").await, "");
     let (a, b) = (Lease { load: 2, ..lease("a", 1) }, lease("b", 2));
     let drained = Lease { standing: Standing::Drained, ..lease("c", 3) };
@@ -67,7 +67,7 @@ pub(super) async fn zones_are_placed_by_load_and_standing(store: &dyn Store) {
     assert_eq!(route(store, "1").await, "c");
 }
 
-pub(super) async fn a_snapshot_serves_the_next_claim_only(store: &dyn Store) {
+pub(super) async fn a_snapshot_serves_the_next_claim_only(store: &Store) {
     let (a, b) = (lease("a", 1), Lease { load: 9, ..lease("b", 2) });
     let snapshot = async |lease: &Lease| match store.claim("town", &lease.node).await.unwrap() {
         Claim::Granted { fence, snapshot, .. } => (fence, snapshot),
@@ -83,7 +83,7 @@ pub(super) async fn a_snapshot_serves_the_next_claim_only(store: &dyn Store) {
         .vacate(&town, &Vacancy { snapshot: b"late".into(), successor: Successor::Nobody })
         .await
         .unwrap();
-    assert_eq!(store.commit(&loot(&town, &ann, 1)).await, Ok(Committed::ZoneFenced));
+    assert_eq!(store.commit(&loot_shared(&town, &ann, 1)).await, Ok(Committed::ZoneFenced));
     assert_eq!(route(store, "town").await, "ba");
     assert_eq!(store.directory(None).await.unwrap().nodes[1].load, 11);
     assert_eq!(snapshot(&b).await.1, Some(AWKWARD.into()));
@@ -104,7 +104,7 @@ pub(super) async fn a_snapshot_serves_the_next_claim_only(store: &dyn Store) {
     assert_eq!(route(store, "town").await, "ab");
 }
 
-pub(super) async fn a_quarantine_ends_with_its_node(store: &dyn Store) {
+pub(super) async fn a_quarantine_ends_with_its_node(store: &Store) {
     let (a, b) = (lease("a", 1), lease("b", 2));
     let (town, ann) = town_with_ann(store).await;
     claim(store, "cave", &b).await;
@@ -118,13 +118,13 @@ pub(super) async fn a_quarantine_ends_with_its_node(store: &dyn Store) {
     assert_eq!(store.claim("cave", &b.node).await, Ok(Claim::Quarantined));
     assert!(store.directory(Some("cave")).await.unwrap().zones[0].is_quarantined);
     let going = transfer(&town, &ann, "ann", Target::Zone("cave".into()), None);
-    assert_eq!(store.commit(&going).await, Ok(Committed::Barred(Barrier::Quarantined)));
+    assert_eq!(store.commit(&going).await, Ok(Committed::Barred(EntryRefusal::Quarantined)));
 
     store.renew(&Lease { length_ms: 0, ..b }).await.unwrap();
     assert_eq!(route(store, "cave").await, "a");
 }
 
-pub(super) async fn an_unreachable_node_is_given_no_zones(store: &dyn Store) {
+pub(super) async fn an_unreachable_node_is_given_no_zones(store: &Store) {
     let (a, b) = (lease("a", 1), Lease { load: 50, ..lease("b", 2) });
     let report = async |lease: &Lease, failure: Option<&str>| {
         let probe = Probe { incarnation: lease.node.incarnation, failure: failure.map(Into::into) };
@@ -151,23 +151,24 @@ pub(super) async fn an_unreachable_node_is_given_no_zones(store: &dyn Store) {
     assert_eq!(route(store, "cave").await, "ab", "a node that has been reached comes first");
 }
 
-pub(super) async fn a_hung_zone_goes_to_another_node(store: &dyn Store) {
+pub(super) async fn a_hung_zone_goes_to_another_node(store: &Store) {
     let (town, ann) = town_with_ann(store).await;
     let a = Lease { hung_zones: vec!["town".into(), "a b".into()], ..lease("a", 1) };
     store.renew(&a).await.unwrap();
     store.renew(&Lease { load: 50, ..lease("b", 2) }).await.unwrap();
     store.quarantine("town", &a.node, 0).await.unwrap();
-    assert_eq!(store.commit(&loot(&town, &ann, 1)).await, Ok(Committed::ZoneFenced));
-    assert_eq!(route(store, "town").await, "ba");
+    assert_eq!(store.commit(&loot_shared(&town, &ann, 1)).await, Ok(Committed::ZoneFenced));
+    assert_eq!(store.claim("town", &a.node).await, Ok(Claim::OwnedBy("b".into())));
+    assert_eq!(route(store, "town").await, "b");
     let nodes = store.directory(None).await.unwrap().nodes;
-    assert_eq!(nodes[0].load, 52, "ann has kept her seat");
+    assert_eq!(nodes[0].load, 52, "ann has kept her reservation");
     assert_eq!(nodes[1].hung_zones, a.hung_zones);
 
     store.renew(&lease("a", 1)).await.unwrap();
     assert_eq!(route(store, "cave").await, "ab");
 }
 
-pub(super) async fn zones_that_lose_their_node_are_found(store: &dyn Store) {
+pub(super) async fn zones_that_lose_their_node_are_found(store: &Store) {
     let (a, b) = (lease("a", 1), lease("b", 2));
     claim(store, "town", &a).await;
     claim(store, "cave", &b).await;
@@ -179,7 +180,7 @@ pub(super) async fn zones_that_lose_their_node_are_found(store: &dyn Store) {
     assert_eq!(store.directory(Some("town")).await.unwrap().zones[0].node, b.node);
 }
 
-pub(super) async fn an_earlier_connection_gives_way(store: &dyn Store) {
+pub(super) async fn an_earlier_connection_gives_way(store: &Store) {
     let (town, _) = town_with_ann(store).await;
     let over = |connection, rejoin| Login { connection, rejoin, ..login("first", true) };
     enter(store, &town, &over(0, true)).await;

@@ -1,224 +1,201 @@
-//! The store in one redb file.
+//! The back end in one redb file, for one process. Every write is on disk before it is answered.
+//!
+//! # Errors
+//! Each function fails if another process has the file open, if it is empty, if it cannot be read
+//! or written, or if a later version of zoned wrote it.
 
-mod archive;
 mod file;
-mod leases;
-mod placing;
-mod rows;
-mod seats;
-mod steps;
+mod format1;
 mod tables;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
+use redb::{ReadableDatabase, TableHandle, WriteTransaction};
 use tokio::sync::broadcast;
 
-use self::file::{FILE_NAME, StoreFile};
-use self::leases::Leases;
-use self::placing::Step;
-use self::tables::Tables;
+use self::file::{FILE_NAME, StoreFile, open_database};
+use self::tables::{FileTables, failed};
+use crate::archive::{Item, Restorer, in_order};
+use crate::backend::memory::MemoryTables;
+use crate::backend::{Backend, Memory, Operation, Outcome, Partition, local};
+use crate::commit::MAX_UNREAD_INVALIDATIONS;
+use crate::options::{FORMAT_VERSION, worlds_among};
 use crate::{
-    Barrier, Cell, CellKey, Checkpoint, Claim, Commit, Committed, Directory, Entry, FORMAT_VERSION,
-    FeedPage, Fence, Hint, Lease, Login, MAX_UNREAD_HINTS, Node, Released, Renewal, Result, Route,
-    Shelf, Store, StoreError, StoreOptions, StoredCharacter, Strays, Vacancy, Wanted, ZoneFence,
+    Archive, Existing, Imported, Invalidation, Result, Store, StoreError, StoreOptions, feed, rules,
 };
 
-/// A [`Store`] for one process. Every write is on disk before it is answered.
-pub struct EmbeddedStore(Arc<Inner>);
+struct Embedded(Arc<Inner>);
 
 struct Inner {
     file: StoreFile,
-    options: StoreOptions,
-    leases: Leases,
-    hints: broadcast::Sender<Hint>,
+    world: StoreOptions,
+    transient: Mutex<MemoryTables>,
+    invalidations: broadcast::Sender<Invalidation>,
 }
 
-impl EmbeddedStore {
-    /// Opens the store in `folder`, making both if need be.
-    ///
-    /// # Errors
-    /// Another process has it open, it is empty, it cannot be read or written, or it has another
-    /// format.
-    pub fn open(folder: &Path, options: StoreOptions) -> Result<Self> {
-        let inner = Inner {
-            file: StoreFile::open(folder)?,
-            options,
-            leases: Leases::default(),
-            hints: broadcast::Sender::new(MAX_UNREAD_HINTS),
-        };
-        match inner.transact(|tables| tables.record_format())? {
-            FORMAT_VERSION => Ok(Self(Arc::new(inner))),
-            found => Err(StoreError::Format {
-                place: folder.join(FILE_NAME).display().to_string(),
-                found: found.to_string(),
-            }),
+/// Opens a world in `folder`, making both if need be. One in an earlier format is migrated.
+pub fn open(folder: &Path, world: StoreOptions) -> Result<Store> {
+    let file = StoreFile::open(folder)?;
+    file.with_database(|database| {
+        let transaction = database.begin_write().map_err(failed)?;
+        if migrate(&transaction, &world, folder)? {
+            transaction.commit().map_err(in_doubt)?;
         }
-    }
+        Ok(())
+    })?;
+    let invalidations = broadcast::Sender::new(MAX_UNREAD_INVALIDATIONS);
+    let inner = Inner { file, world: world.clone(), transient: Mutex::default(), invalidations };
+    Ok(Store::new(Arc::new(Embedded(inner.into())), world))
+}
 
-    async fn step<T: Send + 'static>(
-        &self,
-        step: impl FnOnce(&Step<'_>) -> tables::Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let inner = self.0.clone();
-        tokio::task::spawn_blocking(move || {
-            inner.transact(|tables| step(&Step::new(tables, &inner.leases)))
-        })
-        .await
-        .unwrap_or_else(|error| {
-            Err(StoreError::InDoubt(format!("the embedded store failed: {error}")))
-        })
+/// The prefixes that the store in `folder` has, in order. It makes nothing.
+pub fn worlds(folder: &Path) -> Result<Vec<String>> {
+    if !folder.join(FILE_NAME).exists() {
+        return Ok(Vec::new());
     }
+    let database = open_database(folder)?;
+    let transaction = database.begin_read().map_err(failed)?;
+    let tables = transaction.list_tables().map_err(failed)?;
+    Ok(worlds_among(&Vec::from_iter(tables.map(|it| it.name().to_owned()))))
+}
+
+/// A copy in memory of a world in `folder`, which stays as it is.
+pub fn copy(folder: &Path, world: StoreOptions) -> Result<Store> {
+    Ok(Store::new(read(folder, &world)?, world))
+}
+
+/// A world in `folder` as it is now.
+pub async fn export(folder: &Path, world: &StoreOptions) -> Result<Archive> {
+    Archive::of(read(folder, world)?, &world.prefix, now_ms()).await
+}
+
+/// Makes a world in `folder` what `archive` says, or changes nothing.
+pub async fn import(
+    folder: &Path,
+    world: &StoreOptions,
+    archive: &Archive,
+    existing: Existing,
+) -> Result<Imported> {
+    drop(StoreFile::open(folder)?);
+    let old = read(folder, world)?;
+    if existing == Existing::Keep && old.keys().iter().any(|it| rules::keys::is_state(&it.name)) {
+        return Ok(Imported::Occupied);
+    }
+    let used_feed_id = rules::feed::highest_id(&Store::new(old, world.clone()).world).await?;
+    let database = open_database(folder)?;
+    let transaction = database.begin_write().map_err(failed)?;
+    migrate(&transaction, world, folder)?;
+    let next_run = |last_id: u64| feed::next_run(now_ms(), last_id.max(used_feed_id));
+    replace(&transaction, world, &archive.items, next_run)?;
+    transaction.commit().map_err(in_doubt)?;
+    Ok(Imported::Done)
+}
+
+/// An earlier format is migrated in a transaction that is never committed.
+fn read(folder: &Path, world: &StoreOptions) -> Result<Arc<Memory>> {
+    let database = open_database(folder)?;
+    let transaction = database.begin_write().map_err(failed)?;
+    migrate(&transaction, world, folder)?;
+    let copy = Memory::new(1, now_ms());
+    let mut transient = MemoryTables::default();
+    FileTables::open(&transaction, world, &mut transient)?.copy_to(&mut copy.tables(0))?;
+    Ok(copy.into())
+}
+
+/// Brings the world to the current format, and says whether that took any writing.
+fn migrate(transaction: &WriteTransaction, world: &StoreOptions, folder: &Path) -> Result<bool> {
+    match tables::format_of(transaction, world)? {
+        Some(FORMAT_VERSION) => return Ok(false),
+        Some(1) => {
+            let (items, used_feed_id) = format1::take(transaction, world)?;
+            replace(transaction, world, &items, |_| used_feed_id)?;
+        }
+        Some(found) => {
+            let place = folder.join(FILE_NAME).display().to_string();
+            return Err(StoreError::Format { place, found: found.to_string() });
+        }
+        None => {}
+    }
+    tables::set_format(transaction, world, FORMAT_VERSION).map(|()| true)
+}
+
+/// `used_feed_id` is given the id of the last entry among `items`.
+fn replace(
+    transaction: &WriteTransaction,
+    world: &StoreOptions,
+    items: &[Item],
+    used_feed_id: impl FnOnce(u64) -> u64,
+) -> Result<()> {
+    let layout = Store::new(Arc::new(Memory::new(1, 0)), world.clone());
+    let mut restorer = Restorer::new(&layout.world);
+    let writes = restorer.page(in_order(items));
+    let used_feed_id = used_feed_id(restorer.last_feed_id());
+
+    let mut transient = MemoryTables::default();
+    let mut tables = FileTables::open(transaction, world, &mut transient)?;
+    tables.clear()?;
+    for operation in writes.values().chain(restorer.finish(used_feed_id).values()) {
+        local::execute(&mut tables, operation, now_ms(), &mut Vec::new())?;
+    }
+    Ok(())
+}
+
+fn in_doubt(error: impl std::fmt::Display) -> StoreError {
+    failed(error).sent()
+}
+
+fn now_ms() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
 }
 
 impl Inner {
-    fn transact<T>(&self, step: impl FnOnce(&Tables<'_>) -> tables::Result<T>) -> Result<T> {
-        let describe =
-            |error: &dyn std::fmt::Display| format!("the embedded store failed: {error}");
+    fn execute(&self, operation: &Operation) -> Result<Outcome> {
         self.file.with_database(|database| {
-            let transaction = database
-                .begin_write()
-                .map_err(|error| StoreError::Unavailable(describe(&error)))?;
-            let tables = Tables::new(&transaction, &self.options);
-            let answer =
-                step(&tables).map_err(|error| StoreError::Unavailable(describe(&error)))?;
-            if tables.have_changed() {
-                transaction.commit().map_err(|error| StoreError::InDoubt(describe(&error)))?;
+            let transaction = database.begin_write().map_err(failed)?;
+            let (mut transient, mut published) = (self.transient.lock(), Vec::new());
+            let mut tables = FileTables::open(&transaction, &self.world, &mut transient)?;
+            let outcome = local::execute(&mut tables, operation, now_ms(), &mut published)?;
+            let has_changed = tables.has_changed();
+            drop(tables);
+            if has_changed {
+                transaction.commit().map_err(in_doubt)?;
             }
-            Ok(answer)
+            published.into_iter().for_each(|it| drop(self.invalidations.send(it)));
+            Ok(outcome)
         })
     }
 }
 
 #[async_trait]
-impl Store for EmbeddedStore {
-    async fn renew(&self, lease: &Lease) -> Result<Renewal> {
-        Ok(self.0.leases.renew(lease))
+impl Backend for Embedded {
+    fn partitions(&self) -> Partition {
+        1
     }
 
-    async fn report_probes(&self, probes: &[crate::Probe]) -> Result<()> {
-        self.0.leases.note_probes(probes);
-        Ok(())
+    async fn execute(&self, _: Partition, operation: &Operation) -> Result<Outcome> {
+        let (inner, operation) = (self.0.clone(), operation.clone());
+        tokio::task::spawn_blocking(move || inner.execute(&operation)).await.map_err(in_doubt)?
     }
 
-    async fn directory(&self, zone: Option<&str>) -> Result<Directory> {
-        let zone = zone.map(str::to_owned);
-        self.step(move |step| step.directory(zone.as_deref())).await
-    }
-
-    async fn route(&self, zone: &str) -> Result<Route> {
-        let zone = zone.to_owned();
-        self.step(move |step| step.route(&zone)).await
-    }
-
-    async fn strays(&self, node: &Node, _: u64) -> Result<Strays> {
-        let node = node.clone();
-        self.step(move |step| step.strays(&node)).await
-    }
-
-    async fn claim(&self, zone: &str, node: &Node) -> Result<Claim> {
-        let (zone, node) = (zone.to_owned(), node.clone());
-        self.step(move |step| step.claim(zone, &node)).await
-    }
-
-    async fn vacate(&self, zone: &ZoneFence, vacancy: &Vacancy) -> Result<()> {
-        let (zone, vacancy) = (zone.clone(), vacancy.clone());
-        self.step(move |step| step.vacate(&zone, vacancy)).await
-    }
-
-    async fn quarantine(&self, zone: &str, node: &Node, length_ms: u64) -> Result<()> {
-        let (zone, node) = (zone.to_owned(), node.clone());
-        self.step(move |step| step.quarantine(&zone, &node, length_ms)).await
-    }
-
-    async fn provide(&self, wanted: &Wanted) -> Result<std::result::Result<String, Barrier>> {
-        let wanted = wanted.clone();
-        self.step(move |step| step.provide(&wanted)).await
-    }
-
-    async fn release(&self, zone: &str, fence: Option<Fence>) -> Result<Released> {
-        let zone = zone.to_owned();
-        self.step(move |step| step.release(&zone, fence)).await
-    }
-
-    async fn enter(&self, zone: &ZoneFence, login: &Login) -> Result<Entry> {
-        let (zone, login) = (zone.clone(), login.clone());
-        self.step(move |step| steps::enter(step, &zone, &login)).await
-    }
-
-    async fn character(&self, player: &str) -> Result<Option<StoredCharacter>> {
-        let player = player.to_owned();
-        let row = self.step(move |step| step.tables.character(&player)).await?;
-        Ok(row.map(|row| StoredCharacter {
-            character: row.cell(),
-            fence: row.fence(),
-            zone: row.zone,
-            state: row.state,
-        }))
-    }
-
-    async fn erase(&self, player: &str, fence: Option<Fence>) -> Result<Option<Vec<String>>> {
-        let player = player.to_owned();
-        self.step(move |step| steps::erase(step, &player, fence)).await
-    }
-
-    async fn load(&self, shelves: &[Shelf]) -> Result<Vec<(CellKey, Cell)>> {
-        let shelves = shelves.to_vec();
-        self.step(move |step| step.tables.shelves(&shelves)).await
-    }
-
-    async fn read(&self, keys: &[CellKey]) -> Result<Vec<Cell>> {
-        let keys = keys.to_vec();
-        self.step(move |step| keys.iter().map(|key| step.tables.cell(key)).collect()).await
-    }
-
-    async fn hints(&self) -> Result<broadcast::Receiver<Hint>> {
-        Ok(self.0.hints.subscribe())
-    }
-
-    async fn commit(&self, commit: &Commit) -> Result<Committed> {
-        let (commit, hints) = (commit.clone(), self.0.hints.clone());
-        self.step(move |step| {
-            let answer = steps::commit(step, &commit)?;
-            // Transactions take turns, so a listener cannot read before this one has ended.
-            for write in
-                commit.writes.into_iter().filter(|it| it.is_shared && answer == Committed::Applied)
-            {
-                drop(hints.send(Hint::Changed(write.key)));
-            }
-            Ok(answer)
-        })
-        .await
-    }
-
-    async fn checkpoint(&self, zone: &ZoneFence, checkpoint: &Checkpoint) -> Result<bool> {
-        let (zone, checkpoint) = (zone.clone(), checkpoint.clone());
-        self.step(move |step| steps::checkpoint(step.tables, &zone, checkpoint)).await
-    }
-
-    async fn feed(&self, after: u64, limit: usize) -> Result<FeedPage> {
-        self.step(move |step| step.tables.feed(after, limit)).await
-    }
-
-    async fn redact_feed(&self, entries: &[(u64, Vec<u8>)]) -> Result<()> {
-        let entries = entries.to_vec();
-        self.step(move |step| {
-            entries.iter().try_for_each(|(id, entry)| step.tables.redact_feed_entry(*id, entry))
-        })
-        .await
+    async fn subscribe(&self) -> Result<broadcast::Receiver<Invalidation>> {
+        Ok(self.0.invalidations.subscribe())
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::conformance;
 
     #[tokio::test]
     async fn conforms() {
         let folders = tempfile::tempdir().unwrap();
-        crate::conformance::run(async |options: StoreOptions| {
-            EmbeddedStore::open(&folders.path().join(&options.prefix), options).unwrap()
+        conformance::run(async |options: StoreOptions| {
+            open(&folders.path().join(&options.prefix), options).unwrap()
         })
         .await;
     }
@@ -226,24 +203,40 @@ mod tests {
     #[tokio::test]
     async fn prefixes_keep_worlds_apart_in_one_file() {
         let folder = tempfile::tempdir().unwrap();
-        crate::conformance::prefixes_keep_worlds_apart(async |options| {
-            EmbeddedStore::open(folder.path(), options).unwrap()
-        })
+        let open = async |options| open(folder.path(), options).unwrap();
+        conformance::prefixes_keep_worlds_apart(open).await;
+    }
+
+    #[tokio::test]
+    async fn archives_carry_what_a_zone_keeps_for_itself() {
+        let (folder, world) = (tempfile::tempdir().unwrap(), StoreOptions::new("world"));
+        conformance::archives_carry_what_a_zone_keeps_for_itself(
+            async |archive| {
+                let imported = import(folder.path(), &world, archive, Existing::Replace).await;
+                assert_eq!(imported, Ok(Imported::Done));
+                open(folder.path(), world.clone()).unwrap()
+            },
+            async || export(folder.path(), &world).await.unwrap(),
+        )
         .await;
     }
 
     #[test]
     fn a_locked_folder_and_another_format_are_refused_by_name() {
-        let folder = tempfile::tempdir().unwrap();
-        let open = || EmbeddedStore::open(folder.path(), StoreOptions::new("world"));
-        let first = open().unwrap();
-        assert_eq!(open().err(), Some(StoreError::Locked(folder.path().to_owned())));
-
-        first.0.transact(|tables| tables.set_format(7)).unwrap();
+        let (folder, world) = (tempfile::tempdir().unwrap(), StoreOptions::new("world"));
+        let first = open(folder.path(), world.clone()).unwrap();
+        let locked = StoreError::Locked(folder.path().to_owned());
+        assert_eq!(open(folder.path(), world.clone()).err(), Some(locked));
         drop(first);
-        let message = open().err().unwrap().to_string();
+
+        let database = open_database(folder.path()).unwrap();
+        let transaction = database.begin_write().unwrap();
+        tables::set_format(&transaction, &world, 7).unwrap();
+        transaction.commit().unwrap();
+        drop(database);
+        let message = open(folder.path(), world).err().unwrap().to_string();
         assert!(message.ends_with(
-            "zoned.redb has store format 7, and this version of zoned reads only format 1"
+            "zoned.redb has store format 7, and this version of zoned reads only format 2"
         ));
     }
 }

@@ -1,219 +1,101 @@
-//! The file's layout.
+//! The file's layout: one redb table for a world's format, and one for all its fields.
 
-use prost::Message;
-use redb::{
-    Key, ReadableTable, ReadableTableMetadata, Table, TableDefinition, TableHandle, Value,
-    WriteTransaction,
-};
+use bytes::Bytes;
+use redb::{ReadableTable, Table, TableDefinition, WriteTransaction};
 
-use super::rows::{CharacterRow, ZoneRow};
-use crate::{Cell, CellKey, FORMAT_VERSION, FeedPage, INSTANCE_SHELVES, Shelf, StoreOptions};
+use crate::backend::local::Tables;
+use crate::backend::memory::MemoryTables;
+use crate::rules::keys::{TRANSIENT, join};
+use crate::{Result, StoreError, StoreOptions};
 
-pub(super) type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
-
-type Text = &'static str;
-type Bytes = &'static [u8];
-
-/// Keyed by kind, owner, map and name, so that all of one owner's cells lie together.
-type Cells<'t> = Table<'t, (Text, Text, Text, Text), (u64, Bytes)>;
+/// Keyed by table and field, so that one table's fields lie together.
+type Fields<'t> = Table<'t, (&'static str, &'static str), &'static [u8]>;
 
 /// One world's tables within one transaction.
-pub(super) struct Tables<'t> {
-    transaction: &'t WriteTransaction,
-    options: &'t StoreOptions,
-    have_changed: std::cell::Cell<bool>,
+pub(super) struct FileTables<'t> {
+    fields: Fields<'t>,
+    /// Leases are not written down: whoever gets the file's lock knows that every earlier holder is
+    /// dead.
+    transient: &'t mut MemoryTables,
+    has_changed: bool,
 }
 
-impl<'t> Tables<'t> {
-    pub(super) fn new(transaction: &'t WriteTransaction, options: &'t StoreOptions) -> Self {
-        Self { transaction, options, have_changed: false.into() }
+/// A transaction that fails before its commit has written nothing.
+pub(super) fn failed(error: impl std::fmt::Display) -> StoreError {
+    StoreError::Unavailable(format!("the embedded store failed: {error}"))
+}
+
+pub(super) fn format_of(file: &WriteTransaction, world: &StoreOptions) -> Result<Option<u64>> {
+    let table: Table<'_, (), u64> =
+        file.open_table(TableDefinition::new(&world.format_key())).map_err(failed)?;
+    Ok(table.get(()).map_err(failed)?.map(|it| it.value()))
+}
+
+pub(super) fn set_format(file: &WriteTransaction, world: &StoreOptions, format: u64) -> Result<()> {
+    let mut table: Table<'_, (), u64> =
+        file.open_table(TableDefinition::new(&world.format_key())).map_err(failed)?;
+    table.insert((), format).map(drop).map_err(failed)
+}
+
+impl<'t> FileTables<'t> {
+    pub(super) fn open(
+        file: &'t WriteTransaction,
+        world: &StoreOptions,
+        transient: &'t mut MemoryTables,
+    ) -> Result<Self> {
+        let name = join(&["zoned", &world.prefix, "tables"]);
+        let fields = file.open_table(TableDefinition::new(&name)).map_err(failed)?;
+        Ok(Self { fields, transient, has_changed: false })
     }
 
-    pub(super) fn have_changed(&self) -> bool {
-        self.have_changed.get()
+    pub(super) fn has_changed(&self) -> bool {
+        self.has_changed
     }
 
-    /// The recorded format, which a new store takes from this version.
-    pub(super) fn record_format(&self) -> Result<u64> {
-        let found = self.open::<(), u64>("format")?.get(())?.map(|found| found.value());
-        found.map_or_else(|| self.set_format(FORMAT_VERSION).map(|()| FORMAT_VERSION), Ok)
-    }
-
-    pub(super) fn set_format(&self, version: u64) -> Result<()> {
-        self.change::<(), u64>("format")?.insert((), version)?;
+    pub(super) fn copy_to(&self, copy: &mut MemoryTables) -> Result<()> {
+        for entry in self.fields.iter().map_err(failed)? {
+            let (key, value) = entry.map_err(failed)?;
+            let (table, field) = key.value();
+            copy.set(table, field, Some(Bytes::copy_from_slice(value.value())))?;
+        }
         Ok(())
     }
 
-    pub(super) fn zone(&self, zone: &str) -> Result<Option<ZoneRow>> {
-        self.row("zones", zone)
+    pub(super) fn clear(&mut self) -> Result<()> {
+        self.fields.retain(|_, _| false).map_err(failed)
+    }
+}
+
+impl Tables for FileTables<'_> {
+    fn get(&self, table: &str, field: &str) -> Result<Option<Bytes>> {
+        if table.starts_with(TRANSIENT) {
+            return self.transient.get(table, field);
+        }
+        let found = self.fields.get((table, field)).map_err(failed)?;
+        Ok(found.map(|it| Bytes::copy_from_slice(it.value())))
     }
 
-    pub(super) fn set_zone(&self, zone: &str, row: &ZoneRow) -> Result<()> {
-        self.set_row("zones", zone, row)
-    }
-
-    pub(super) fn character(&self, player: &str) -> Result<Option<CharacterRow>> {
-        self.row("characters", player)
-    }
-
-    pub(super) fn set_character(&self, player: &str, row: &CharacterRow) -> Result<()> {
-        self.set_row("characters", player, row)
-    }
-
-    /// By name.
-    pub(super) fn zones(&self) -> Result<Vec<(String, ZoneRow)>> {
-        self.rows("zones")
-    }
-
-    pub(super) fn characters(&self) -> Result<Vec<(String, CharacterRow)>> {
-        self.rows("characters")
-    }
-
-    pub(super) fn cells(&self) -> Result<Vec<(CellKey, Cell)>> {
-        let table: Cells<'_> = self.open("cells")?;
-        let cells = table.iter()?.map(|entry| {
-            let (key, value) = entry?;
-            let [kind, owner, map, name] = <[_; 4]>::from(key.value()).map(String::from);
-            Ok((CellKey { shelf: Shelf { kind, owner, map }, name }, cell(value.value())))
+    fn fields(&self, table: &str) -> Result<Vec<(String, Bytes)>> {
+        if table.starts_with(TRANSIENT) {
+            return self.transient.fields(table);
+        }
+        let next = format!("{table}\0");
+        let entries = self.fields.range((table, "")..(&*next, "")).map_err(failed)?;
+        let fields = entries.map(|entry| {
+            let (key, value) = entry.map_err(failed)?;
+            Ok((key.value().1.to_owned(), Bytes::copy_from_slice(value.value())))
         });
-        cells.collect()
+        fields.collect()
     }
 
-    /// Deletes all but the format.
-    pub(super) fn clear(&self) -> Result<()> {
-        self.have_changed.set(true);
-        let (root, format) = (self.options.key(&[""]), self.options.key(&["format"]));
-        for table in self.transaction.list_tables()?.collect::<Vec<_>>() {
-            if table.name().starts_with(&root) && table.name() != format {
-                self.transaction.delete_table(table)?;
-            }
+    fn set(&mut self, table: &str, field: &str, value: Option<Bytes>) -> Result<()> {
+        if table.starts_with(TRANSIENT) {
+            return self.transient.set(table, field, value);
         }
-        Ok(())
-    }
-
-    pub(super) fn delete_instance(&self, zone: &str) -> Result<()> {
-        self.change::<Text, Bytes>("zones")?.remove(zone)?;
-        self.delete_shelves(INSTANCE_SHELVES, zone)
-    }
-
-    pub(super) fn delete_character(&self, player: &str) -> Result<()> {
-        self.change::<Text, Bytes>("characters")?.remove(player)?;
-        Ok(())
-    }
-
-    pub(super) fn delete_shelves(&self, kind: &str, owner: &str) -> Result<()> {
-        let (mut table, next): (Cells<'_>, _) = (self.change("cells")?, format!("{owner}\0"));
-        Ok(table.retain_in((kind, owner, "", "")..(kind, &*next, "", ""), |_, _| false)?)
-    }
-
-    pub(super) fn cell(&self, key: &CellKey) -> Result<Cell> {
-        let table: Cells<'_> = self.open("cells")?;
-        let found = table.get(parts(&key.shelf, &key.name))?;
-        Ok(found.map(|found| cell(found.value())).unwrap_or_default())
-    }
-
-    pub(super) fn write_cell(&self, key: &CellKey, value: &[u8]) -> Result<()> {
-        self.set_cell(key, self.cell(key)?.revision + 1, value)
-    }
-
-    pub(super) fn set_cell(&self, key: &CellKey, revision: u64, value: &[u8]) -> Result<()> {
-        let mut table: Cells<'_> = self.change("cells")?;
-        table.insert(parts(&key.shelf, &key.name), (revision, value))?;
-        Ok(())
-    }
-
-    pub(super) fn shelves(&self, shelves: &[Shelf]) -> Result<Vec<(CellKey, Cell)>> {
-        let table: Cells<'_> = self.open("cells")?;
-        let mut cells = Vec::new();
-        for shelf in shelves {
-            for entry in table.range(parts(shelf, "")..)? {
-                let (key, value) = entry?;
-                let name = key.value().3;
-                if key.value() != parts(shelf, name) {
-                    break;
-                }
-                cells.push((
-                    CellKey { shelf: shelf.clone(), name: name.to_owned() },
-                    cell(value.value()),
-                ));
-            }
+        self.has_changed = true;
+        match value {
+            Some(value) => self.fields.insert((table, field), &*value).map(drop).map_err(failed),
+            None => self.fields.remove((table, field)).map(drop).map_err(failed),
         }
-        Ok(cells)
     }
-
-    pub(super) fn feed(&self, after: u64, limit: usize) -> Result<FeedPage> {
-        let table = self.open::<u64, Bytes>("feed")?;
-        let entries = table.range(after.saturating_add(1)..)?.take(limit);
-        let entries = entries.map(|it| it.map(|(id, value)| (id.value(), value.value().to_vec())));
-        let last_id = table.last()?.map_or(0, |(id, _)| id.value());
-        let previous_id = table.range(..=after)?.next_back().transpose()?.map(|(id, _)| id.value());
-        Ok(FeedPage { entries: entries.collect::<redb::Result<_>>()?, previous_id, last_id })
-    }
-
-    /// The next entry's id follows this one.
-    pub(super) fn highest_feed_id(&self) -> Result<u64> {
-        let run = self.open::<(), u64>("feed_run")?.get(())?.map_or(0, |it| it.value());
-        Ok(self.open::<u64, Bytes>("feed")?.last()?.map_or(run, |(id, _)| id.value().max(run)))
-    }
-
-    pub(super) fn start_feed_run(&self, after: u64) -> Result<()> {
-        self.change::<(), u64>("feed_run")?.insert((), after)?;
-        Ok(())
-    }
-
-    pub(super) fn append_to_feed(&self, entry: &[u8]) -> Result<()> {
-        let id = self.highest_feed_id()? + 1;
-        let mut table = self.change::<u64, Bytes>("feed")?;
-        table.insert(id, entry)?;
-        while table.len()? > self.options.feed_capacity {
-            table.pop_first()?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn redact_feed_entry(&self, id: u64, entry: &[u8]) -> Result<()> {
-        let is_kept = self.open::<u64, Bytes>("feed")?.get(id)?.is_some();
-        if is_kept { self.set_feed_entry(id, entry) } else { Ok(()) }
-    }
-
-    pub(super) fn set_feed_entry(&self, id: u64, entry: &[u8]) -> Result<()> {
-        self.change::<u64, Bytes>("feed")?.insert(id, entry)?;
-        Ok(())
-    }
-
-    fn rows<R: Message + Default>(&self, table: &str) -> Result<Vec<(String, R)>> {
-        let table = self.open::<Text, Bytes>(table)?;
-        let rows = table.iter()?.map(|entry| {
-            let (key, row) = entry?;
-            Ok((key.value().to_owned(), R::decode(row.value())?))
-        });
-        rows.collect()
-    }
-
-    fn row<R: Message + Default>(&self, table: &str, key: &str) -> Result<Option<R>> {
-        let table = self.open::<Text, Bytes>(table)?;
-        Ok(table.get(key)?.map(|row| R::decode(row.value())).transpose()?)
-    }
-
-    fn set_row(&self, table: &str, key: &str, row: &impl Message) -> Result<()> {
-        self.change::<Text, Bytes>(table)?.insert(key, row.encode_to_vec().as_slice())?;
-        Ok(())
-    }
-
-    fn open<K: Key + 'static, V: Value + 'static>(&self, name: &str) -> Result<Table<'t, K, V>> {
-        Ok(self.transaction.open_table(TableDefinition::new(&self.options.key(&[name])))?)
-    }
-
-    fn change<K: Key + 'static, V: Value + 'static>(&self, name: &str) -> Result<Table<'t, K, V>> {
-        self.have_changed.set(true);
-        self.open(name)
-    }
-}
-
-fn parts<'a>(shelf: &'a Shelf, name: &'a str) -> (&'a str, &'a str, &'a str, &'a str) {
-    (&shelf.kind, &shelf.owner, &shelf.map, name)
-}
-
-fn cell((revision, value): (u64, &[u8])) -> Cell {
-    Cell { revision, value: value.to_vec() }
 }

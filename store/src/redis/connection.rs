@@ -1,234 +1,416 @@
-//! Takes the store's steps on whichever server is the primary, and gives an answer only when
+//! Runs operations on whichever server is a partition's primary, and gives an answer only when
 //! nothing that it rests on can be lost in a failover.
 
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use async_trait::async_trait;
+use futures_util::future::join_all;
 use parking_lot::Mutex;
-use redis::{FromRedisValue, PushInfo, PushKind, ScriptInvocation};
 use tokio::sync::broadcast;
+use tokio::time::sleep;
 
-use super::history::{self, Mark, Term};
-use super::primary::{Dial, Primary};
+use super::history::{self, Joined, Mark, Term};
+use super::layout::Layout;
+use super::presence;
+use super::primary::{Primary, Timeouts};
+use super::program::Program;
 use super::replicas::ABSENCE_LIMIT;
-use super::scripts::{BARRIER, Durability, PULSE, Step};
-use super::server::Server;
+use super::router::{MOVE_PAUSE, MOVE_TIMEOUT, Redirection, Router};
 use super::status::Reporter;
+use super::subscriptions::Subscriptions;
+use crate::backend::{Backend, Durability, Key, Operation, Outcome, Partition, Read, Verdict};
 use crate::{
-    Hint, MAX_UNREAD_HINTS, RedisOptions, Result, StoreError, StoreOptions, wait_for_store,
+    Invalidation, Loss, Presence, RedisOptions, Result, StoreError, StoreOptions, wait_for_store,
 };
 
-/// How long Redis may take to accept a connection or to answer.
-const TIMEOUT: Duration = Duration::from_secs(2);
+const TIMEOUTS: Timeouts =
+    Timeouts { connection: Duration::from_secs(2), response: Duration::from_secs(2) };
 
 /// The pause between two inspections of Redis's settings, its replicas and the world's history.
 const INSPECTION_INTERVAL: Duration = Duration::from_millis(500);
 
-/// The error with which `prelude.lua` refuses a step whose term is over.
-const HISTORY_CHANGED: &str = "HISTORY";
+/// How many partitions' histories one inspection looks at, beside those whose primary has changed.
+const PULSES: usize = 8;
+
+/// The error with which `execute.lua` refuses an operation whose term is over.
+pub(super) const HISTORY_CHANGED: &str = "HISTORY";
 
 pub(super) struct Connection {
-    server: Arc<Server>,
-    redis: RedisOptions,
-    world: StoreOptions,
-    hints: broadcast::Sender<Hint>,
+    router: Router,
+    layout: Layout,
+    partitions: Vec<PartitionState>,
+    /// While any partition is lost, nothing runs in any.
+    losses: Mutex<BTreeMap<Partition, StoreError>>,
+    subscriptions: Subscriptions,
     reporter: Reporter,
-    /// Absent until something has been stored.
-    mark: Mutex<Option<Mark>>,
-    state: tokio::sync::Mutex<State>,
+    is_open: AtomicBool,
+    next_pulse: AtomicUsize,
 }
 
 #[derive(Default)]
-struct State {
+struct PartitionState {
     /// The latest, which may have closed.
-    session: Option<Arc<Session>>,
-    /// Whoever asked before the time gets the error, and makes no attempt of their own.
-    failure: Option<(Instant, StoreError)>,
+    session: Mutex<Option<Arc<Session>>>,
+    /// Absent until something has been stored.
+    mark: Mutex<Option<Mark>>,
+    /// Held while joining. Whoever asked before the time gets the error, and makes no attempt.
+    failure: tokio::sync::Mutex<Option<(Instant, StoreError)>>,
 }
 
-/// A connection on which the world has been opened.
+/// A connection on which a partition has been opened.
 struct Session {
-    primary: Primary,
+    primary: Arc<Primary>,
     term: Term,
     opened_ms: u64,
+    /// The partition must be opened again, although the connection is sound.
+    is_outdated: AtomicBool,
+}
+
+impl Session {
+    fn is_closed(&self) -> bool {
+        self.is_outdated.load(SeqCst) || self.primary.is_closed()
+    }
 }
 
 impl Connection {
-    pub(super) async fn open(redis: &RedisOptions, world: StoreOptions) -> Result<Arc<Self>> {
-        let mut connection = Self {
-            server: Server::new(redis)?.into(),
-            redis: redis.clone(),
-            world,
-            hints: broadcast::Sender::new(MAX_UNREAD_HINTS),
-            reporter: Reporter::new(redis.status.clone()),
-            mark: Mutex::default(),
-            state: tokio::sync::Mutex::default(),
-        };
-        wait_for_store(redis.patience, || connection.session()).await?;
-        connection.reporter.start_logging();
+    pub(super) async fn open(redis: &RedisOptions, world: &StoreOptions) -> Result<Arc<Self>> {
+        let connection =
+            wait_for_store(redis.wait_at_start, || Self::try_open(redis, world)).await?;
         let connection = Arc::new(connection);
         tokio::spawn(keep_inspecting(Arc::downgrade(&connection)));
         Ok(connection)
     }
 
-    /// From now on each new connection subscribes too, and reports the gap before it.
-    pub(super) async fn hints(&self) -> Result<broadcast::Receiver<Hint>> {
-        let hints = self.hints.subscribe();
-        let primary = &self.session().await?.primary;
-        let answer = primary.redis().subscribe(self.world.key(&["hints"])).await;
-        answer.map(|()| hints).map_err(|error| primary.classify(&error))
-    }
-
-    /// Takes `step`, with the arguments that `describe` gives it.
-    pub(super) async fn run<T: FromRedisValue>(
-        &self,
-        step: &Step,
-        describe: impl Fn(&mut ScriptInvocation<'_>),
-    ) -> Result<T> {
-        let (session, count, answer) = loop {
-            let session = self.session().await?;
-            if step.durability == Durability::Counted {
-                session.primary.check_settings()?;
-                session.primary.check_replicas()?;
-            }
-            // After a change of history nothing has run, and connecting again tells what changed.
-            if let Some((count, answer)) = self.send(&session, step, &describe).await? {
-                break (session, count, answer);
-            }
+    async fn try_open(redis: &RedisOptions, world: &StoreOptions) -> Result<Self> {
+        let router = Router::discover(redis, TIMEOUTS).await?;
+        let layout = Layout::new(world, router.is_cluster());
+        let mut connection = Self {
+            router,
+            partitions: layout.partitions().map(|_| PartitionState::default()).collect(),
+            layout,
+            losses: Mutex::default(),
+            subscriptions: Subscriptions::new(),
+            reporter: Reporter::new(redis.status.clone()),
+            is_open: false.into(),
+            next_pulse: 0.into(),
         };
-
-        let primary = &session.primary;
-        match step.durability {
-            Durability::Advisory if primary.replicas() > 0 => return Ok(answer),
-            Durability::Advisory => {}
-            Durability::Read if count <= self.confirmed_count() => return Ok(answer),
-            Durability::Read => self.confirm_read(&session).await.map_err(StoreError::unsent)?,
-            // It may have written nothing, and then the wait says nothing about the count.
-            Durability::Saved => return primary.confirm().await.map(|()| answer),
-            Durability::Counted => primary.confirm().await?,
+        connection.session(0).await?;
+        // Another shard that is away stops only what needs it.
+        for joined in
+            join_all(connection.layout.partitions().map(|it| connection.session(it))).await
+        {
+            if let Err(error @ (StoreError::Lost { .. } | StoreError::Unsafe(_))) = joined {
+                return Err(error);
+            }
         }
-        self.advance_mark(&session, count).map(|()| answer)
+        connection.report();
+        connection.reporter.start_logging();
+        connection.is_open = true.into();
+        Ok(connection)
     }
 
-    /// The world's count and the step's answer, or nothing if the session's term is over.
-    async fn send<T: FromRedisValue>(
+    /// The session on which `program` ran, and its outcome.
+    async fn send(
         &self,
-        Session { primary, term, .. }: &Session,
-        step: &Step,
-        describe: impl FnOnce(&mut ScriptInvocation<'_>),
-    ) -> Result<Option<(u64, T)>> {
-        let mut call = step.call(&self.world.key(&[]), Some((&term.id, self.confirmed_count())));
-        describe(&mut call);
-        match call.invoke_async(&mut primary.redis()).await {
-            Ok(answer) => Ok(Some(answer)),
-            Err(error) if error.code() == Some(HISTORY_CHANGED) => {
-                primary.close();
-                Ok(None)
+        partition: Partition,
+        program: &Program<'_>,
+        must_be_safe: bool,
+    ) -> Result<(Arc<Session>, Outcome)> {
+        let started = Instant::now();
+        loop {
+            let session = self.session(partition).await?;
+            let primary = &*session.primary;
+            if must_be_safe {
+                primary.check_settings()?;
+                primary.check_replicas()?;
             }
-            Err(error) => Err(primary.classify(&error)),
+            let call = program.call(Some((&session.term.id, self.confirmed_count(partition))));
+            let answer = call.invoke_async(&mut primary.redis()).await;
+            let error = match answer.and_then(|it| program.outcome(it)) {
+                Ok(Some(outcome)) => return Ok((session, outcome)),
+                Ok(None) => StoreError::Unavailable("an export has closed the store".into()),
+                // Nothing has run, and connecting again tells what has changed.
+                Err(error) if error.code() == Some(HISTORY_CHANGED) => {
+                    primary.close();
+                    continue;
+                }
+                Err(error) => {
+                    match self.router.redirection(primary, &error).await {
+                        Some(Redirection::Moved) => session.is_outdated.store(true, SeqCst),
+                        Some(Redirection::Moving) => {}
+                        None => return Err(primary.classify(&error)),
+                    }
+                    primary.refusal(&error)
+                }
+            };
+            if started.elapsed() > MOVE_TIMEOUT {
+                return Err(error);
+            }
+            sleep(MOVE_PAUSE).await;
         }
     }
 
     /// `WAIT` covers only what precedes a connection's own last write. So a read of what others
     /// have written is confirmed by writing after it.
-    async fn confirm_read(&self, session: &Session) -> Result<()> {
-        if session.primary.replicas() == 0 {
+    async fn confirm_read(&self, partition: Partition, session: &Session) -> Result<()> {
+        let primary = &session.primary;
+        if primary.replicas() == 0 {
             return Ok(());
         }
-        session.primary.check_replicas()?;
-        self.send::<()>(session, &BARRIER, |_| ()).await?;
-        session.primary.confirm().await
+        primary.check_replicas()?;
+        let nothing = Operation::default();
+        let call = Program::new(&self.layout, partition, &nothing).with_barrier().call(None);
+        let written = call.invoke_async::<()>(&mut primary.redis()).await;
+        written.map_err(|error| primary.classify(&error))?;
+        primary.confirm().await
     }
 
-    fn confirmed_count(&self) -> u64 {
-        self.mark.lock().as_ref().map_or(0, |it| it.count)
+    fn state(&self, partition: Partition) -> &PartitionState {
+        &self.partitions[usize::from(partition)]
     }
 
-    /// The next connection checks the mark only once this one is closed. So it checks the history
+    fn confirmed_count(&self, partition: Partition) -> u64 {
+        self.state(partition).mark.lock().as_ref().map_or(0, |it| it.count)
+    }
+
+    /// The next session checks the mark only once this one is closed. So it checks the history
     /// behind every answer that has been given.
-    fn advance_mark(&self, session: &Session, count: u64) -> Result<()> {
-        let mut mark = self.mark.lock();
-        if session.primary.is_closed() {
+    fn advance_mark(
+        &self,
+        partition: Partition,
+        session: &Session,
+        outcome: &Outcome,
+    ) -> Result<()> {
+        let mut mark = self.state(partition).mark.lock();
+        if session.is_closed() {
             let place = session.primary.place();
             return Err(StoreError::InDoubt(format!("the connection to {place} was lost")));
         }
-        if count > mark.as_ref().map_or(0, |it| it.count) {
-            let seen_ms = mark.as_ref().map_or(0, |it| it.seen_ms).max(session.opened_ms);
-            *mark = Some(Mark { term: session.term.clone(), count, seen_ms });
+        match &mut *mark {
+            Some(mark) if mark.term.id == session.term.id => {
+                mark.count = mark.count.max(outcome.number)
+            }
+            _ if outcome.number == 0 => {}
+            _ => {
+                let (term, count) = (session.term.clone(), outcome.number);
+                *mark = Some(Mark { term, count, seen_ms: session.opened_ms });
+            }
+        }
+        if let Some(mark) = &mut *mark {
+            mark.seen_ms = mark.seen_ms.max(outcome.now_ms);
         }
         Ok(())
     }
 
-    /// Callers that wait for one attempt to connect share its result.
-    async fn session(&self) -> Result<Arc<Session>> {
-        let asked = Instant::now();
-        let mut state = self.state.lock().await;
-        match (&state.session, &state.failure) {
-            (Some(session), _) if !session.primary.is_closed() => return Ok(session.clone()),
+    fn open_session(&self, partition: Partition) -> Option<Arc<Session>> {
+        self.state(partition).session.lock().clone().filter(|it| !it.is_closed())
+    }
+
+    /// Callers that wait for one attempt to join share its result.
+    async fn session(&self, partition: Partition) -> Result<Arc<Session>> {
+        if let Some(session) = self.open_session(partition) {
+            return Ok(session);
+        }
+        let (state, asked) = (self.state(partition), Instant::now());
+        let mut failure = state.failure.lock().await;
+        match (self.open_session(partition), &*failure) {
+            (Some(session), _) => return Ok(session),
             (_, Some((until, error))) if asked < *until => return Err(error.clone()),
             _ => {}
         }
-        match self.connect(state.session.as_deref()).await {
+        let joined = self.join(partition).await;
+        let mut losses = self.losses.lock();
+        match &joined {
             Ok(session) => {
-                self.reporter.world(None);
-                self.report(&session.primary);
-                Ok(state.session.insert(Arc::new(session)).clone())
+                losses.remove(&partition);
+                *state.session.lock() = Some(session.clone());
             }
-            Err(error) => {
-                let mut until = Instant::now();
-                if matches!(error, StoreError::Lost { .. }) {
-                    self.reporter.world(Some(&error));
-                    until += INSPECTION_INTERVAL;
-                }
-                state.failure = Some((until, error.clone()));
-                Err(error)
+            Err(error @ StoreError::Lost { .. }) => {
+                losses.insert(partition, error.clone());
+                *failure = Some((Instant::now() + INSPECTION_INTERVAL, error.clone()));
+            }
+            Err(error) => *failure = Some((Instant::now(), error.clone())),
+        }
+        self.reporter.world(losses.values().next());
+        joined
+    }
+
+    async fn join(&self, partition: Partition) -> Result<Arc<Session>> {
+        let (primary, joined) = self.join_owner(partition).await?;
+        let (world, place) = (&self.layout.world, primary.place());
+        let first = self.open_session(0).filter(|_| partition > 0);
+        let first = first.filter(|it| it.term.world_id != joined.term.world_id);
+        let is_foreign = first.is_some();
+        // An import may have given the world another id since the first partition was opened.
+        if let Some(first) = first {
+            first.is_outdated.store(true, SeqCst);
+        }
+        if joined.is_importing() {
+            return Err(history::importing(place));
+        } else if let Some(loss) = joined.loss().or(is_foreign.then_some(Loss::Replaced)) {
+            // An old primary that a Sentinel still names lacks writes too, but can confirm nothing.
+            if primary.confirm().await.is_err() {
+                let doubt = StoreError::Unavailable(format!(
+                    "{place} lacks acknowledged writes, which a replica may still have"
+                ));
+                self.reporter.replicas(primary.replicas(), Some(&doubt));
+                return Err(doubt);
+            }
+            return Err(history::lost(loss, world, &primary));
+        } else if joined.has_changed() {
+            if partition == 0 {
+                tracing::info!("an operator has restored the world or accepted its loss");
+            }
+            *self.state(partition).mark.lock() = None;
+        }
+        let Joined { term, now_ms, .. } = joined;
+        Ok(Arc::new(Session { primary, term, opened_ms: now_ms, is_outdated: false.into() }))
+    }
+
+    async fn join_owner(&self, partition: Partition) -> Result<(Arc<Primary>, Joined)> {
+        let started = Instant::now();
+        loop {
+            let primary = self.router.primary(self.layout.slot(partition)).await?;
+            let is_starting = !self.is_open.load(SeqCst);
+            if is_starting {
+                primary.check_settings()?;
+                outwait_failover(&primary).await.map_err(StoreError::unsent)?;
+            }
+            // One primary may come back with anything. On a cluster the key may be on another shard.
+            if partition == 0 && (is_starting || !self.layout.is_cluster()) {
+                history::open_world(&self.router, &self.layout, primary.place()).await?;
+            }
+            let mark = self.state(partition).mark.lock().clone();
+            let error = match history::join(&primary, &self.layout, partition, mark.as_ref()).await
+            {
+                Ok(joined) => return Ok((primary, joined)),
+                Err(error) => error,
+            };
+            match self.router.redirection(&primary, &error).await {
+                Some(_) if started.elapsed() < MOVE_TIMEOUT => sleep(MOVE_PAUSE).await,
+                _ => return Err(primary.classify(&error).unsent()),
             }
         }
     }
 
-    async fn connect(&self, last: Option<&Session>) -> Result<Session> {
-        let dial = Dial {
-            server: &self.server,
-            options: &self.redis,
-            connection_timeout: TIMEOUT,
-            response_timeout: TIMEOUT,
-            last: last.map(|it| &it.primary),
-        };
-        let hints = self.hints.clone();
-        let primary = Primary::connect(dial, move |push| relay(&push, &hints)).await?;
-        if last.is_none() {
-            primary.check_settings()?;
-            outwait_failover(&primary).await.map_err(StoreError::unsent)?;
+    /// The primaries that partitions are open on, each with those partitions.
+    fn shares(&self) -> Vec<(Arc<Primary>, Vec<Partition>)> {
+        let mut shares: Vec<(Arc<Primary>, Vec<Partition>)> = Vec::new();
+        for partition in self.layout.partitions() {
+            let Some(session) = self.open_session(partition) else { continue };
+            match shares.iter_mut().find(|(it, _)| Arc::ptr_eq(it, &session.primary)) {
+                Some((_, partitions)) => partitions.push(partition),
+                None => shares.push((session.primary.clone(), vec![partition])),
+            }
         }
+        shares
+    }
 
-        let mark = self.mark.lock().clone();
-        let joined = history::join(&primary, &self.world, mark.as_ref(), &self.reporter).await?;
-        if joined.has_changed {
-            tracing::info!("an operator has restored the world or accepted its loss");
-            *self.mark.lock() = None;
+    /// Opens the partitions whose primary has changed, and so checks their histories.
+    async fn rejoin(&self) -> Result<()> {
+        let closed = self.layout.partitions().filter(|it| self.open_session(*it).is_none());
+        let joined = join_all(closed.map(|it| self.session(it))).await;
+        let errors = Vec::from_iter(joined.into_iter().filter_map(Result::err));
+        // The leases tell when a lone primary is away.
+        if self.layout.is_cluster() {
+            let away = errors.iter().filter(|it| matches!(it, StoreError::Unavailable(_)));
+            self.reporter.partitions_away(&Vec::from_iter(away.cloned()));
         }
-        if self.hints.receiver_count() > 0 {
-            let subscribed = primary.redis().subscribe(self.world.key(&["hints"])).await;
-            subscribed.map_err(|error| primary.classify(&error).unsent())?;
-            drop(self.hints.send(Hint::Gap));
-        }
-        Ok(Session { primary, term: joined.term, opened_ms: joined.now_ms })
+        errors.into_iter().next().map_or(Ok(()), Err)
     }
 
     async fn inspect(&self) -> Result<()> {
-        let primary = &self.session().await?.primary;
-        primary.inspect().await?;
-        self.report(primary);
-        let now_ms = self.run(&PULSE, |_| ()).await?;
-        if let Some(mark) = &mut *self.mark.lock() {
+        let shares = self.shares();
+        let inspected = join_all(shares.iter().map(|(primary, _)| primary.inspect())).await;
+        self.report();
+        let count = self.partitions.len();
+        let first = self.next_pulse.fetch_add(PULSES, SeqCst);
+        let pulses = (first..first + PULSES.min(count)).map(|it| (it % count) as Partition);
+        let pulses = pulses.filter(|it| self.open_session(*it).is_some()).map(|it| self.pulse(it));
+        let pulsed = join_all(pulses).await;
+        if self.subscriptions.are_wanted() {
+            self.subscriptions.follow(&self.layout, self.shares()).await?;
+        }
+        inspected.into_iter().chain(pulsed).collect()
+    }
+
+    /// Has Redis check the partition's history, and notes the time at which it was whole.
+    async fn pulse(&self, partition: Partition) -> Result<()> {
+        let reads = vec![Read::Fields(Key::new(partition, ""), Vec::new())];
+        let now_ms =
+            self.execute(partition, &Operation { reads, ..Operation::default() }).await?.now_ms;
+        if let Some(mark) = &mut *self.state(partition).mark.lock() {
             mark.seen_ms = now_ms;
         }
         Ok(())
     }
 
-    fn report(&self, primary: &Primary) {
-        self.reporter.settings(primary.check_settings().err().as_ref());
-        self.reporter.replicas(primary.replicas(), primary.check_replicas().err().as_ref());
+    /// Reports the worst that any primary shows.
+    fn report(&self) {
+        let shares = self.shares();
+        let primaries = || shares.iter().map(|(primary, _)| primary);
+        let Some(replicas) = primaries().map(|it| it.replicas()).min() else { return };
+        self.reporter.settings(primaries().find_map(|it| it.check_settings().err()).as_ref());
+        self.reporter
+            .replicas(replicas, primaries().find_map(|it| it.check_replicas().err()).as_ref());
+        self.reporter.memory(primaries().map(|it| it.memory_percent()).max().unwrap_or(0));
+    }
+}
+
+#[async_trait]
+impl Backend for Connection {
+    fn partitions(&self) -> Partition {
+        self.layout.partitions().end
+    }
+
+    async fn execute(&self, partition: Partition, operation: &Operation) -> Result<Outcome> {
+        if let Some((_, loss)) = self.losses.lock().iter().find(|(lost, _)| **lost != partition) {
+            return Err(loss.clone());
+        }
+        let program = Program::new(&self.layout, partition, operation);
+        let must_be_safe = operation.durability == Durability::Counted && operation.is_write();
+        let (session, outcome) = self.send(partition, &program, must_be_safe).await?;
+
+        let primary = &session.primary;
+        match operation.durability {
+            // The caller tries again, and tells nobody.
+            _ if outcome.verdict != Verdict::Done => return Ok(outcome),
+            Durability::Advisory | Durability::Repeatable => {
+                if primary.replicas() > 0 || operation.is_write() {
+                    return Ok(outcome);
+                }
+            }
+            Durability::Read if outcome.number <= self.confirmed_count(partition) => {
+                return Ok(outcome);
+            }
+            Durability::Read => {
+                self.confirm_read(partition, &session).await.map_err(StoreError::unsent)?
+            }
+            // It may have changed nothing, and then the wait says nothing about the count.
+            Durability::Saved => {
+                return primary.confirm().await.map(|()| outcome).map_err(StoreError::sent);
+            }
+            Durability::Counted => primary.confirm().await.map_err(StoreError::sent)?,
+        }
+        self.advance_mark(partition, &session, &outcome).map(|()| outcome)
+    }
+
+    async fn subscribe(&self) -> Result<broadcast::Receiver<Invalidation>> {
+        self.session(0).await?;
+        self.subscriptions.follow(&self.layout, self.shares()).await?;
+        Ok(self.subscriptions.receiver())
+    }
+
+    async fn open_presence(&self, process: u64) -> Result<Option<Presence>> {
+        presence::open(&self.layout, self.session(0).await?.primary.clone(), process).await
+    }
+
+    async fn is_absent(&self, process: u64, server: &str) -> Result<bool> {
+        presence::is_absent(&self.layout, &self.session(0).await?.primary, process, server).await
     }
 }
 
@@ -246,25 +428,23 @@ async fn outwait_failover(primary: &Primary) -> Result<()> {
     );
     let started = Instant::now();
     while primary.replicas() == 0 && started.elapsed() < ABSENCE_LIMIT {
-        tokio::time::sleep(INSPECTION_INTERVAL).await;
+        sleep(INSPECTION_INTERVAL).await;
         primary.inspect().await?;
     }
     Ok(())
 }
 
-/// Runs until the store is dropped.
+/// Runs until the store is dropped. A shard that is away must not hold up the others' inspections,
+/// so rejoining has a loop of its own.
 async fn keep_inspecting(connection: Weak<Connection>) {
-    loop {
-        tokio::time::sleep(INSPECTION_INTERVAL).await;
-        let Some(connection) = connection.upgrade() else { return };
-        if let Err(error) = connection.inspect().await {
-            tracing::debug!("cannot inspect Redis: {error}");
+    let repeat = async |is_rejoining: bool| {
+        loop {
+            sleep(INSPECTION_INTERVAL).await;
+            let Some(it) = connection.upgrade() else { return };
+            if let Err(error) = if is_rejoining { it.rejoin().await } else { it.inspect().await } {
+                tracing::debug!("cannot inspect Redis: {error}");
+            }
         }
-    }
-}
-
-fn relay(push: &PushInfo, hints: &broadcast::Sender<Hint>) {
-    if let (PushKind::Message, [_, redis::Value::BulkString(key)]) = (&push.kind, &*push.data) {
-        drop(hints.send(serde_json::from_slice(key).map_or(Hint::Gap, Hint::Changed)));
-    }
+    };
+    tokio::join!(repeat(true), repeat(false));
 }

@@ -9,15 +9,17 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use redis::aio::MultiplexedConnection;
-use redis::{AsyncConnectionConfig, PushInfo, PushKind, RedisError};
+use redis::{AsyncConnectionConfig, Client, ConnectionAddr, PushInfo, PushKind, RedisError};
 
+use super::cluster;
+use super::dialer::{self, describe};
 use super::names::Names;
 use super::replicas::{ReplicaSet, Shortfall};
 use super::report::{Online, Report};
 use super::sentinels::{Sentinels, View};
-use super::server::{Server, describe};
-use super::settings::{Inspector, UnsafeSettings, read_config};
-use crate::{RedisOptions, Result, StoreError};
+use super::server::Server;
+use super::settings::{Inspector, read_config};
+use crate::{Damage, RedisOptions, Result, StoreError, UnsafeSettings};
 
 /// `WAIT` holds up every other call on the connection, so a long wait is made of short ones.
 const WAIT_SLICE_MS: u64 = 100;
@@ -33,8 +35,10 @@ const SENTINEL_CHANNEL: &str = "__sentinel__:hello";
 
 pub(super) struct Primary {
     redis: MultiplexedConnection,
+    client: Client,
+    timeouts: Timeouts,
     server: Arc<Server>,
-    /// As the URL or the Sentinels give it.
+    /// As the URL, the Sentinels or the cluster give it.
     address: String,
     /// `Redis at HOST:PORT`, for messages. The URL may hold a password.
     place: String,
@@ -54,28 +58,64 @@ struct Findings {
     unsafe_settings: Option<UnsafeSettings>,
     replicas: ReplicaSet,
     names: Names,
+    memory_percent: u8,
+}
+
+/// How long Redis may take to accept a connection, and to answer.
+#[derive(Clone, Copy)]
+pub(super) struct Timeouts {
+    pub(super) connection: Duration,
+    pub(super) response: Duration,
 }
 
 /// How to connect.
 pub(super) struct Dial<'a> {
     pub(super) server: &'a Arc<Server>,
     pub(super) options: &'a RedisOptions,
-    /// How long Redis may take to accept the connection.
-    pub(super) connection_timeout: Duration,
-    pub(super) response_timeout: Duration,
+    pub(super) timeouts: Timeouts,
     /// The connection that this one replaces.
     pub(super) last: Option<&'a Primary>,
 }
 
+/// Connects to any server, and asks for its `INFO`. `on_push` gets what it sends unasked.
+pub(super) async fn connect_to(
+    client: &Client,
+    timeouts: Timeouts,
+    on_push: impl Fn(PushInfo) + Send + Sync + 'static,
+) -> Result<(MultiplexedConnection, Report)> {
+    let failed = |error: RedisError| cannot_connect(client, &describe(&error));
+    let config = AsyncConnectionConfig::new()
+        .set_connection_timeout(Some(timeouts.connection))
+        .set_response_timeout(Some(timeouts.response))
+        .set_push_sender(move |push: PushInfo| {
+            on_push(push);
+            Ok::<(), Infallible>(())
+        });
+    let mut redis =
+        client.get_multiplexed_async_connection_with_config(&config).await.map_err(failed)?;
+    let report = Report::of(&mut redis).await.map_err(failed)?;
+    Ok((redis, report))
+}
+
+pub(super) fn cannot_connect(client: &Client, why: &str) -> StoreError {
+    let address = client.get_connection_info().addr();
+    StoreError::Unavailable(format!("cannot connect to Redis at {address}: {why}"))
+}
+
 impl Primary {
-    /// Connects and inspects. `on_push` gets the messages of any channel that is subscribed to.
+    /// Connects and inspects.
     pub(super) async fn connect(
-        Dial { server, options, connection_timeout, response_timeout, last }: Dial<'_>,
-        on_push: impl Fn(PushInfo) + Send + Sync + 'static,
+        Dial { server, options, timeouts, last }: Dial<'_>,
     ) -> Result<Self> {
         let (client, address, views) = match &**server {
-            Server::Fixed(client) => {
-                (*client.clone(), client.get_connection_info().addr().to_string(), Vec::new())
+            Server::Fixed(client) | Server::Member(client) => {
+                let address = match client.get_connection_info().addr() {
+                    ConnectionAddr::Tcp(host, port) | ConnectionAddr::TcpTls { host, port, .. } => {
+                        dialer::address(host, &port.to_string())
+                    }
+                    other => other.to_string(),
+                };
+                (*client.clone(), address, Vec::new())
             }
             Server::Watched(sentinels) => {
                 let views = sentinels.survey().await?;
@@ -84,24 +124,15 @@ impl Primary {
             }
         };
         let place = format!("Redis at {address}");
-        let unfit =
-            |why: &str| StoreError::Unavailable(format!("cannot connect to {place}: {why}"));
-        let failed = |error: RedisError| unfit(&describe(&error));
-
         let is_closed = Arc::new(AtomicBool::new(false));
         let closing = is_closed.clone();
-        let config = AsyncConnectionConfig::new()
-            .set_connection_timeout(Some(connection_timeout))
-            .set_response_timeout(Some(response_timeout))
-            .set_push_sender(move |push: PushInfo| {
-                closing.fetch_or(push.kind == PushKind::Disconnection, SeqCst);
-                on_push(push);
-                Ok::<(), Infallible>(())
-            });
-        let mut redis =
-            client.get_multiplexed_async_connection_with_config(&config).await.map_err(failed)?;
-        let report = Report::of(&mut redis).await.map_err(failed)?;
-        report.unfitness().map_or(Ok(()), |why| Err(unfit(why)))?;
+        let on_push = move |push: PushInfo| {
+            closing.fetch_or(push.kind == PushKind::Disconnection, SeqCst);
+        };
+        let (redis, report) = connect_to(&client, timeouts, on_push).await?;
+        if let Some(why) = report.unfitness() {
+            return Err(cannot_connect(&client, &why.to_string()));
+        }
 
         let findings = match last.filter(|it| it.run_id == report.run_id()) {
             Some(last) => last.findings.clone(),
@@ -114,10 +145,13 @@ impl Primary {
                     report.was_promoted(),
                 ),
                 names: Names::default(),
+                memory_percent: 0,
             })),
         };
         let primary = Self {
             redis,
+            client,
+            timeouts,
             server: server.clone(),
             address,
             place,
@@ -135,6 +169,23 @@ impl Primary {
         self.redis.clone()
     }
 
+    /// Makes another connection to the same server.
+    pub(super) async fn connect_again(
+        &self,
+        on_push: impl Fn(PushInfo) + Send + Sync + 'static,
+    ) -> Result<MultiplexedConnection> {
+        Ok(connect_to(&self.client, self.timeouts, on_push).await?.0)
+    }
+
+    pub(super) fn address(&self) -> &str {
+        &self.address
+    }
+
+    /// How much of its `maxmemory` the server uses, or 0 if it has none.
+    pub(super) fn memory_percent(&self) -> u8 {
+        self.findings.lock().memory_percent
+    }
+
     pub(super) fn place(&self) -> &str {
         &self.place
     }
@@ -142,6 +193,11 @@ impl Primary {
     /// Changes when the server restarts or is promoted.
     pub(super) fn identity(&self) -> &str {
         &self.identity
+    }
+
+    /// Changes only when the server restarts.
+    pub(super) fn run_id(&self) -> &str {
+        &self.run_id
     }
 
     pub(super) fn is_closed(&self) -> bool {
@@ -155,7 +211,7 @@ impl Primary {
 
     /// How many replicas a write waits for.
     pub(super) fn replicas(&self) -> usize {
-        self.findings.lock().replicas.wanted()
+        self.findings.lock().replicas.required()
     }
 
     pub(super) fn check_settings(&self) -> Result<()> {
@@ -171,7 +227,7 @@ impl Primary {
     /// Whether the server may be a primary whose replica has just been promoted, and that Sentinels
     /// which the URL does not name are about to demote.
     pub(super) async fn may_be_deposed(&self) -> Result<bool> {
-        if matches!(*self.server, Server::Watched(_)) || self.replicas() > 0 {
+        if !matches!(*self.server, Server::Fixed(_)) || self.replicas() > 0 {
             return Ok(false);
         }
         let report = Report::of(&mut self.redis()).await.map_err(|error| self.classify(&error))?;
@@ -187,7 +243,7 @@ impl Primary {
         let views = match &*self.server {
             // While no Sentinel answers, no replica leaves, so going on is safe.
             Server::Watched(sentinels) => sentinels.survey().await.unwrap_or_default(),
-            Server::Fixed(_) => Vec::new(),
+            Server::Fixed(_) | Server::Member(_) => Vec::new(),
         };
         let report = Report::of(&mut self.redis()).await.map_err(|error| self.classify(&error))?;
         self.update_findings(&report, views).await
@@ -199,17 +255,33 @@ impl Primary {
         let mut names = Names::default();
         let online = self.online_replicas(report, &mut names).await?;
         {
-            let (mut findings, now) = (self.findings.lock(), Instant::now());
+            let mut findings = self.findings.lock();
+            let now = Instant::now();
             findings.at = now;
+            findings.memory_percent = report.memory_percent();
             findings.names = names.clone();
             findings.unsafe_settings = findings.inspector.check(&self.place, report, &config).err();
             findings.replicas.observe(&online, now);
         }
         match &*self.server {
             Server::Fixed(_) => self.findings.lock().replicas.drop_absent(Instant::now()),
+            Server::Member(_) => self.follow_cluster(&online).await?,
             Server::Watched(_) if views.is_empty() => {}
             Server::Watched(sentinels) => self.follow_sentinels(sentinels, views, names).await?,
         }
+        Ok(())
+    }
+
+    async fn follow_cluster(&self, online: &[Online]) -> Result<()> {
+        let nodes = redis::cmd("CLUSTER").arg("NODES").query_async(&mut self.redis()).await;
+        let nodes: String = nodes.map_err(|error| self.classify(&error))?;
+        if nodes.contains("myself,slave") {
+            return Err(self.deposed());
+        }
+        let view = [cluster::view_of(&nodes, online)];
+        let replicas = &mut self.findings.lock().replicas;
+        replicas.admit(&view, Instant::now());
+        replicas.vote(&view);
         Ok(())
     }
 
@@ -324,9 +396,16 @@ impl Primary {
             StoreError::InDoubt(format!("{place} did not answer: {message}"))
         } else if message.contains("READONLY") {
             self.deposed().unsent()
+        } else if message.contains("WRONGTYPE") {
+            Damage::WrongType(format!("{place} refused: {message}")).into()
         } else {
             StoreError::Unavailable(format!("{place} refused: {message}"))
         }
+    }
+
+    /// An error of a call that has written nothing, or whose job must be run again anyway.
+    pub(super) fn refusal(&self, error: &RedisError) -> StoreError {
+        StoreError::Unavailable(format!("{} failed: {}", self.place, describe(error)))
     }
 
     fn deposed(&self) -> StoreError {

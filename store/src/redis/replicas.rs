@@ -58,7 +58,7 @@ impl ReplicaSet {
     }
 
     /// How many replicas a write waits for.
-    pub(super) fn wanted(&self) -> usize {
+    pub(super) fn required(&self) -> usize {
         self.members.len().max(self.expected.saturating_sub(self.known_gone))
     }
 
@@ -99,7 +99,7 @@ impl ReplicaSet {
         }
     }
 
-    /// Every replica that a Sentinel lists joins, unless it has been voted out and is still down.
+    /// Every replica that a Sentinel or the cluster lists joins, unless it has been voted out and is still down.
     pub(super) fn admit(&mut self, views: &[View], now: Instant) {
         let listed = || views.iter().flat_map(|it| &it.replicas);
         self.down.retain(|address| listed().any(|it| it.address == *address));
@@ -173,7 +173,7 @@ impl ReplicaSet {
                 Err(Shortfall::Behind(address.clone()))
             }
             Some(address) => Err(Shortfall::Offline(address.clone())),
-            None if self.members.len() < self.wanted() => Err(Shortfall::TooFew(self.wanted())),
+            None if self.members.len() < self.required() => Err(Shortfall::TooFew(self.required())),
             None => Ok(()),
         }
     }
@@ -231,13 +231,13 @@ mod tests {
         let mut set = with_a_and_b(2);
         hear(&mut set, &[view(&["a!", "b"]), view(&["a?", "b"])]);
         hear(&mut set, &[View { is_settled: false, ..view(&["a!", "b"]) }]);
-        assert_eq!(set.wanted(), 2);
+        assert_eq!(set.required(), 2);
 
         // It is frozen, so the primary still has its connection.
         hear(&mut set, &[view(&["a!", "b"]), view(&["a!", "b"])]);
         let both = online(&[("a", 1), ("b", 9)]);
         set.observe(&both, Instant::now());
-        assert_eq!((set.wanted(), set.check_reached(&both, 1)), (1, Ok(())));
+        assert_eq!((set.required(), set.check_reached(&both, 1)), (1, Ok(())));
 
         hear(&mut set, &[view(&["a!", "b"]), view(&["a", "b"])]);
         assert_eq!(set.check_reached(&both, 1), Err(Shortfall::Behind("a".into())));
@@ -258,7 +258,7 @@ mod tests {
         set.observe(&online(&[("outgoing", 1)]), Instant::now());
         let after = listed(&set, &["old", "outgoing"]);
         hear(&mut set, &after);
-        assert_eq!((set.wanted(), set.check_online()), (1, Ok(())));
+        assert_eq!((set.required(), set.check_online()), (1, Ok(())));
     }
 
     #[test]
@@ -267,7 +267,7 @@ mod tests {
         set.admit(&[view(&["old?"])], Instant::now());
         assert_eq!(set.check_online(), Err(Shortfall::Offline("old".into())));
         set.vote(&[view(&["old?"])]);
-        assert_eq!((set.wanted(), set.check_online()), (0, Ok(())));
+        assert_eq!((set.required(), set.check_online()), (0, Ok(())));
     }
 
     #[test]

@@ -4,10 +4,18 @@ use std::collections::HashMap;
 
 use redis::aio::MultiplexedConnection;
 
-use super::server::address;
+use super::dialer::address;
 
-pub(super) const NO_CLUSTER: &str = "zoned does not support Redis Cluster, because a commit spans \
-    many keys; use one primary, with replicas and Sentinel if you like";
+/// Why zoned cannot use a server, whatever its settings.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub(super) enum Unfit {
+    #[error("it is a Sentinel; try redis+sentinel://HOST:PORT/MASTER")]
+    Sentinel,
+    #[error("it is still loading its data")]
+    Loading,
+    #[error("it is a replica, and takes no writes")]
+    Replica,
+}
 
 /// The fields of an answer to `INFO`.
 pub(super) struct Report(HashMap<String, String>);
@@ -29,18 +37,32 @@ impl Report {
         Self(fields.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
     }
 
-    /// Why zoned cannot use the server, whatever its settings.
-    pub(super) fn unfitness(&self) -> Option<&'static str> {
-        if self.is("cluster_enabled", "1") {
-            Some(NO_CLUSTER)
-        } else if self.is("redis_mode", "sentinel") || self.is("server_mode", "sentinel") {
-            Some("it is a Sentinel; try redis+sentinel://HOST:PORT/MASTER")
+    pub(super) fn unfitness(&self) -> Option<Unfit> {
+        if self.is("redis_mode", "sentinel") || self.is("server_mode", "sentinel") {
+            Some(Unfit::Sentinel)
         } else if self.is("loading", "1") {
             // Meanwhile it also says that it has no append-only file.
-            Some("it is still loading its data")
+            Some(Unfit::Loading)
         } else {
-            self.is("role", "slave").then_some("it is a replica, and takes no writes")
+            self.is("role", "slave").then_some(Unfit::Replica)
         }
+    }
+
+    pub(super) fn is_in_cluster(&self) -> bool {
+        self.is("cluster_enabled", "1")
+    }
+
+    /// Valkey gives the version of Redis that it is compatible with.
+    pub(super) fn major_version(&self) -> u64 {
+        let version = self.get("redis_version").and_then(|it| it.split('.').next()?.parse().ok());
+        version.unwrap_or(u64::MAX)
+    }
+
+    /// How much of its `maxmemory` the server uses, or 0 if it has none.
+    pub(super) fn memory_percent(&self) -> u8 {
+        let bytes = |name| self.get(name).and_then(|it| it.parse::<u64>().ok()).unwrap_or(0);
+        let used = bytes("used_memory").saturating_sub(bytes("mem_not_counted_for_evict"));
+        (used * 100).checked_div(bytes("maxmemory")).map_or(0, |it| it.min(100) as u8)
     }
 
     /// Changes when the server restarts.

@@ -1,4 +1,19 @@
 //! Asks Sentinels which server is the primary, and which replicas they could promote.
+//!
+//! The `redis` crate's `sentinel` module (as of 1.8) answers only "give me a client", and so cannot
+//! do this job:
+//!
+//! - It believes the first Sentinel in the list that names a working primary. One that missed a
+//!   failover then leads to the old primary. We ask them all, and go by the highest `config-epoch`.
+//! - It gives no Sentinel's own answer and never asks for their peers, so there is no majority to
+//!   count.
+//! - It leaves out the replicas that are down or that it cannot reach, and hides their flags and
+//!   run ids. A write must wait for just such a replica until a majority says that it is down.
+//! - It checks each server with `ROLE`, over a connection of its own with the library's default
+//!   timeouts. We need no connection to a replica, and our timeouts are longer.
+//!
+//! It does cover separate credentials and TLS, but only for the clients that it finds itself. The
+//! connections, TLS and parsing here are the crate's own.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -8,7 +23,7 @@ use redis::aio::MultiplexedConnection;
 use redis::{AsyncConnectionConfig, Client, RedisError, RedisResult};
 use tokio::sync::Mutex;
 
-use super::server::{Dialer, address, describe};
+use super::dialer::{Dialer, address, describe};
 use crate::{Result, StoreError};
 
 /// How long a Sentinel may take to accept a connection or to answer.

@@ -1,37 +1,34 @@
 //! An operator's work on a whole world. It goes a page at a time, so Redis is never held up long.
 
 mod export;
+mod format1;
 mod import;
+mod migration;
+mod pinned;
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use redis::{FromRedisValue, RedisError, ToRedisArgs};
+use futures_util::future::try_join_all;
 
-use super::primary::{Dial, Primary};
-use super::scripts::{ACCEPT, Step};
-use super::server::{Server, describe};
+pub use self::migration::Migrated;
+use self::pinned::Pinned;
+use super::history::{check_format, format_of, loss_named};
+use super::primary::Timeouts;
+use super::router::Router;
+use crate::backend::Durability;
+use crate::rules::{feed, keys, zones};
+use crate::transaction::transact;
 use crate::{
-    FORMAT_VERSION, Loss, RedisOptions, Result, StoreError, StoreOptions, options, random_id,
+    Archive, Existing, Imported, Loss, RedisOptions, Result, StoreOptions, options, random_id,
     wait_for_store,
 };
 
-pub(super) use self::import::IMPORTING;
+const TIMEOUTS: Timeouts =
+    Timeouts { connection: Duration::from_secs(5), response: Duration::from_secs(30) };
 
-const CONNECTION_TIMEOUT: Duration = Duration::from_secs(5);
-const RESPONSE_TIMEOUT: Duration = Duration::from_secs(30);
-
-/// How long the replicas may take to get an import or an accepted loss.
-const REPLICA_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// About how many keys one call reads or writes.
-const PAGE: usize = 256;
-
-/// Exports and imports the worlds in a Redis, and lets a lost one go on.
-///
-/// It has one connection and never makes another, so no work spans a restart or a promotion.
+/// Exports, imports and migrates the worlds in a Redis, and lets a lost one go on.
 pub struct RedisArchivist {
-    primary: Primary,
+    router: Router,
 }
 
 /// What a world goes on from.
@@ -47,19 +44,55 @@ impl RedisArchivist {
     /// Connects, and writes nothing.
     ///
     /// # Errors
-    /// The URL is malformed, Redis does not answer, or it is a replica or a Cluster.
+    /// The URL is malformed, Redis does not answer, or it is a replica.
     pub async fn connect(options: &RedisOptions) -> Result<Self> {
-        let server = &Arc::new(Server::new(options)?);
-        let dial = || Dial {
-            server,
-            options,
-            connection_timeout: CONNECTION_TIMEOUT,
-            response_timeout: RESPONSE_TIMEOUT,
-            last: None,
+        let connect = async || {
+            let router = Router::discover(options, TIMEOUTS).await?;
+            if !router.is_cluster() {
+                router.primary(0).await?;
+            }
+            Ok(Self { router })
         };
-        Ok(Self {
-            primary: wait_for_store(options.patience, || Primary::connect(dial(), drop)).await?,
-        })
+        wait_for_store(options.wait_at_start, connect).await
+    }
+
+    /// The world under the prefix of `world`, whether or not its nodes are running.
+    ///
+    /// # Errors
+    /// Redis is away or has lost the world, another export is under way, slots keep moving, or it
+    /// holds what this version cannot read.
+    pub async fn export(&self, world: &StoreOptions) -> Result<Archive> {
+        export::run(&self.pin_current(world).await?).await
+    }
+
+    /// Makes the world under the prefix of `world` what `archive` says.
+    ///
+    /// # Errors
+    /// Redis is away, unsafe or full, or holds a later format. Importing again finishes what was
+    /// begun.
+    pub async fn import(
+        &self,
+        world: &StoreOptions,
+        archive: &Archive,
+        existing: Existing,
+    ) -> Result<Imported> {
+        let (pinned, format) = self.pin(world).await?;
+        import::run(&pinned, format, archive, existing).await
+    }
+
+    /// Brings a world to the current format. `on_progress` is told how many keys are done, and how
+    /// many there are.
+    ///
+    /// # Errors
+    /// Redis is away or unsafe, or holds what this version cannot read. Migrating again finishes
+    /// what was begun.
+    pub async fn migrate(
+        &self,
+        world: &StoreOptions,
+        on_progress: impl Fn(u64, u64),
+    ) -> Result<Migrated> {
+        let (pinned, format) = self.pin(world).await?;
+        migration::run(&pinned, format, on_progress).await
     }
 
     /// Lets the world go on from what Redis has now.
@@ -67,38 +100,28 @@ impl RedisArchivist {
     /// # Errors
     /// Redis is away or unsafe, an import is unfinished, or the world has another format.
     pub async fn accept_loss(&self, world: &StoreOptions) -> Result<Accepted> {
-        self.primary.check_settings()?;
-        self.check_format(world).await?;
-        self.reopen(world, &FORMAT_VERSION.to_string(), None).await
-    }
+        let pinned = self.pin_current(world).await?;
+        pinned.check_settings()?;
+        let store = pinned.store();
+        store.world.coordinator.sweep(true).await?;
+        feed::realign_outboxes(&store.world).await?;
+        feed::collect(&store.world).await?;
+        let last_feed_id = feed::start_run(&store.world).await?;
 
-    /// Opens the world to gateways and nodes, if its `format` key is still `format`. A world
-    /// without an id gets `world_id`, or else a new one.
-    async fn reopen(
-        &self,
-        world: &StoreOptions,
-        format: &str,
-        world_id: Option<&str>,
-    ) -> Result<Accepted> {
-        let args = (FORMAT_VERSION, format, random_id(), world_id.is_some(), world_id);
-        let (loss, last_feed_id): (Option<String>, u64) = self.run(world, &ACCEPT, args).await?;
-        let confirm = async || {
-            self.primary.inspect().await?;
-            self.primary.confirm().await.map_err(StoreError::unsent)
-        };
-        wait_for_store(REPLICA_TIMEOUT, confirm).await?;
-        Ok(Accepted { loss: loss.and_then(|word| Loss::from_word(&word)), last_feed_id })
-    }
-
-    async fn check_format(&self, world: &StoreOptions) -> Result<()> {
-        match self.format_of(world).await?.unwrap_or_default() {
-            found if found == FORMAT_VERSION.to_string() => Ok(()),
-            found if found.starts_with(IMPORTING) => Err(StoreError::Unavailable(format!(
-                "cannot use {:?}: an import is unfinished",
-                world.prefix
-            ))),
-            found => Err(StoreError::Format { place: self.primary.place().into(), found }),
+        // Either half of a zone may be all that is left of it.
+        let mut names = crate::rules::placements::all(&store.world).await?;
+        for key in pinned.keys().await?.iter().filter_map(|it| pinned.layout.parse(it)) {
+            names.extend(keys::zone_named(&key.name));
         }
+        for zone in std::collections::BTreeSet::from_iter(names) {
+            let mut step = store.world.vital_step(Durability::Counted);
+            transact!(step.tx, zones::restart(&mut step, &zone).await?);
+        }
+
+        let losses = pinned.reopen(&world_id(&pinned).await?, false).await?;
+        pinned.set_format(&options::FORMAT_VERSION.to_string()).await?;
+        pinned.confirm().await?;
+        Ok(Accepted { loss: losses.first().and_then(|word| loss_named(word)), last_feed_id })
     }
 
     /// The prefixes that are in use, in order.
@@ -106,7 +129,17 @@ impl RedisArchivist {
     /// # Errors
     /// Redis is away.
     pub async fn worlds(&self) -> Result<Vec<String>> {
-        Ok(options::worlds_among(&self.keys("zoned:*:format").await?))
+        let primaries = self.router.primaries().await?;
+        let mut keys = pinned::scan(&primaries, "zoned:*:format").await?;
+        if self.router.is_cluster() {
+            // A world's format key may have been lost with its shard.
+            for header in pinned::scan(&primaries, "zoned:*:{*}:header").await? {
+                if let [_, prefix, _, _] = &*keys::split(&header) {
+                    keys.push(StoreOptions::new(prefix).format_key());
+                }
+            }
+        }
+        Ok(options::worlds_among(&keys))
     }
 
     /// Whether the prefix of `world` is in use.
@@ -114,49 +147,28 @@ impl RedisArchivist {
     /// # Errors
     /// Redis is away.
     pub async fn holds(&self, world: &StoreOptions) -> Result<bool> {
-        Ok(self.format_of(world).await?.is_some())
+        Ok(format_of(&self.router, world).await?.is_some())
     }
 
-    /// A key may be listed twice.
-    async fn keys(&self, pattern: &str) -> Result<Vec<String>> {
-        let (mut keys, mut cursor) = (Vec::new(), 0);
-        loop {
-            let (next, page): (u64, Vec<String>) =
-                self.ask("SCAN", (cursor, "MATCH", pattern, "COUNT", 4 * PAGE)).await?;
-            keys.extend(page);
-            if next == 0 {
-                return Ok(keys);
-            }
-            cursor = next;
-        }
+    /// The connections for one job, and what the world's format key says.
+    async fn pin(&self, world: &StoreOptions) -> Result<(std::sync::Arc<Pinned>, Option<String>)> {
+        Ok((Pinned::new(&self.router, world).await?, format_of(&self.router, world).await?))
     }
 
-    async fn keys_of(&self, world: &StoreOptions) -> Result<Vec<String>> {
-        let literal: String = world.key(&[]).chars().flat_map(|it| ['\\', it]).collect();
-        self.keys(&format!("{literal}:*")).await
+    async fn pin_current(&self, world: &StoreOptions) -> Result<std::sync::Arc<Pinned>> {
+        let (pinned, format) = self.pin(world).await?;
+        format.map_or(Ok(()), |it| check_format(it, world, pinned.primary(0).place()))?;
+        Ok(pinned)
     }
+}
 
-    async fn format_of(&self, world: &StoreOptions) -> Result<Option<String>> {
-        self.ask("GET", world.key(&["format"])).await
-    }
-
-    async fn ask<T: FromRedisValue>(&self, command: &str, args: impl ToRedisArgs) -> Result<T> {
-        let answer = redis::cmd(command).arg(args).query_async(&mut self.primary.redis()).await;
-        answer.map_err(|error| self.failed(&error))
-    }
-
-    async fn run<T: FromRedisValue>(
-        &self,
-        world: &StoreOptions,
-        step: &Step,
-        args: impl ToRedisArgs,
-    ) -> Result<T> {
-        let mut call = step.call(&world.key(&[]), None);
-        let answer = call.arg(args).invoke_async::<(u64, T)>(&mut self.primary.redis()).await;
-        answer.map(|(_, answer)| answer).map_err(|error| self.failed(&error))
-    }
-
-    fn failed(&self, error: &RedisError) -> StoreError {
-        StoreError::Unavailable(format!("{} failed: {}", self.primary.place(), describe(error)))
-    }
+/// The id that the partitions have which were not lost, or else any, or else a new one.
+async fn world_id(pinned: &Pinned) -> Result<String> {
+    let headers = pinned.layout.partitions().map(|partition| {
+        let fields = (pinned.layout.header(partition), "lost", "world");
+        pinned.ask::<(Option<String>, Option<String>)>(partition, "HMGET", fields)
+    });
+    let headers = try_join_all(headers).await?.into_iter();
+    let ids = headers.filter_map(|(lost, id)| Some((lost.as_deref() == Some("gone"), id?)));
+    Ok(ids.min().map_or_else(|| random_id().to_string(), |(_, id)| id))
 }

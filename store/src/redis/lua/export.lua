@@ -1,32 +1,28 @@
--- While the set `export` exists, steps that write add their keys to it. It always holds the running
--- export's ticket, and expires unless that export goes on.
+-- Takes a partition through an export, and says whether the export still holds it.
+--
+-- While the export's table exists, a closed partition takes no writes, and an open one first saves
+-- there what it overwrites. The table expires unless the export goes on, which the export notices.
+local header_key, export_key, outbox_key, feed_key = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+local action, ticket, hold_ms = ARGV[1], ARGV[2], ARGV[3]
 
-local ticket, hold_ms, left_out = arg(), arg(), {}
-for kind in string.gmatch(arg(), '%S+') do left_out[kind] = true end
+-- After a deletion, a full Redis lets a script go on writing.
+redis.call('HDEL', header_key, '')
+if action == 'closed' then redis.call('HSETNX', export_key, 'ticket', ticket) end
+if redis.call('HGET', export_key, 'ticket') ~= ticket then return false end
 
-local function hold()
-  redis.call('SADD', key('export'), ticket)
-  redis.call('PEXPIRE', key('export'), hold_ms)
+if action == 'end' then
+  redis.call('UNLINK', export_key)
+  redis.call('HDEL', header_key, 'export')
+else
+  redis.call('PEXPIRE', export_key, hold_ms)
+  redis.call('HSET', header_key, 'export', action == 'closed' and 'closed' or 'open')
 end
 
-local function check_ticket()
-  if history_lost then error('the world was lost during the export', 0) end
-  if redis.call('SISMEMBER', key('export'), ticket) == 0 then error('the export was interrupted', 0) end
-end
-
--- A key that is gone has no contents, and one of another type only the name of that.
-local function read_keys(names)
-  local found = {}
-  for _, name in ipairs(names) do
-    if not left_out[string.match(name, '^[^:]*', #root + 2)] then
-      local form = redis.call('TYPE', name).ok
-      found[#found + 1] = { name, form == 'hash' and redis.call('HGETALL', name)
-        or form == 'list' and redis.call('LRANGE', name, 0, -1)
-        or form == 'string' and { redis.call('GET', name) }
-        or form == 'none' and {}
-        or { form } }
-    end
-  end
-  return found
-end
-
+-- Logs are not saved, so the moment needs the outbox's entries, and the feed's end and last entry.
+local time = redis.call('TIME')
+local outbox_start, feed_start = unpack(redis.call('HMGET', header_key, outbox_key, feed_key))
+return {
+  time[1] * 1000 + math.floor(time[2] / 1000), redis.call('HGETALL', header_key), outbox_start or 0,
+  action == 'open' and redis.call('LRANGE', outbox_key, 0, -1) or {}, (feed_start or 0) + redis.call('LLEN', feed_key),
+  redis.call('LINDEX', feed_key, -1),
+}

@@ -1,1 +1,0 @@
-return redis.call('HMGET', key('character', arg()), 'zone', 'fence', 'revision', 'value', 'state')

@@ -1,3 +1,0 @@
-check_ticket()
-hold()
-return read_keys({ unpack(ARGV, args_taken + 1) })
