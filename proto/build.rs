@@ -12,7 +12,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=zoned");
     tonic_prost_build::configure()
         .bytes(".zoned.v1.PlayResponse.frame")
+        .bytes(".zoned.v1.PlayResponse.patch")
         .btree_map(".zoned.v1.GetMapResponse")
+        .codec_path("crate::codec::SmallBuffers")
         .compile_fds(protox::compile([PLAY, ADMIN, NODE], ["."])?)?;
 
     let out = PathBuf::from(std::env::var("OUT_DIR")?);

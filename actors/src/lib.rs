@@ -1,44 +1,37 @@
 //! The zone actor and its supervisor.
 //!
-//! A zone actor is a thin driver: it gathers inputs, steps the pure zone on a timer, and hands
-//! store calls to another runtime, whose answers come back as messages.
+//! A zone actor is a thin driver. Its lifecycle, which does no I/O, says when to step the pure zone
+//! and when to give it up. Store calls run on another runtime, and their answers come back as
+//! messages.
+//!
+//! Each module uses only those above it:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `storage` | A zone's reads and commits, in the store's own terms |
+//! | `ending` | Why a zone stops |
+//! | `lifecycle` | When a zone steps, decides, sleeps, moves and unloads |
+//! | `host` | What the zones of one node share |
+//! | `zone` | The actor, and the handles that reach it |
+//! | `supervisor` | Starts zones, and limits their restarts |
 //!
 //! This crate is internal to zoned, and carries no promise of its own: depend on `zoned`.
 
-mod absentee;
-mod admission;
-mod checkpoint_line;
-mod clock;
-mod crashes;
-mod departure;
-mod errands;
-mod game_threads;
-mod gauges;
-mod guests;
-mod handle;
-mod hints;
+mod ending;
 mod host;
-mod ledger;
-mod opening;
-mod operators;
-mod running;
-mod seat;
-mod stored;
+mod lifecycle;
+mod storage;
 mod supervisor;
-mod tape;
-mod traces;
-mod watchdog;
-mod watched_zone;
-mod zone_actor;
+mod zone;
 
-pub use admission::Barred;
-pub use clock::Clock;
-pub use handle::{Ending, Session, ZoneHandle};
-pub use hints::Hints;
-pub use host::{Games, Host, Tally};
-pub use ledger::{Ledger, Opened};
-pub use operators::Commission;
-pub use seat::Delivery;
-pub use supervisor::Supervisor;
-pub use tape::Tapes;
-pub use watchdog::Watchdog;
+pub use ending::{Crash, Departure, Ending};
+pub use host::{
+    Clock, Games, Host, LoadCounter, PendingRecordings, Recording, Service, Services, Watchdog,
+};
+pub use storage::{
+    AdmissionError, BackendStep, BackendTransaction, Invalidations, MemoryZoneStore, OpenError,
+    Opened, ReadError, Rejection, Transacted, ZoneStore, ZoneStoreError, earlier_answer,
+    edit_offline_player,
+};
+pub use supervisor::{Supervisor, SupervisorError};
+pub use zone::{Delivery, Session, ZoneError, ZoneHandle};

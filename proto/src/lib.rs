@@ -20,6 +20,8 @@
 //!
 //! The server traits and all of `node.proto` are internal to zoned.
 
+mod codec;
+
 /// The version of the play messages and the frame grammar, exchanged in the handshake.
 pub const PROTOCOL_VERSION: u32 = 1;
 

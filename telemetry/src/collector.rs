@@ -19,13 +19,13 @@ use crate::settings::Export;
 
 /// Exporters run on plain threads, and hyper needs a runtime.
 #[derive(Debug)]
-struct Courier {
+struct RuntimeClient {
     client: Arc<HyperClient<HttpsConnector<HttpConnector>>>,
     runtime: Handle,
 }
 
 #[async_trait::async_trait]
-impl HttpClient for Courier {
+impl HttpClient for RuntimeClient {
     async fn send_bytes(
         &self,
         request: http::Request<Bytes>,
@@ -84,5 +84,5 @@ fn over_http<B: WithExportConfig + WithHttpConfig>(builder: B, export: Export) -
         .with_endpoint(export.endpoint)
         .with_timeout(export.timeout)
         .with_headers(headers.collect())
-        .with_http_client(Courier { client, runtime: Handle::current() })
+        .with_http_client(RuntimeClient { client, runtime: Handle::current() })
 }

@@ -19,6 +19,7 @@ use opentelemetry::KeyValue;
 use opentelemetry::metrics::MeterProvider;
 use opentelemetry::trace::TracerProvider;
 use opentelemetry_sdk::Resource;
+use opentelemetry_sdk::error::OTelSdkError;
 use opentelemetry_sdk::metrics::{PeriodicReader, SdkMeterProvider};
 use opentelemetry_sdk::resource::TelemetryResourceDetector;
 use opentelemetry_sdk::trace::{BatchSpanProcessor, SdkTracerProvider};
@@ -27,13 +28,19 @@ use self::settings::Settings;
 pub use self::span::{Span, SpanKind};
 use self::variables::Variables;
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-
 /// How long a process that is exiting waits for the collector.
-const FAREWELL: Duration = Duration::from_millis(500);
+const EXIT_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// A process's exporters. Dropping it sends what they still hold.
 pub struct Telemetry(Option<(SdkMeterProvider, Option<SdkTracerProvider>)>);
+
+/// Why telemetry did not start.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    /// The metrics cannot be registered with Prometheus's client.
+    #[error(transparent)]
+    Prometheus(OTelSdkError),
+}
 
 impl Telemetry {
     /// Starts collecting metrics, and exporting whatever the `OTEL_*` variables ask for. `role` is
@@ -43,7 +50,7 @@ impl Telemetry {
     ///
     /// # Errors
     /// The metrics cannot be registered with Prometheus's client.
-    pub fn start(role: &'static str, instance: &str) -> Result<Self, String> {
+    pub fn start(role: &'static str, instance: &str) -> Result<Self, StartError> {
         let mut variables = Variables::of_process();
         let settings = Settings::read(&mut variables);
         for warning in variables.into_warnings() {
@@ -56,7 +63,7 @@ impl Telemetry {
             .scope_info_enabled(false)
             .without_target_info()
             .build()
-            .map_err(|it| it.to_string())?;
+            .map_err(StartError::Prometheus)?;
         let mut meters =
             SdkMeterProvider::builder().with_resource(resource.clone()).with_reader(scraped);
         if let Some(wanted) = settings.metrics
@@ -92,7 +99,7 @@ impl Drop for Telemetry {
         let for_tracers = for_meters.clone();
         std::thread::spawn(move || drop((meters.shutdown(), for_meters)));
         std::thread::spawn(move || drop((tracers.map(|it| it.shutdown()), for_tracers)));
-        let _ = finished.recv_timeout(FAREWELL);
+        let _ = finished.recv_timeout(EXIT_TIMEOUT);
     }
 }
 
@@ -100,7 +107,7 @@ impl Drop for Telemetry {
 fn resource(role: &str, instance: &str, from_variables: Vec<KeyValue>) -> Resource {
     Resource::builder_empty()
         .with_service_name(format!("zoned-{role}"))
-        .with_attribute(KeyValue::new("service.version", VERSION))
+        .with_attribute(KeyValue::new("service.version", metrics::VERSION))
         .with_attribute(KeyValue::new("service.instance.id", instance.to_owned()))
         .with_detector(Box::new(TelemetryResourceDetector))
         .with_attributes(from_variables)

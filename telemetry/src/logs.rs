@@ -62,18 +62,23 @@ fn queue() -> &'static Queue {
     &QUEUE
 }
 
+/// The text does not say what to log.
+#[derive(Debug, thiserror::Error)]
+#[error("must be a level such as debug, or MODULE=LEVEL")]
+pub struct InvalidFilter;
+
 /// Starts logging what `filter` lets through, unless a game has set up logging of its own.
 ///
 /// # Errors
 /// The filter is unfit.
-pub fn start(filter: &str, is_json: bool) -> Result<(), &'static str> {
+pub fn start(filter: &str, is_json: bool) -> Result<(), InvalidFilter> {
     // A lone word that is no level would name a module, and silence everything else.
     let is_sound =
         |directive: &str| directive.contains('=') || directive.parse::<LevelFilter>().is_ok();
     let filter = EnvFilter::try_new(format!("{filter},{AUDIT}=info"))
         .ok()
         .filter(|_| filter.split(',').all(is_sound));
-    let filter = filter.ok_or("must be a level such as debug, or MODULE=LEVEL")?;
+    let filter = filter.ok_or(InvalidFilter)?;
 
     let lines = fmt::layer().with_writer(ToQueue).log_internal_errors(false);
     let lines = if is_json {
@@ -181,7 +186,7 @@ fn is_discreet(metadata: &Metadata<'_>) -> bool {
     *metadata.level() <= Level::INFO || !CARRIERS.iter().any(|it| metadata.target().starts_with(it))
 }
 
-/// The SDK's warnings about the sampler's variables, which `settings` has judged already.
+/// The SDK's warnings about the sampler's variables, which `settings` has checked already.
 fn is_repeated_warning(metadata: &Metadata<'_>) -> bool {
     metadata.name().starts_with("TracerProvider.Config.")
 }

@@ -9,6 +9,8 @@ use opentelemetry::metrics::{BoundUpDownCounter, Counter, Gauge, Histogram, Mete
 use prometheus::{Registry, TextEncoder};
 use tokio::sync::mpsc;
 
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 /// Seconds. 0.05 is a tick at the default rate.
 const TICK_BUCKETS: [f64; 12] =
     [0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.5];
@@ -27,6 +29,7 @@ pub struct Metrics {
     pub tick_phase_duration: Histogram<f64>,
     pub tick_overruns: Counter<u64>,
     pub ticks_skipped: Counter<u64>,
+    pub ticks_degraded: Counter<u64>,
     pub frames: Counter<u64>,
     pub zones: UpDownCounter<i64>,
     pub players: UpDownCounter<i64>,
@@ -37,6 +40,8 @@ pub struct Metrics {
     pub store_unsafe: Gauge<u64>,
     pub store_replicas: Gauge<u64>,
     pub store_waiting: Gauge<u64>,
+    pub store_memory: Gauge<u64>,
+    pub store_partitions_away: Gauge<u64>,
     pub world_lost: Gauge<u64>,
     pub lease_renewals: Counter<u64>,
     pub queue_depth: UpDownCounter<i64>,
@@ -75,6 +80,10 @@ impl Metrics {
             ),
             tick_overruns: count("zoned.tick.overruns", "Ticks that ended after the next was due."),
             ticks_skipped: count("zoned.ticks.skipped", "Ticks that an overrun left no time for."),
+            ticks_degraded: count(
+                "zoned.ticks.degraded",
+                "Ticks that told a crowd less than usual.",
+            ),
             frames: count("zoned.frames", "Frames sent, and skipped for clients that lag."),
             zones: level("zoned.zones", "Zones that are running."),
             players: level("zoned.players", "Players in running zones."),
@@ -92,6 +101,14 @@ impl Metrics {
             ),
             store_replicas: gauge("zoned.store.replicas", "Replicas that each write waits for."),
             store_waiting: gauge("zoned.store.waiting", "1 while a missing replica stops writes."),
+            store_memory: gauge(
+                "zoned.store.memory_percent",
+                "How full the fullest Redis primary is.",
+            ),
+            store_partitions_away: gauge(
+                "zoned.store.partitions_away",
+                "Partitions on shards of a Redis Cluster that cannot be reached.",
+            ),
             world_lost: gauge("zoned.world.lost", "1 while Redis lacks acknowledged writes."),
             lease_renewals: count("zoned.lease.renewals", "Attempts to renew this node's lease."),
             queue_depth: level("zoned.queue.depth", "Items in all queues of one kind."),
@@ -126,7 +143,7 @@ impl Metrics {
 }
 
 pub(crate) fn install(meter: Meter, role: &'static str) {
-    let labels = [Label::new("version", crate::VERSION), Label::new("role", role)];
+    let labels = [Label::new("version", VERSION), Label::new("role", role)];
     METRICS.get_or_init(|| Metrics::new(&meter)).build_info.add(1, &labels);
     meter
         .u64_observable_counter("zoned.log.lines.dropped")

@@ -3,8 +3,9 @@
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, Write};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
 
 /// Room for a burst of lines while the reader is keeping up.
 const CAPACITY_BYTES: usize = 8 * 1024 * 1024;
@@ -55,7 +56,7 @@ impl State {
 impl Queue {
     /// Queues a line, or drops it if there is no room.
     pub(super) fn push(&self, line: String) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let is_stalled = state.time_to_stall().is_zero();
         let capacity = if is_stalled { STALLED_CAPACITY_BYTES } else { CAPACITY_BYTES };
         if state.queued_bytes - state.written_bytes >= capacity as u64 {
@@ -67,26 +68,25 @@ impl Queue {
 
     /// Queues a line even if there is no room. The caller must bound how many such lines wait.
     pub(super) fn force_push(&self, line: String) {
-        self.append(&mut self.state(), line);
+        self.append(&mut self.state.lock(), line);
     }
 
     pub(super) fn dropped_lines(&self) -> u64 {
-        self.state().dropped_lines
+        self.state.lock().dropped_lines
     }
 
     /// Waits until all that is queued by now is written, and says whether it is. It gives up after
     /// `limit`, or as soon as the log is stalled.
     pub(super) fn flush(&self, limit: Duration) -> bool {
         let started = Instant::now();
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let goal = state.queued_bytes;
         while state.written_bytes < goal {
             let left = limit.saturating_sub(started.elapsed()).min(state.time_to_stall());
             if left.is_zero() {
                 return false;
             }
-            let woken = self.progressed.wait_timeout(state, left);
-            state = woken.unwrap_or_else(PoisonError::into_inner).0;
+            self.progressed.wait_for(&mut state, left);
         }
         true
     }
@@ -98,7 +98,7 @@ impl Queue {
             let batch = self.next_batch();
             self.write(&mut output, batch.as_bytes());
 
-            let mut state = self.state();
+            let mut state = self.state.lock();
             state.written_bytes += batch.len() as u64;
             state.writing_since = None;
             state.is_failing = false;
@@ -115,8 +115,8 @@ impl Queue {
     }
 
     fn next_batch(&self) -> String {
-        let woken = self.pushed.wait_while(self.state(), |it| it.lines.is_empty());
-        let mut state = woken.unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state.lock();
+        self.pushed.wait_while(&mut state, |it| it.lines.is_empty());
         let mut batch = state.lines.pop_front().unwrap_or_default();
         while let Some(line) = state.lines.pop_front_if(|it| batch.len() + it.len() <= BATCH_BYTES)
         {
@@ -128,15 +128,15 @@ impl Queue {
 
     /// Tries for as long as it takes, since a disk may be freed and a named pipe opened again.
     fn write(&self, output: &mut impl Write, mut bytes: &[u8]) {
-        let is_passing = |error: &io::Error| {
+        let is_transient = |error: &io::Error| {
             matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
         };
         while !bytes.is_empty() {
             match output.write(bytes) {
                 Ok(count @ 1..) => bytes = &bytes[count..],
-                Err(error) if is_passing(&error) => std::thread::sleep(RETRY_PAUSE),
+                Err(error) if is_transient(&error) => std::thread::sleep(RETRY_PAUSE),
                 _ => {
-                    self.state().is_failing = true;
+                    self.state.lock().is_failing = true;
                     self.progressed.notify_all();
                     std::thread::sleep(RETRY_PAUSE);
                 }
@@ -148,10 +148,6 @@ impl Queue {
         state.queued_bytes += line.len() as u64;
         state.lines.push_back(line);
         self.pushed.notify_one();
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -169,11 +165,11 @@ mod tests {
 
     impl Disk {
         fn set_full(&self, is_full: bool) {
-            self.0.lock().unwrap().0 = is_full;
+            self.0.lock().0 = is_full;
         }
 
         fn text(&self) -> String {
-            String::from_utf8(self.0.lock().unwrap().1.clone()).unwrap()
+            String::from_utf8(self.0.lock().1.clone()).unwrap()
         }
 
         fn queue(&self) -> Arc<Queue> {
@@ -186,7 +182,7 @@ mod tests {
 
     impl Write for Disk {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            let (is_full, written) = &mut *self.0.lock().unwrap();
+            let (is_full, written) = &mut *self.0.lock();
             if *is_full {
                 return Err(ErrorKind::StorageFull.into());
             }

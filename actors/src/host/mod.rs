@@ -1,0 +1,90 @@
+//! What all the zones of one node share.
+
+mod clock;
+mod game_threads;
+mod recorder;
+mod services;
+mod watchdog;
+mod zone_calls;
+
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use tokio::task::JoinError;
+use zoned_store::topics::Topics;
+use zoned_store::{Node, Store};
+use zoned_zone::{Game, Levels};
+
+pub use self::clock::Clock;
+pub(crate) use self::recorder::Recorder;
+pub use self::recorder::{PendingRecordings, Recording};
+pub use self::services::{Service, Services};
+pub use self::watchdog::Watchdog;
+use crate::storage::Invalidations;
+
+/// Makes the game's rules for the zone of a given name, each time that it starts.
+pub type Games = Arc<dyn Fn(&str) -> Box<dyn Game> + Send + Sync>;
+
+/// What all the zones of one node share.
+pub struct Host {
+    /// The content that zones start with.
+    pub content: RwLock<Arc<Levels>>,
+    /// The recordings that have been asked for.
+    pub recordings: PendingRecordings,
+    /// The game's code.
+    pub games: Games,
+    /// Runs that code, and notices when it hangs.
+    pub watchdog: Watchdog,
+    /// The game's async services.
+    pub services: Services,
+    /// The store.
+    pub store: Arc<Store>,
+    /// Tells zones when their copies of shared values are out of date.
+    pub invalidations: Arc<Invalidations>,
+    /// The messages of the topics that its zones listen to.
+    pub topics: Topics,
+    /// Who claims the zones.
+    pub node: Node,
+    /// The cluster's time.
+    pub clock: Clock,
+    /// Runs store calls, which a busy zone must not hold up.
+    pub io: tokio::runtime::Handle,
+    /// Each zone and each session holds a clone.
+    pub load: LoadCounter,
+}
+
+impl Host {
+    /// The content that zones start with.
+    pub fn levels(&self) -> Arc<Levels> {
+        self.content.read().clone()
+    }
+
+    /// Replaces it. A running zone keeps what it has until it restarts.
+    pub fn set_levels(&self, levels: Arc<Levels>) {
+        *self.content.write() = levels;
+    }
+
+    /// Runs store calls on their own runtime, for a zone that has nothing to do until they end.
+    pub(crate) async fn run_io<T: Send + 'static>(
+        &self,
+        calls: impl Future<Output = T> + Send + 'static,
+    ) -> T {
+        match self.io.spawn(calls).await.map_err(JoinError::try_into_panic) {
+            Ok(answer) => answer,
+            Err(Ok(panic)) => std::panic::resume_unwind(panic),
+            // The process is exiting.
+            Err(Err(_)) => std::future::pending().await,
+        }
+    }
+}
+
+/// Counts its own clones, as a measure of the node's load.
+#[derive(Clone, Debug, Default)]
+pub struct LoadCounter(Arc<()>);
+
+impl LoadCounter {
+    /// How many other clones there are.
+    pub fn count(&self) -> u64 {
+        Arc::strong_count(&self.0) as u64 - 1
+    }
+}
