@@ -8,7 +8,8 @@ use crate::TokenError;
 /// How far the clock of whoever signs tokens may be off.
 const CLOCK_SKEW_S: u64 = 5;
 
-pub(crate) type Claims = Map<String, Value>;
+/// What a token says, by name.
+pub type Claims = Map<String, Value>;
 
 /// Whom tokens are for and from, and where they name the player.
 #[derive(Clone, Debug)]
@@ -28,13 +29,16 @@ impl ClaimRules {
         }
     }
 
-    /// The claims of a token that passes these rules until `expiry`, in Unix seconds.
-    pub(crate) fn claims_for(&self, player: &str, expiry: u64) -> Claims {
-        let mut claims = Claims::new();
+    /// Adds to `claims` what a token needs to pass these rules until `expiry`, in Unix seconds.
+    pub(crate) fn claims_for(&self, player: &str, expiry: u64, mut claims: Claims) -> Claims {
         claims.insert(self.player_claim.clone(), player.into());
         claims.insert("exp".into(), expiry.into());
-        claims.extend(self.audience.as_deref().map(|it| ("aud".into(), it.into())));
-        claims.extend(self.issuer.as_deref().map(|it| ("iss".into(), it.into())));
+        if let Some(audience) = self.audience.as_deref() {
+            claims.insert("aud".into(), audience.into());
+        }
+        if let Some(issuer) = self.issuer.as_deref() {
+            claims.insert("iss".into(), issuer.into());
+        }
         claims
     }
 

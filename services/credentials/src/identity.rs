@@ -8,8 +8,8 @@ use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use rustls::{Error, ServerConfig};
 
-use crate::FileError;
-use crate::watched::{Watched, read};
+use crate::watched::{FileFault, Watched, read};
+use crate::{FileError, cryptography};
 
 /// A server's certificate and key. New connections get whatever their files hold by then.
 #[derive(Clone)]
@@ -25,7 +25,7 @@ impl Identity {
 
     /// TLS 1.2 and 1.3, for HTTP/2 and HTTP/1.1.
     pub fn server_config(&self) -> ServerConfig {
-        let mut config = ServerConfig::builder_with_provider(crate::cryptography().into())
+        let mut config = ServerConfig::builder_with_provider(cryptography::provider().into())
             .with_safe_default_protocol_versions()
             .expect("ring supports the default versions")
             .with_no_client_auth()
@@ -52,17 +52,17 @@ pub(crate) fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, 
     found
         .ok()
         .filter(|it| !it.is_empty())
-        .ok_or_else(|| FileError::new(file, "it holds no PEM certificate"))
+        .ok_or_else(|| FileError::new(file, FileFault::NoCertificate))
 }
 
 fn load(chain_file: &Path, key_file: &Path) -> Result<CertifiedKey, FileError> {
     let chain = certificates(chain_file)?;
     // The parser's own error could quote the key.
     let key = PrivateKeyDer::from_pem_slice(read(key_file)?.as_bytes())
-        .map_err(|_| FileError::new(key_file, "it holds no unencrypted PEM private key"))?;
-    CertifiedKey::from_der(chain, key, &crate::cryptography()).map_err(|error| match error {
+        .map_err(|_| FileError::new(key_file, FileFault::NoPrivateKey))?;
+    CertifiedKey::from_der(chain, key, &cryptography::provider()).map_err(|error| match error {
         Error::InconsistentKeys(_) => {
-            FileError::new(key_file, format!("it is not the key of {}", chain_file.display()))
+            FileError::new(key_file, FileFault::NotTheKeyOf(chain_file.into()))
         }
         Error::InvalidCertificate(_) => FileError::new(chain_file, error),
         _ => FileError::new(key_file, error),

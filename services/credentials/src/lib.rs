@@ -5,23 +5,21 @@
 
 mod bearer;
 mod claims;
+mod cryptography;
 mod fetched_keys;
 mod identity;
 mod public_keys;
 mod roots;
 mod token;
+mod token_error;
 mod watched;
 
 pub use bearer::{BearerSecret, InvalidSecret, Present, Require};
-pub use claims::ClaimRules;
+pub use claims::{ClaimRules, Claims};
 pub use fetched_keys::{InvalidKeysUrl, KeysUrl};
 pub use identity::Identity;
 pub use public_keys::WeakKey;
 pub use roots::Roots;
-pub use token::{PublicKeys, SigningSecret, TokenError, Verifier};
+pub use token::{PublicKeys, SigningSecret, Verified, Verifier};
+pub use token_error::TokenError;
 pub use watched::FileError;
-
-#[allow(deprecated, reason = "ring builds with a C compiler alone")]
-fn cryptography() -> rustls::crypto::CryptoProvider {
-    rustls::crypto::ring::default_provider()
-}

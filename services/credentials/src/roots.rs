@@ -3,8 +3,8 @@ use std::path::Path;
 use rustls::{ClientConfig, RootCertStore};
 use tonic::transport::ClientTlsConfig;
 
-use crate::FileError;
 use crate::identity::certificates;
+use crate::{FileError, cryptography};
 
 /// The authorities that vouch for the servers that this process dials.
 #[derive(Clone, Debug)]
@@ -34,12 +34,15 @@ impl Roots {
     /// For gRPC, to a server whose certificate bears `name`, or else the host that is dialled.
     pub fn for_grpc(&self, name: Option<&str>) -> ClientTlsConfig {
         let config = ClientTlsConfig::new().trust_anchors(self.0.roots.clone());
-        name.into_iter().fold(config, ClientTlsConfig::domain_name)
+        match name {
+            Some(name) => config.domain_name(name),
+            None => config,
+        }
     }
 
     /// For anything else.
     pub fn client_config(self) -> ClientConfig {
-        ClientConfig::builder_with_provider(crate::cryptography().into())
+        ClientConfig::builder_with_provider(cryptography::provider().into())
             .with_safe_default_protocol_versions()
             .expect("ring supports the default versions")
             .with_root_certificates(self.0)

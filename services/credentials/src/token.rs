@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jsonwebtoken::errors::ErrorKind;
-use jsonwebtoken::{Algorithm, AlgorithmFamily, DecodingKey, EncodingKey, Header};
+use jsonwebtoken::{AlgorithmFamily, DecodingKey, EncodingKey, Header, TokenData};
 
 use crate::claims::Claims;
 use crate::fetched_keys::FetchedKeys;
-use crate::public_keys::{self, Key, WeakKey};
+use crate::public_keys::{self, Key};
 use crate::watched::{Watched, read};
-use crate::{ClaimRules, FileError, InvalidSecret, KeysUrl, Roots};
+use crate::{ClaimRules, FileError, InvalidSecret, KeysUrl, Roots, TokenError};
 
 /// RFC 7518, section 3.2: the key of HS256 is at least as long as its hash.
 const MIN_SECRET_BYTES: usize = 32;
@@ -37,39 +37,12 @@ pub struct Verifier {
     rules: ClaimRules,
 }
 
-/// Why a token was not made or not accepted. It never quotes the token.
-#[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each has its message")]
-pub enum TokenError {
-    #[error("the token is not a valid JWT")]
-    Malformed,
-    #[error("the token is not a valid JWT with a known \"alg\"")]
-    UnknownJson,
-    #[error("the token is not signed")]
-    Unsigned,
-    #[error("the token is signed with {0:?}, for which this gateway has no key")]
-    NoKeyFor(Algorithm),
-    #[error("the token is signed with another secret")]
-    OtherSecret,
-    #[error("the token is signed with another key")]
-    OtherKey,
-    #[error("the token is signed with {0}")]
-    WeakKey(WeakKey),
-    /// Unlike the others, this is no fault of the token, which may pass later.
-    #[error("this gateway cannot fetch the keys that check tokens; try again")]
-    KeysUnavailable,
-    #[error("the token has expired")]
-    Expired,
-    #[error("the token is not valid yet")]
-    NotYetValid,
-    #[error("the token is meant for another audience")]
-    OtherAudience,
-    #[error("the token is from another issuer")]
-    OtherIssuer,
-    #[error("the token has no {0:?} claim")]
-    MissingClaim(String),
-    #[error("the token's {0:?} claim has the wrong type")]
-    WrongType(String),
+/// What a good token says.
+pub struct Verified {
+    /// Whom it stands for.
+    pub player: String,
+    /// All its claims.
+    pub claims: Claims,
 }
 
 impl SigningSecret {
@@ -85,7 +58,7 @@ impl SigningSecret {
         }
     }
 
-    /// An HS256 token for `player` that passes `rules` for `lifetime`.
+    /// An HS256 token for `player` that passes `rules` for `lifetime`, and has `more` claims.
     ///
     /// # Errors
     /// The token cannot be encoded.
@@ -94,9 +67,10 @@ impl SigningSecret {
         rules: &ClaimRules,
         player: &str,
         lifetime: Duration,
+        more: Claims,
     ) -> Result<String, TokenError> {
         let expiry = jsonwebtoken::get_current_timestamp().saturating_add(lifetime.as_secs());
-        let claims = rules.claims_for(player, expiry);
+        let claims = rules.claims_for(player, expiry, more);
         Ok(jsonwebtoken::encode(&Header::default(), &claims, &self.encoding)?)
     }
 }
@@ -140,19 +114,19 @@ impl Verifier {
         Self { secrets, public_keys, rules }
     }
 
-    /// The player whom `token` stands for. If its key may be new, it waits for the keys to be fetched.
+    /// What `token` says. If its key may be new, it waits for the keys to be fetched.
     ///
     /// # Errors
     /// It is malformed, wrongly signed, out of date or meant for someone else.
-    pub async fn verify(&self, token: &str) -> Result<String, TokenError> {
+    pub async fn verify(&self, token: &str) -> Result<Verified, TokenError> {
         if token.ends_with('.') {
             return Err(TokenError::Unsigned);
         }
         let header = jsonwebtoken::decode_header(token)?;
         let known = self.public_keys.as_ref().map(PublicKeys::get).unwrap_or_default();
-        let verdict = self.verify_with(&known, token, &header);
+        let outcome = self.verify_with(&known, token, &header);
 
-        let may_be_new = matches!(verdict, Err(TokenError::OtherKey | TokenError::NoKeyFor(_)))
+        let may_be_new = matches!(outcome, Err(TokenError::OtherKey | TokenError::NoKeyFor(_)))
             && header.alg.family() != AlgorithmFamily::Hmac
             && !known.iter().any(|it| it.is_named_by(&header));
         match &self.public_keys {
@@ -162,7 +136,7 @@ impl Verifier {
                 }
                 self.verify_with(&keys.get(), token, &header)
             }
-            _ => verdict,
+            _ => outcome,
         }
     }
 
@@ -171,7 +145,7 @@ impl Verifier {
         public_keys: &[Key],
         token: &str,
         header: &Header,
-    ) -> Result<String, TokenError> {
+    ) -> Result<Verified, TokenError> {
         let mut keys =
             self.secrets.iter().chain(public_keys).filter(|it| it.takes(header.alg)).peekable();
         if keys.peek().is_none() {
@@ -185,7 +159,9 @@ impl Verifier {
                 Err(_) => continue,
             };
             match jsonwebtoken::decode::<Claims>(token, decoding, &validation) {
-                Ok(token) => return self.rules.player(&token.claims),
+                Ok(TokenData { claims, .. }) => {
+                    return Ok(Verified { player: self.rules.player(&claims)?, claims });
+                }
                 Err(error) if is_of_another_key(error.kind()) => {}
                 Err(error) => return Err(error.into()),
             }
@@ -204,21 +180,6 @@ fn is_of_another_key(fault: &ErrorKind) -> bool {
             | ErrorKind::InvalidEddsaKey
             | ErrorKind::InvalidKeyFormat
     )
-}
-
-impl From<jsonwebtoken::errors::Error> for TokenError {
-    fn from(error: jsonwebtoken::errors::Error) -> Self {
-        match error.into_kind() {
-            ErrorKind::ExpiredSignature => Self::Expired,
-            ErrorKind::ImmatureSignature => Self::NotYetValid,
-            ErrorKind::InvalidAudience => Self::OtherAudience,
-            ErrorKind::InvalidIssuer => Self::OtherIssuer,
-            ErrorKind::MissingRequiredClaim(claim) => Self::MissingClaim(claim),
-            ErrorKind::InvalidClaimFormat(claim) => Self::WrongType(claim),
-            ErrorKind::Json(_) => Self::UnknownJson,
-            _ => Self::Malformed,
-        }
-    }
 }
 
 #[cfg(test)]

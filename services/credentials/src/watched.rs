@@ -1,29 +1,50 @@
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::public_keys::KeysError;
 
 /// The least time between two readings.
 const INTERVAL: Duration = Duration::from_secs(1);
 
 /// A file of keys or certificates is missing or unfit.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, thiserror::Error)]
 #[error("{}: {fault}", file.display())]
 pub struct FileError {
     file: PathBuf,
-    fault: String,
+    fault: FileFault,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum FileFault {
+    #[error(transparent)]
+    Unreadable(#[from] std::io::Error),
+    #[error("it is not UTF-8 text")]
+    NotText,
+    #[error("it holds no PEM certificate")]
+    NoCertificate,
+    #[error("it holds no unencrypted PEM private key")]
+    NoPrivateKey,
+    #[error("it is not the key of {}", .0.display())]
+    NotTheKeyOf(PathBuf),
+    #[error(transparent)]
+    Tls(#[from] rustls::Error),
+    #[error(transparent)]
+    PublicKeys(#[from] KeysError),
 }
 
 impl FileError {
-    pub(crate) fn new(file: &Path, fault: impl ToString) -> Self {
-        Self { file: file.to_owned(), fault: fault.to_string() }
+    pub(crate) fn new(file: &Path, fault: impl Into<FileFault>) -> Self {
+        Self { file: file.to_owned(), fault: fault.into() }
     }
 }
 
 /// A file's text, without the mark that Windows editors put first.
 pub(crate) fn read(file: &Path) -> Result<String, FileError> {
     let bytes = std::fs::read(file).map_err(|error| FileError::new(file, error))?;
-    let text =
-        String::from_utf8(bytes).map_err(|_| FileError::new(file, "it is not UTF-8 text"))?;
+    let text = String::from_utf8(bytes).map_err(|_| FileError::new(file, FileFault::NotText))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
@@ -38,7 +59,8 @@ pub(crate) struct Watched<T> {
 struct Reading<T> {
     value: Arc<T>,
     at: Instant,
-    fault: Option<FileError>,
+    /// What was logged of the last reading, if it failed.
+    warning: Option<String>,
 }
 
 impl<T> Watched<T> {
@@ -46,19 +68,25 @@ impl<T> Watched<T> {
         load: impl Fn() -> Result<T, FileError> + Send + Sync + 'static,
     ) -> Result<Self, FileError> {
         let latest =
-            Mutex::new(Reading { value: Arc::new(load()?), at: Instant::now(), fault: None });
+            Mutex::new(Reading { value: Arc::new(load()?), at: Instant::now(), warning: None });
         Ok(Self { load: Box::new(load), latest })
     }
 
     pub(crate) fn get(&self) -> Arc<T> {
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = self.latest.lock();
         if latest.at.elapsed() >= INTERVAL {
             latest.at = Instant::now();
             match (self.load)() {
-                Ok(value) => (latest.value, latest.fault) = (Arc::new(value), None),
-                Err(fault) if latest.fault.as_ref() == Some(&fault) => {}
-                Err(fault) => {
-                    tracing::warn!("keeping what was read before: {}", latest.fault.insert(fault))
+                Ok(value) => {
+                    latest.value = Arc::new(value);
+                    latest.warning = None;
+                }
+                Err(error) => {
+                    let warning = Some(error.to_string());
+                    if latest.warning != warning {
+                        tracing::warn!("keeping what was read before: {error}");
+                        latest.warning = warning;
+                    }
                 }
             }
         }

@@ -14,6 +14,14 @@
  *   players: {player: string, at: Point, connected: boolean}[]}} Zone
  * @typedef {{min: Point, max: Point, walls: Outline[], portals: Record<string, Outline>,
  *   objects: Record<string, Outline>}} GroundPlan
+ * @typedef {{itemId: string, quantity: string}} ItemCount
+ * @typedef {{id: string, kind: string, data: string}} UniqueItem
+ * @typedef {{zone: string, party?: string, inventory: ItemCount[], flags: string[],
+ *   items: UniqueItem[], saved?: string}} Player
+ * @typedef {{atMs: string, zone: string, player: string, placement: string, transition: string,
+ *   grants: ItemCount[], costs: ItemCount[], eventIds: string[], requestId: string, reason: string,
+ *   erased: boolean, itemsGained: UniqueItem[], itemsLost: UniqueItem[],
+ *   itemsChanged: UniqueItem[]}} FeedEntry
  */
 
 /**
@@ -21,6 +29,9 @@
  * @property {{nodes: NodeSummary[], nextPageToken: string}} ListNodes
  * @property {{zones: ZoneSummary[], nextPageToken: string}} ListZones
  * @property {{objects: ObjectSummary[], nextPageToken: string}} ListObjects
+ * @property {{entries: FeedEntry[], nextPageToken: string}} ListGrants
+ * @property {Player} GetPlayer
+ * @property {{entries: FeedEntry[]}} TraceItem
  * @property {Zone} GetZone
  * @property {GroundPlan} GetMap
  * @property {{reset: number}} ResetZone
@@ -66,7 +77,7 @@ export async function call(method, request) {
   }
   if (token !== null) headers.set("authorization", `Bearer ${token}`);
   // A change takes as long as it takes, and the operator must hear how it ended.
-  const signal = /^(Get|List)/.test(method) ? AbortSignal.timeout(READ_TIMEOUT_MS) : null;
+  const signal = /^(Get|List|Trace)/.test(method) ? AbortSignal.timeout(READ_TIMEOUT_MS) : null;
   const options = { method: "POST", headers, body: JSON.stringify(request), signal };
 
   const response = await fetch(`zoned.v1.AdminService/${method}`, options).catch(() => {

@@ -22,12 +22,28 @@ export function write(element, text) {
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {Node[]} children
+ * @param {(string | Node)[]} children
  */
 export function html(tag, ...children) {
   const made = document.createElement(tag);
   made.append(...children);
   return made;
+}
+
+/**
+ * The address of a view, such as `{zone}`, `{player}` or `{player, item}`.
+ * @param {Record<string, string>} view
+ */
+export function addressOf(view) {
+  return `#${new URLSearchParams(view)}`;
+}
+
+/**
+ * @param {string} text
+ * @param {Record<string, string>} view
+ */
+export function link(text, view) {
+  return Object.assign(html("a", text), { href: addressOf(view) });
 }
 
 /**

@@ -1,14 +1,17 @@
 // Signs in, keeps the page current, and carries out what the operator asks.
 
 import { CallError, call, hasToken, pages, setToken } from "./api.js";
-import { confirmed, counted, find, write } from "./dom.js";
+import { addressOf, confirmed, counted, find, write } from "./dom.js";
 import { showNodes } from "./nodes.js";
+import { PlayerView } from "./player.js";
 import { ZoneView } from "./zone.js";
 
 const LISTS_EVERY_MS = 1000;
 const MOVERS_EVERY_MS = 200;
 
 const filter = /** @type {HTMLInputElement} */ (find("#filter"));
+const playerName = /** @type {HTMLInputElement} */ (find("#player-search input"));
+const playerView = new PlayerView(explain);
 const token = /** @type {HTMLInputElement} */ (find("#token"));
 
 /** @type {{zone: string, epoch?: string, view?: ZoneView} | null} */
@@ -98,11 +101,14 @@ async function refreshObjects() {
   }
 }
 
-function watchChosenZone() {
-  const zone = new URLSearchParams(location.hash.slice(1)).get("zone");
+function showChosen() {
+  const chosen = new URLSearchParams(location.hash.slice(1));
+  const player = chosen.get("player") ?? "";
+  const zone = player ? null : chosen.get("zone");
+  playerView.show(player, chosen.get("item") ?? "");
   watched = zone ? { zone } : null;
   find("#zone").hidden = !zone;
-  find("#no-zone").hidden = !!zone;
+  find("#no-zone").hidden = !!(zone || player);
   write(find("#zone-name"), zone ?? "");
   write(find("#zone-facts"), "");
   ZoneView.clear();
@@ -154,12 +160,19 @@ find("#door").onsubmit = (event) => {
   token.value = "";
   find("#door").hidden = true;
   write(find("#fault"), "");
+  playerView.refresh();
+};
+find("#player-search").onsubmit = (event) => {
+  event.preventDefault();
+  const address = addressOf({ player: playerName.value.trim() });
+  if (address === location.hash) playerView.refresh();
+  else location.hash = address;
 };
 find("#sign-out").onclick = () => showDoor("");
 filter.oninput = () => redrawNodes();
-addEventListener("hashchange", watchChosenZone);
+addEventListener("hashchange", showChosen);
 
-watchChosenZone();
+showChosen();
 keep(LISTS_EVERY_MS, refreshNodes);
 keep(LISTS_EVERY_MS, refreshObjects);
 keep(MOVERS_EVERY_MS, refreshMovers);

@@ -1,6 +1,6 @@
 // The nodes, each with its zones and their tick times.
 
-import { counted, find, html, mirror, write } from "./dom.js";
+import { counted, find, html, link, mirror, write } from "./dom.js";
 
 /** @import { NodeSummary, ZoneSummary } from "./api.js" */
 
@@ -58,13 +58,10 @@ function showZones(body, zones, chosen) {
   mirror(body, zones, {
     key: ({ zone }) => zone,
     make({ zone }) {
-      const link = html("a");
-      link.href = `#${new URLSearchParams({ zone })}`;
-      link.title = zone;
-      write(link, zone);
+      const name = Object.assign(link(zone, { zone }), { title: zone });
       const meter = Object.assign(html("meter"), { low: 0.5, high: 0.9, optimum: 0 });
       meter.title = "The longest tick, against the time between two";
-      return html("tr", html("td", link), html("td"), html("td"), html("td", meter));
+      return html("tr", html("td", name), html("td"), html("td"), html("td", meter));
     },
     update(row, { zone, players, ticks, quarantined }) {
       row.ariaCurrent = zone === chosen ? "true" : null;

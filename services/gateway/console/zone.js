@@ -1,6 +1,6 @@
 // One zone: its map from above, with X to the right and Z downward, and its objects' records.
 
-import { counted, find, html, mirror, svg, write } from "./dom.js";
+import { addressOf, counted, find, html, link, mirror, svg, write } from "./dom.js";
 
 /** @import { GroundPlan, ObjectSummary, Outline, Zone } from "./api.js" */
 
@@ -33,7 +33,8 @@ export class ZoneView {
   }
 
   static clear() {
-    for (const id of ["#ground", "#objects", "#movers", "#records"]) find(id).replaceChildren();
+    for (const id of ["#ground", "#objects", "#movers", "#zone-players", "#records"])
+      find(id).replaceChildren();
     write(find("#records-note"), "");
   }
 
@@ -47,6 +48,12 @@ export class ZoneView {
     if (worldState) facts.push(`world state ${worldState}`);
     write(find("#zone-facts"), facts.join(" · "));
 
+    mirror(find("#zone-players"), players, {
+      key: ({ player }) => player,
+      make: ({ player }) => html("li", link(player, { player })),
+      update: (item, { connected }) => item.classList.toggle("absent", !connected),
+    });
+
     const movers = [
       ...pawns.map(({ kind, at }, index) => ({ id: index, name: kind, at, look: "pawn" })),
       ...players.map(({ player, at, connected }) => {
@@ -56,8 +63,11 @@ export class ZoneView {
     find("#movers").classList.toggle("crowded", movers.length > MAX_NAMES_SHOWN);
     mirror(find("#movers"), movers, {
       key: ({ id, name }) => JSON.stringify([id, name]),
-      make: ({ name }) =>
-        svg("g", {}, svg("circle", { r: this.#dot }), svg("text", { y: -1.7 * this.#dot }, name)),
+      make: ({ name, look }) => {
+        const parts = [svg("circle", { r: this.#dot }), svg("text", { y: -1.7 * this.#dot }, name)];
+        if (look === "pawn") return svg("g", {}, ...parts);
+        return svg("g", {}, svg("a", { href: addressOf({ player: name }) }, ...parts));
+      },
       update(mover, { at, look }) {
         mover.setAttribute("class", look);
         mover.style.transform = `translate(${at.x}px, ${at.z}px)`;

@@ -1,6 +1,6 @@
 //! The operators' page. Its files hold no data, so they need no token.
 
-use crate::Page;
+use crate::page::Page;
 
 macro_rules! files {
     ($($name:literal),*) => {
@@ -11,5 +11,13 @@ macro_rules! files {
     };
 }
 
-pub(crate) const FILES: Page =
-    files!["api.js", "dom.js", "icon.svg", "main.js", "nodes.js", "style.css", "zone.js"];
+pub(crate) const FILES: Page = files![
+    "api.js",
+    "dom.js",
+    "icon.svg",
+    "main.js",
+    "nodes.js",
+    "player.js",
+    "style.css",
+    "zone.js"
+];

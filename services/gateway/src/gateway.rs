@@ -2,19 +2,20 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::middleware::from_fn_with_state;
-use axum::routing::any;
-use tokio::sync::Semaphore;
+use tokio::sync::Notify;
 use zoned_content::{Origin, World};
 use zoned_credentials::{BearerSecret, Require};
 use zoned_ports::{Health, Port};
-use zoned_proto::v1::play_service_server::PlayServiceServer;
 use zoned_store::Store;
-use zoned_telemetry::metrics::{self, BoundCounter, Label};
 
+use crate::admin::{self, Admin};
+use crate::admission::Admission;
+use crate::dialler::Dialler;
+use crate::limits::Limits;
+use crate::live_world::LiveWorld;
+use crate::page::{self, Page};
 use crate::router::Router;
-use crate::{
-    Admission, Dialler, Limits, Page, admin, console, grpc, health_check, page, websocket,
-};
+use crate::{console, floors, play};
 
 /// What a gateway needs to start.
 pub struct GatewayConfig {
@@ -24,8 +25,10 @@ pub struct GatewayConfig {
     pub origin: Arc<Origin>,
     /// Whether saving a file there reloads it.
     pub reloads_on_save: bool,
+    /// Notified when the game's object source has changed, which reloads it too.
+    pub source_changed: Arc<Notify>,
     /// The store.
-    pub store: Arc<dyn Store>,
+    pub store: Arc<Store>,
     /// Who may play.
     pub admission: Admission,
     /// What they may ask.
@@ -42,18 +45,8 @@ pub struct GatewayConfig {
     pub shows_metrics: bool,
 }
 
-/// The state that a gateway's sessions and admin calls share.
-pub struct Gateway {
-    pub(crate) admission: Admission,
-    pub(crate) limits: Limits,
-    pub(crate) router: Router,
-    /// A permit for each session that has yet to say hello.
-    pub(crate) porch: Semaphore,
-    /// A permit for each that has.
-    pub(crate) seats: Semaphore,
-    pub(crate) bytes_in: BoundCounter<u64>,
-    pub(crate) bytes_out: BoundCounter<u64>,
-}
+/// The server that players and operators connect to.
+pub struct Gateway;
 
 impl Gateway {
     /// The gRPC services that a health check may name.
@@ -65,6 +58,7 @@ impl Gateway {
             world,
             origin,
             reloads_on_save,
+            source_changed,
             store,
             admission,
             limits,
@@ -74,50 +68,34 @@ impl Gateway {
             health,
             shows_metrics,
         } = config;
-        let (player_rules, admin_rules) = (
-            limits.for_players(admission.trusts_names),
-            limits.for_admins(!admin_tokens.is_empty()),
-        );
-        let gateway =
-            Arc::new(Self::new(admission, limits, Router::new(world, origin, store, dialler)));
+        let player_rules = limits.for_players(admission.trusts_names);
+        let admin_rules = limits.for_admins(!admin_tokens.is_empty());
+        let world = Arc::new(LiveWorld::new(world, origin, store.clone()));
+        let router = Arc::new(Router::new(world.clone(), store.clone(), dialler));
+        let admin = Arc::new(Admin::new(&router, &world, &store));
 
-        let play = PlayServiceServer::new(grpc::Service(gateway.clone()))
-            .max_decoding_message_size(gateway.limits.max_message_bytes);
-        let root = any(websocket::upgrade)
-            .layer(from_fn_with_state(health.pages(), health_check::serve))
-            .with_state(gateway.clone());
-        let play = (health.grpc().add_service(play).into_axum_router())
-            .route("/", root)
-            .layer(from_fn_with_state(page, page::serve));
-        let admin = admin::routes(
-            gateway.clone(),
-            Require { secrets: admin_tokens, name: "admin token" },
-            &health,
-        );
-        let admin = if shows_metrics { admin.merge(health.pages()) } else { admin };
-        let admin = admin.layer(from_fn_with_state(console::FILES, page::serve));
+        let mut player_routes =
+            play::routes(admission, limits, router.clone(), world.clone(), &health);
+        if !page.is_empty() {
+            player_routes = player_routes.merge(floors::routes(world.clone()));
+        }
+        let player_routes = player_routes.layer(from_fn_with_state(page, page::serve));
+        let token = Require { secrets: admin_tokens, name: "admin token" };
+        let mut admin_routes = admin::routes(admin.clone(), token, &health);
+        if shows_metrics {
+            admin_routes = admin_routes.merge(health.pages());
+        }
+        let admin_routes = admin_routes.layer(from_fn_with_state(console::FILES, page::serve));
 
         health.set_ready(true).await;
         tokio::select! {
-            never = players.serve(play, player_rules) => never,
-            never = admins.serve(admin, admin_rules) => never,
-            never = gateway.router.watch_leases() => never,
-            never = gateway.router.follow_reloads() => never,
-            never = gateway.router.reload_on_save(), if reloads_on_save => never,
+            never = players.serve(player_routes, player_rules) => never,
+            never = admins.serve(admin_routes, admin_rules) => never,
+            never = router.watch_leases() => never,
+            never = world.follow_reloads() => never,
+            never = admin.relay_topics() => never,
+            never = admin.reload_on_signal(&source_changed) => never,
+            never = admin.reload_on_save(), if reloads_on_save => never,
         }
-    }
-
-    /// Its series start at 0, since a counter that first appears at 1 shows no rise.
-    fn new(admission: Admission, limits: Limits, router: Router) -> Self {
-        let metrics = metrics::get();
-        let [bytes_in, bytes_out] =
-            ["in", "out"].map(|it| metrics.client_bytes.bind(&[Label::new("direction", it)]));
-        [&bytes_in, &bytes_out].into_iter().for_each(|it| it.add(0));
-        metrics.failovers.add(0, &[]);
-        for transport in [grpc::NAME, websocket::NAME] {
-            metrics.sessions.add(0, &[Label::new("transport", transport)]);
-        }
-        let [porch, seats] = [limits.max_sessions; 2].map(Semaphore::new);
-        Self { admission, limits, router, porch, seats, bytes_in, bytes_out }
     }
 }

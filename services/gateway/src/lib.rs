@@ -4,26 +4,24 @@
 //!
 //! This crate is internal to zoned, and carries no promise of its own: depend on `zoned`.
 
-mod acks;
 mod admin;
 mod admission;
-mod attach;
 mod console;
+mod dialler;
+mod floors;
 mod gateway;
-mod greeting;
-mod grpc;
-mod health_check;
+mod invisible;
 mod limits;
 mod link;
+mod live_world;
 mod page;
+mod play;
 mod proto_json;
+mod retry;
 mod router;
-mod session;
-mod wakeful;
-mod websocket;
 
 pub use admission::Admission;
+pub use dialler::Dialler;
 pub use gateway::{Gateway, GatewayConfig};
 pub use limits::Limits;
-pub use link::Dialler;
 pub use page::Page;

@@ -23,10 +23,6 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub(crate) fn too_large(&self) -> String {
-        format!("a message is at most {} bytes", self.max_message_bytes)
-    }
-
     pub(crate) fn for_players(&self, trusts_names: bool) -> Rules {
         let listed = self.allowed_origins.clone();
         let sites = match (trusts_names, listed.is_empty()) {

@@ -38,7 +38,7 @@ pub(crate) fn read<T: DeserializeOwned>(name: &str, json: &[u8]) -> Result<T, Js
     Ok(serde_json::from_value(value)?)
 }
 
-/// Rewrites a message in the usual form. Unknown fields are left for the generated reader to judge.
+/// Rewrites a message in the usual form. Unknown fields are left for the generated reader to check.
 fn normalize_message(message: &mut Value, descriptor: &MessageDescriptor) -> Result<(), JsonError> {
     let Value::Object(object) = message else { return Ok(()) };
     let find = |key: &str| {

@@ -1,65 +1,59 @@
-//! Finds the node that runs a zone.
+//! Finds the node that runs a zone, and keeps one link to each node.
 
+mod deaths;
 mod probes;
 
 use std::collections::HashMap;
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::watch;
-use zoned_content::{Origin, World};
-use zoned_store::{Node, Route, Standing, Store};
+use parking_lot::Mutex;
+use zoned_store::{Node, Route, Standing, Store, StoreError};
 
+use self::deaths::Suspects;
+pub(crate) use self::probes::ProbeError;
 use self::probes::Prober;
-use crate::link::{Dialler, Link, NodeClient};
+use crate::dialler::{Dialler, InvalidAddress};
+use crate::link::Link;
+use crate::live_world::LiveWorld;
 
 /// How soon after a node's lease has lapsed its players are taken off it.
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
-/// Why a zone has no node.
-pub(crate) enum Detour {
-    /// Trying again may find one.
-    ForNow(String),
+/// Why a zone has no node. Trying again may find one, unless the zone is gone or quarantined.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RouteError {
     /// The instance has been released, or its map has left the world.
-    Gone,
-    Quarantined,
+    #[error("there is no instance {0:?}")]
+    Gone(String),
+    #[error("zone {0:?} is quarantined")]
+    Quarantined(String),
+    #[error("the world is being reloaded")]
+    Reloading,
+    #[error("no node is running for world {world:?}")]
+    NoNode { world: String },
+    #[error(transparent)]
+    Store(#[from] StoreError),
 }
 
 pub(crate) struct Router {
-    world: RwLock<Arc<World>>,
-    pub(crate) origin: Arc<Origin>,
-    /// The count of the last reload that it has followed, or that came before it started.
-    pub(crate) followed: watch::Sender<Option<u64>>,
-    pub(crate) store: Arc<dyn Store>,
+    world: Arc<LiveWorld>,
+    store: Arc<Store>,
     dialler: Dialler,
     /// By the node's incarnation.
     links: Mutex<HashMap<u64, Arc<Link>>>,
+    suspects: Arc<Suspects>,
 }
 
 impl Router {
-    pub(crate) fn new(
-        world: Arc<World>,
-        origin: Arc<Origin>,
-        store: Arc<dyn Store>,
-        dialler: Dialler,
-    ) -> Self {
-        Self {
-            world: world.into(),
-            origin,
-            followed: watch::Sender::default(),
-            store,
-            dialler,
-            links: Mutex::default(),
-        }
+    pub(crate) fn new(world: Arc<LiveWorld>, store: Arc<Store>, dialler: Dialler) -> Self {
+        Self { world, store, dialler, links: Mutex::default(), suspects: Arc::default() }
     }
 
-    pub(crate) fn world(&self) -> Arc<World> {
-        self.world.read().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    pub(crate) fn set_world(&self, world: Arc<World>) {
-        *self.world.write().unwrap_or_else(PoisonError::into_inner) = world;
+    /// The zone that a player's character is assigned to, if they have ever joined.
+    pub(crate) async fn zone_of(&self, player: &str) -> Result<Option<String>, StoreError> {
+        Ok(self.store.character(player).await?.map(|it| it.zone))
     }
 
     /// The node that has `zone`. While none has claimed it, each failed attempt moves on by one
@@ -68,26 +62,31 @@ impl Router {
         &self,
         zone: &str,
         failed_attempts: usize,
-    ) -> Result<Node, Detour> {
-        if self.world().map_of(zone).is_err() {
+    ) -> Result<Node, RouteError> {
+        if self.world.get().map_of(zone).is_err() {
             // The zone may have come with a reload, which this gateway has yet to follow or just has.
-            let is_gone = self.has_followed_reloads().await && self.world().map_of(zone).is_err();
+            let is_gone =
+                self.world.has_followed_reloads().await && self.world.get().map_of(zone).is_err();
             return Err(if is_gone {
-                Detour::Gone
+                RouteError::Gone(zone.into())
             } else {
-                Detour::ForNow("the world is being reloaded".into())
+                RouteError::Reloading
             });
         }
         self.route(zone, failed_attempts).await
     }
 
     /// Like [`Router::node_for`], whether or not this gateway has the zone's map.
-    pub(crate) async fn route(&self, zone: &str, failed_attempts: usize) -> Result<Node, Detour> {
-        match self.store.route(zone).await.map_err(|error| Detour::ForNow(error.to_string()))? {
-            Route::Gone => Err(Detour::Gone),
-            Route::Quarantined => Err(Detour::Quarantined),
+    pub(crate) async fn route(
+        &self,
+        zone: &str,
+        failed_attempts: usize,
+    ) -> Result<Node, RouteError> {
+        match self.store.route(zone).await? {
+            Route::Gone => Err(RouteError::Gone(zone.into())),
+            Route::Quarantined => Err(RouteError::Quarantined(zone.into())),
             Route::Nodes(nodes) if nodes.is_empty() => {
-                Err(Detour::ForNow(format!("no node is running for world {:?}", self.world().name)))
+                Err(RouteError::NoNode { world: self.world.get().name.to_string() })
             }
             Route::Nodes(mut nodes) => Ok(nodes.swap_remove(failed_attempts % nodes.len())),
         }
@@ -97,13 +96,14 @@ impl Router {
     pub(crate) async fn watch_leases(&self) -> Infallible {
         tokio::select! {
             never = self.drop_lapsed_links() => never,
-            never = Prober::new(&*self.store, &self.dialler).run() => never,
+            never = self.suspects.keep_checking(&self.store, &self.dialler) => never,
+            never = Prober::new(&self.store, &self.dialler).run() => never,
         }
     }
 
-    /// Calls `node` once, and says why that failed if it did.
-    pub(crate) async fn probe(&self, node: &Node) -> Option<String> {
-        probes::ping(&self.dialler, node, None).await.err()
+    /// Calls `node` once, to see whether it answers.
+    pub(crate) async fn probe(&self, node: &Node) -> Result<(), ProbeError> {
+        probes::ping(&self.dialler, node, None).await.map(drop)
     }
 
     /// Breaks the link to a node whose lease has lapsed, as soon as another could take its zones. A
@@ -111,7 +111,7 @@ impl Router {
     async fn drop_lapsed_links(&self) -> Infallible {
         loop {
             tokio::time::sleep(WATCH_INTERVAL).await;
-            let links = self.links().clone();
+            let links = self.links.lock().clone();
             if links.values().all(|link| link.is_broken()) {
                 continue;
             }
@@ -127,22 +127,15 @@ impl Router {
         }
     }
 
-    pub(crate) fn link_to(&self, node: &Node) -> Result<Arc<Link>, String> {
-        let mut links = self.links();
+    pub(crate) fn link_to(&self, node: &Node) -> Result<Arc<Link>, InvalidAddress> {
+        let mut links = self.links.lock();
         if let Some(link) = links.get(&node.incarnation).filter(|link| !link.is_broken()) {
             return Ok(link.clone());
         }
         links.retain(|_, link| !link.is_broken());
-        let link = Link::open(node, self.dialler.dial(node)?);
+        let suspects = self.suspects.clone();
+        let link = Link::open(node, self.dialler.dial(node)?, move |node| suspects.add(node));
         links.insert(node.incarnation, link.clone());
         Ok(link)
-    }
-
-    pub(crate) fn client(&self, node: &Node) -> Result<NodeClient, String> {
-        self.link_to(node).map(|link| link.client.clone())
-    }
-
-    fn links(&self) -> MutexGuard<'_, HashMap<u64, Arc<Link>>> {
-        self.links.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -10,59 +10,58 @@ use zoned_proto::v1::{
 };
 use zoned_zone::Scene;
 
-use crate::service::Service;
+use crate::error::aborted;
+use crate::hosting::Hosting;
 
-impl Service {
-    pub(crate) async fn take_census(&self) -> CensusResponse {
-        let zones = self.supervisor.zones().await.iter().map(|zone| self.summary(zone)).collect();
-        CensusResponse { zones, version: env!("CARGO_PKG_VERSION").into() }
-    }
+pub(crate) fn summarize(hosting: &Hosting) -> CensusResponse {
+    let zones = hosting.supervisor.zones().iter().map(|zone| summary(hosting, zone)).collect();
+    CensusResponse { zones, version: env!("CARGO_PKG_VERSION").into() }
+}
 
-    /// A zone that stops meanwhile has no players to list.
-    pub(crate) async fn call_roll(
-        &self,
-        RollRequest { zone, after, limit }: RollRequest,
-    ) -> Vec<PlayerSummary> {
-        let mut zones = self.supervisor.zones().await;
-        zones.retain(|it| it.player_count() > 0 && (zone.is_empty() || it.name() == zone));
-        let found = join_all(zones.iter().map(|zone| zone.look(players))).await;
-        let mut found: Vec<_> =
-            found.into_iter().flatten().flatten().filter(|it| it.player > after).collect();
-        found.sort_by(|a, b| a.player.cmp(&b.player));
-        found.truncate(limit as usize);
-        found
-    }
+/// A zone that stops meanwhile has no players to list.
+pub(crate) async fn list_players(
+    hosting: &Hosting,
+    RollRequest { zone, after, limit }: RollRequest,
+) -> Vec<PlayerSummary> {
+    let mut zones = hosting.supervisor.zones();
+    zones.retain(|it| it.player_count() > 0 && (zone.is_empty() || it.name() == zone));
+    let found = join_all(zones.iter().map(|zone| zone.inspect(players))).await;
+    let mut found: Vec<_> =
+        found.into_iter().flatten().flatten().filter(|it| it.player > after).collect();
+    found.sort_by(|a, b| a.player.cmp(&b.player));
+    found.truncate(limit as usize);
+    found
+}
 
-    pub(crate) async fn look_into(&self, zone: &str) -> Result<GetZoneResponse, Status> {
-        let zone = self.open(zone).await?;
-        let seen = zone.look(|scene| {
-            let pawns = scene
-                .pawns()
-                .map(|(_, it)| PawnSummary { kind: it.kind().into(), at: point(it.position()) });
-            GetZoneResponse {
-                summary: None,
-                world_state: scene.world_state().into(),
-                players: players(scene),
-                pawns: pawns.collect(),
-            }
-        });
-        let mut seen = seen.await.map_err(Status::aborted)?;
-        seen.players.sort_by(|a, b| a.player.cmp(&b.player));
-        Ok(GetZoneResponse { summary: Some(self.summary(&zone)), ..seen })
-    }
-
-    fn summary(&self, zone: &ZoneHandle) -> ZoneSummary {
-        let ticks = zone.tick_times().map(|(mean, max)| TickTimes {
-            mean_ms: mean.as_secs_f32() * 1000.0,
-            max_ms: max.as_secs_f32() * 1000.0,
-            budget_ms: self.host.levels().world().settings.tick_ms as f32,
-        });
-        ZoneSummary {
-            zone: zone.name().into(),
-            players: Some(zone.player_count()),
-            ticks,
-            ..ZoneSummary::default()
+pub(crate) async fn inspect(hosting: &Hosting, zone: &str) -> Result<GetZoneResponse, Status> {
+    let zone = hosting.open(zone)?;
+    let seen = zone.inspect(|scene| {
+        let pawns = scene
+            .pawns()
+            .map(|(_, it)| PawnSummary { kind: it.kind().into(), at: point(it.position()) });
+        GetZoneResponse {
+            summary: None,
+            world_state: scene.world_state().into(),
+            players: players(scene),
+            pawns: pawns.collect(),
         }
+    });
+    let mut seen = seen.await.map_err(aborted)?;
+    seen.players.sort_by(|a, b| a.player.cmp(&b.player));
+    Ok(GetZoneResponse { summary: Some(summary(hosting, &zone)), ..seen })
+}
+
+fn summary(hosting: &Hosting, zone: &ZoneHandle) -> ZoneSummary {
+    let ticks = zone.tick_times().map(|(mean, max)| TickTimes {
+        mean_ms: mean.as_secs_f32() * 1000.0,
+        max_ms: max.as_secs_f32() * 1000.0,
+        budget_ms: hosting.host.levels().world().settings.tick_ms as f32,
+    });
+    ZoneSummary {
+        zone: zone.name().into(),
+        players: Some(zone.player_count()),
+        ticks,
+        ..ZoneSummary::default()
     }
 }
 

@@ -9,9 +9,10 @@ use zoned_ports::Health;
 use zoned_store::{Member, Reachability, Standing};
 use zoned_telemetry::metrics;
 
-use crate::NodeError;
 use crate::drain::hand_over;
-use crate::service::Service;
+use crate::error::NodeError;
+use crate::hosting::Hosting;
+use crate::lease::LeaseKeeper;
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -27,7 +28,8 @@ const FIRST_PROBE_POLL: Duration = Duration::from_millis(25);
 
 /// Acts on a node's faults, and reports them.
 pub(crate) struct HealthMonitor<'a> {
-    service: &'a Service,
+    hosting: &'a Hosting,
+    lease: &'a LeaseKeeper,
     health: &'a Health,
     is_ready: bool,
     is_unreachable: bool,
@@ -37,14 +39,21 @@ pub(crate) struct HealthMonitor<'a> {
 
 impl<'a> HealthMonitor<'a> {
     /// For a node that is not ready yet.
-    pub(crate) fn new(service: &'a Service, health: &'a Health) -> Self {
+    pub(crate) fn new(hosting: &'a Hosting, lease: &'a LeaseKeeper, health: &'a Health) -> Self {
         metrics::get().node_unreachable.add(0, &[]);
-        Self { service, health, is_ready: false, is_unreachable: false, isolated_since: None }
+        Self {
+            hosting,
+            lease,
+            health,
+            is_ready: false,
+            is_unreachable: false,
+            isolated_since: None,
+        }
     }
 
     /// Cancels `joined` once the node has first decided whether it is ready.
     pub(crate) async fn run(mut self, joined: CancellationToken) -> Infallible {
-        let host = &self.service.host;
+        let host = &self.hosting.host;
         drop(timeout(FIRST_PROBE_TIMEOUT, self.await_first_probe()).await);
         self.update_readiness().await;
         joined.cancel();
@@ -62,7 +71,7 @@ impl<'a> HealthMonitor<'a> {
             if self.is_isolated() {
                 // It is not awaited for long, since a zone that is slow to save must not hide a
                 // recovery. The zones that have been asked go on moving.
-                let zones = self.service.supervisor.zones().await;
+                let zones = self.hosting.supervisor.zones();
                 drop(timeout(HANDOVER_DELAY, hand_over(zones)).await);
             }
         }
@@ -84,7 +93,7 @@ impl<'a> HealthMonitor<'a> {
 
     /// This node and the others, unless the store is away or this node's lease has lapsed.
     async fn members(&self) -> Option<(Member, Vec<Member>)> {
-        let host = &self.service.host;
+        let host = &self.hosting.host;
         let mut others = host.store.directory(Some("")).await.ok()?.nodes;
         let own = others.iter().position(|it| it.node == host.node)?;
         Some((others.remove(own), others))
@@ -96,7 +105,7 @@ impl<'a> HealthMonitor<'a> {
 
     async fn update_readiness(&mut self) {
         let is_reached = self.isolated_since.is_none() || (self.is_ready && !self.is_isolated());
-        let is_ready = is_reached && self.service.host.watchdog.hung_zones().is_empty();
+        let is_ready = is_reached && self.hosting.host.watchdog.hung_zones().is_empty();
         if std::mem::replace(&mut self.is_ready, is_ready) != is_ready {
             self.health.set_ready(is_ready).await;
         }
@@ -127,10 +136,10 @@ impl<'a> HealthMonitor<'a> {
 
     /// Voids the fence of each zone that has hung, so that it starts again from its checkpoint.
     async fn give_up_hung_zones(&self) -> Result<(), NodeError> {
-        let Service { host, tenure, .. } = self.service;
+        let host = &self.hosting.host;
         for zone in host.watchdog.zones_to_give_up() {
             // The store must know of the hang first, or it might place the zone here again.
-            tenure.report().await?;
+            self.lease.report().await?;
             let levels = host.levels();
             let mut length_ms = 0;
             if host.watchdog.keeps_hanging(&zone, levels.world()) {

@@ -1,14 +1,15 @@
 //! Keeps the node's lease, and its clock in step with the store's.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
 use zoned_actors::Host;
-use zoned_store::{Lease, Renewal, Standing, Store};
+use zoned_store::{Lease, Presence, Renewal, Standing, Store};
 use zoned_telemetry::metrics::{self, Label};
 
-use crate::NodeError;
+use crate::error::NodeError;
 
 /// Two renewals can fail before a lease lapses.
 const RENEWALS_PER_LEASE: u64 = 3;
@@ -26,7 +27,7 @@ const EXTENSIONS_OF_DEAD_LEASE: usize = 1;
 const RETRY_PAUSE: Duration = Duration::from_millis(100);
 
 /// A node's hold on its name.
-pub(crate) struct Tenure {
+pub(crate) struct LeaseKeeper {
     host: Arc<Host>,
     /// Locked through each renewal, so that an older standing cannot overtake a newer one.
     lease: Mutex<Lease>,
@@ -39,7 +40,7 @@ pub(crate) struct Tenure {
 /// The holder has then lost its port, and one missed renewal shows that it is not a twin on another
 /// machine with the same private address.
 pub(crate) async fn acquire(
-    store: &dyn Store,
+    store: &Store,
     lease: &Lease,
     listens_at_address: bool,
 ) -> Result<u64, NodeError> {
@@ -67,7 +68,7 @@ pub(crate) async fn acquire(
     }
 }
 
-impl Tenure {
+impl LeaseKeeper {
     pub(crate) fn new(host: Arc<Host>, lease: Lease) -> Self {
         Self { host, lease: Mutex::new(lease) }
     }
@@ -91,8 +92,26 @@ impl Tenure {
         }
     }
 
+    /// Holds the connection by whose loss gateways know that this process has died.
+    pub(crate) async fn keep_presence(&self) -> Infallible {
+        loop {
+            // If the store is away, the next renewal tells it of the change.
+            match self.host.store.open_presence(&self.host.node).await {
+                Ok(Some(Presence { server, ended })) => {
+                    drop(self.renew(|it| it.present_on = Some(server)).await);
+                    ended.await;
+                }
+                Ok(None) => {
+                    self.lease.lock().await.present_on = None;
+                    return std::future::pending().await;
+                }
+                Err(_) => tokio::time::sleep(RETRY_PAUSE).await,
+            }
+        }
+    }
+
     /// If the store is away, the next renewal tells it. A node that is stopping stays so.
-    pub(crate) async fn stand(&self, standing: Standing) -> Result<(), NodeError> {
+    pub(crate) async fn set_standing(&self, standing: Standing) -> Result<(), NodeError> {
         self.renew(|it| {
             it.standing = if it.standing == Standing::Stopping { it.standing } else { standing }
         })

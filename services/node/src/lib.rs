@@ -2,21 +2,24 @@
 //!
 //! This crate is internal to zoned, and carries no promise of its own: depend on `zoned`.
 
+mod admin_requests;
 mod census;
-mod chores;
 mod drain;
+mod error;
 mod health;
+mod hosting;
 mod identity;
 mod lease;
 mod link;
 mod manifest;
 mod node;
-mod orders;
 mod orphans;
 mod recording;
 mod reload;
 mod service;
-mod translate;
+mod tasks;
+mod transactions;
 
-pub use node::{Node, NodeConfig, NodeError};
+pub use error::NodeError;
+pub use node::{Node, NodeConfig};
 pub use zoned_actors::Games;

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -6,19 +7,27 @@ use tokio::sync::broadcast;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tonic::service::interceptor::InterceptedService;
-use zoned_actors::{Clock, Games, Hints, Host, Supervisor, Tally, Tapes, Watchdog};
+use zoned_actors::{
+    Clock, Games, Host, Invalidations, LoadCounter, PendingRecordings, Services, Supervisor,
+    Watchdog,
+};
 use zoned_content::{Origin, World};
 use zoned_credentials::{BearerSecret, Require};
+use zoned_ids::Name;
 use zoned_ports::{Health, Port, Rules};
 use zoned_proto::v1::node_service_server::NodeServiceServer;
-use zoned_store::{Hint, Lease, Store, StoreError};
+use zoned_store::topics::Topics;
+use zoned_store::{Invalidation, Lease, Store};
 use zoned_zone::Levels;
 
+use crate::error::NodeError;
 use crate::health::HealthMonitor;
+use crate::hosting::Hosting;
 use crate::identity::CallGuard;
-use crate::lease::{self, Tenure};
+use crate::lease::{self, LeaseKeeper};
 use crate::reload::Reloader;
 use crate::service::Service;
+use crate::{admin_requests, drain, manifest, tasks};
 
 /// A gateway that has not answered a ping for this long is gone, and so are its players.
 const KEEPALIVE: Duration = Duration::from_secs(5);
@@ -50,48 +59,30 @@ pub struct NodeConfig {
     pub origin: Arc<Origin>,
     /// The game's code.
     pub games: Games,
+    /// The game's async services, by name.
+    pub services: BTreeMap<Name, zoned_actors::Service>,
     /// The store.
-    pub store: Arc<dyn Store>,
-}
-
-/// Why a node did not start, or stopped by itself.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum NodeError {
-    /// The store failed at the start.
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    /// Another process runs under the same name.
-    #[error("another node named {name:?} is running at {address}; give each node its own --name")]
-    NameTaken {
-        /// The name.
-        name: String,
-        /// Where the other is.
-        address: String,
-    },
-    /// The world was restored while the node ran, to one that has run other content.
-    #[error("the restored world keeps its records under other names; start this node again")]
-    OtherContent,
-    /// The operating system refused a thread or a socket.
-    #[error("the node failed: {0}")]
-    System(String),
+    pub store: Arc<Store>,
 }
 
 /// A node that holds its lease.
 pub struct Node {
-    service: Service,
+    hosting: Hosting,
+    lease: Arc<LeaseKeeper>,
+    origin: Arc<Origin>,
     rebalance: Option<Duration>,
     stop_within: Duration,
-    hints: broadcast::Receiver<Hint>,
+    invalidations: broadcast::Receiver<Invalidation>,
     cluster_secrets: Vec<BearerSecret>,
     joined: CancellationToken,
-    _zone_threads: ZoneThreads,
+    /// Zones and services each have their own, so that neither can cost the node its lease.
+    _threads: [Threads; 2],
 }
 
-/// Zones step on threads of their own, so that a busy one cannot cost the node its lease.
-struct ZoneThreads(Option<Runtime>);
+/// A runtime that can be dropped from within another.
+struct Threads(Option<Runtime>);
 
-impl Drop for ZoneThreads {
+impl Drop for Threads {
     fn drop(&mut self) {
         if let Some(runtime) = self.0.take() {
             runtime.shutdown_background();
@@ -124,50 +115,55 @@ impl Node {
             world,
             origin,
             games,
+            services,
             store,
         } = config;
         let node =
             zoned_store::Node { name, incarnation: zoned_store::random_id(), address: advertise };
         let lease =
             Lease { max_instances: max_instances.into(), ..Lease::new(node.clone(), lease_ms) };
-        let (levels, hints) = (Levels::new(world), store.hints().await?);
+        let levels = Levels::new(world);
+        let invalidations = store.invalidations().await?;
         let clock =
-            Clock::starting_at(lease::acquire(&*store, &lease, listens_at_advertised).await?);
+            Clock::starting_at(lease::acquire(&store, &lease, listens_at_advertised).await?);
+        let runtime = Builder::new_multi_thread().thread_name("services").enable_all().build();
+        let runtime = runtime.map_err(NodeError::Threads)?;
+        let services = Services::new(services, runtime.handle().clone());
+        let service_threads = Threads(Some(runtime));
         let host = Arc::new(Host {
             content: Arc::new(levels).into(),
-            tapes: Tapes::default(),
+            recordings: PendingRecordings::default(),
             games,
             watchdog: Watchdog::new(hang_limit),
+            services,
+            topics: Topics::new(store.clone()),
             store,
-            hints: Arc::new(Hints::default()),
+            invalidations: Arc::new(Invalidations::default()),
             node,
             clock,
             io: Handle::current(),
-            load: Tally::default(),
+            load: LoadCounter::default(),
         });
 
         let runtime = Builder::new_multi_thread()
             .thread_name("zones")
             .enable_time()
             .build()
-            .map_err(system)?;
+            .map_err(NodeError::Threads)?;
         let starting = runtime.spawn(Supervisor::start(host.clone()));
-        let zone_threads = ZoneThreads(Some(runtime));
-        let supervisor = starting.await.map_err(system)?.map_err(system)?;
-        let service = Service {
-            tenure: Arc::new(Tenure::new(host.clone(), lease)),
-            host,
-            supervisor,
-            reloader: Reloader::new(origin).into(),
-        };
+        let zone_threads = Threads(Some(runtime));
+        let started = starting.await.map_err(NodeError::Task)?;
+        let supervisor = started.map_err(NodeError::Supervisor)?;
         Ok(Self {
-            service,
+            lease: Arc::new(LeaseKeeper::new(host.clone(), lease)),
+            hosting: Hosting { host, supervisor },
+            origin,
             rebalance,
             stop_within,
-            hints,
+            invalidations,
             cluster_secrets,
             joined: CancellationToken::new(),
-            _zone_threads: zone_threads,
+            _threads: [zone_threads, service_threads],
         })
     }
 
@@ -186,28 +182,39 @@ impl Node {
         health: &Health,
         stop: impl Future<Output = ()>,
     ) -> Result<(), NodeError> {
-        let require = Require { secrets: self.cluster_secrets.clone(), name: "cluster secret" };
-        let guard = CallGuard::new(require, self.service.host.node.clone());
-        let service =
-            NodeServiceServer::new(self.service.clone()).max_decoding_message_size(usize::MAX);
+        let Self {
+            hosting,
+            lease,
+            origin,
+            rebalance,
+            stop_within,
+            invalidations,
+            cluster_secrets,
+            joined,
+            ..
+        } = self;
+        let require = Require { secrets: cluster_secrets, name: "cluster secret" };
+        let guard = CallGuard::new(require, hosting.host.node.clone());
+        let service = Service::new(hosting.clone(), lease.clone(), Reloader::new(origin));
+        let service = NodeServiceServer::new(service).max_decoding_message_size(usize::MAX);
         let routes = health.grpc().add_service(InterceptedService::new(service, guard));
         let server = port.serve(
             routes.into_axum_router(),
             Rules { ping_after: Some(KEEPALIVE), ..Rules::default() },
         );
-        let Self { service, rebalance, stop_within, hints, joined, .. } = self;
-        let gaps = hints.resubscribe();
+        let gaps = invalidations.resubscribe();
+        let execute_zone_call = |call| admin_requests::execute_zone_call(&hosting, call);
         let work = async {
             tokio::select! {
-                never = service.adopt_strays() => match never {},
-                never = service.rebalance(rebalance) => match never {},
-                never = HealthMonitor::new(&service, health).run(joined) => match never {},
+                never = tasks::adopt_strays(&hosting) => match never {},
+                never = tasks::rebalance(&hosting, rebalance) => match never {},
+                never = HealthMonitor::new(&hosting, &lease, health).run(joined) => match never {},
                 () = stop => {}
             }
             health.set_ready(false).await;
             let retiring = async {
-                service.retire().await;
-                service.tenure.end().await;
+                drain::retire(&hosting, &lease).await;
+                lease.end().await;
             };
             if timeout(stop_within, retiring).await.is_err() {
                 tracing::warn!(
@@ -217,14 +224,14 @@ impl Node {
         };
         tokio::select! {
             never = server => match never {},
-            error = service.tenure.keep() => Err(error),
-            error = service.keep_in_manifest(gaps) => Err(error),
-            () = service.host.hints.relay(hints) => Ok(()),
+            never = hosting.host.store.keep_up() => match never {},
+            never = hosting.host.topics.relay() => match never {},
+            never = hosting.host.serve_zone_calls(execute_zone_call) => match never {},
+            never = lease.keep_presence() => match never {},
+            error = lease.keep() => Err(error),
+            error = manifest::keep_current(&hosting, gaps) => Err(error),
+            () = hosting.host.invalidations.relay(invalidations) => Ok(()),
             () = work => Ok(()),
         }
     }
-}
-
-fn system(error: impl ToString) -> NodeError {
-    NodeError::System(error.to_string())
 }

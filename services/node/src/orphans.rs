@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use zoned_store::{Claim, Released, Result, Successor, Vacancy};
 
-use crate::service::Service;
+use crate::hosting::Hosting;
 
 #[derive(Default)]
 pub(crate) struct Orphans {
@@ -31,11 +31,11 @@ struct Wait {
 
 impl Orphans {
     /// Notes how long `zone` has waited.
-    pub(crate) async fn meet(&mut self, service: &Service, zone: String) -> Result<()> {
-        let patience_ms = service.host.levels().world().settings.hosting.release_after_ms;
+    pub(crate) async fn meet(&mut self, hosting: &Hosting, zone: String) -> Result<()> {
+        let timeout_ms = hosting.host.levels().world().settings.hosting.release_after_ms;
         let wait = match self.earlier.remove(&zone) {
-            Some(wait) if wait.since.elapsed() < Duration::from_millis(patience_ms) => Some(wait),
-            due => match (due, service.epoch_of(&zone).await?) {
+            Some(wait) if wait.since.elapsed() < Duration::from_millis(timeout_ms) => Some(wait),
+            due => match (due, epoch_of(hosting, &zone).await?) {
                 (Some(wait), Some(epoch)) if wait.epoch == epoch => {
                     self.due.insert(zone, epoch);
                     return Ok(());
@@ -43,13 +43,15 @@ impl Orphans {
                 (_, epoch) => epoch.map(|epoch| Wait { epoch, since: Instant::now() }),
             },
         };
-        self.met.extend(wait.map(|it| (zone, it)));
+        if let Some(wait) = wait {
+            self.met.insert(zone, wait);
+        }
         Ok(())
     }
 
-    pub(crate) async fn release_due(&mut self, service: &Service) {
+    pub(crate) async fn release_due(&mut self, hosting: &Hosting) {
         for (zone, epoch) in std::mem::take(&mut self.due) {
-            if service.release_orphan(&zone, epoch).await.is_err() {
+            if release_orphan(hosting, &zone, epoch).await.is_err() {
                 self.due.insert(zone, epoch);
             }
         }
@@ -61,30 +63,28 @@ impl Orphans {
     }
 }
 
-impl Service {
-    async fn epoch_of(&self, zone: &str) -> Result<Option<u64>> {
-        Ok(self.host.store.directory(Some(zone)).await?.zones.pop().map(|it| it.epoch))
-    }
+async fn epoch_of(hosting: &Hosting, zone: &str) -> Result<Option<u64>> {
+    Ok(hosting.host.store.directory(Some(zone)).await?.zones.pop().map(|it| it.epoch))
+}
 
-    /// The claim shows that nobody has run the instance since `epoch`, and lets the seats of a dead
-    /// owner's players lapse.
-    async fn release_orphan(&self, zone: &str, epoch: u64) -> Result<()> {
-        // A reload that takes the template away may have yet to stop the instance.
-        if self.supervisor.zones().await.iter().any(|it| it.name() == zone) {
-            return Ok(());
-        }
-        let store = &self.host.store;
-        let Claim::Granted { fence, snapshot, .. } = store.claim(zone, &self.host.node).await?
-        else {
-            return Ok(());
-        };
-        if fence.fence.epoch == epoch + 1
-            && store.release(zone, Some(fence.fence)).await == Ok(Released::Done)
-        {
-            tracing::info!(zone, "released an empty instance whose template this node lacks");
-            return Ok(());
-        }
-        let snapshot = snapshot.unwrap_or_default();
-        store.vacate(&fence, &Vacancy { snapshot, successor: Successor::Another(1) }).await
+/// The claim shows that nobody has run the instance since `epoch`, and lets the reservations of a
+/// dead owner's players lapse.
+async fn release_orphan(hosting: &Hosting, zone: &str, epoch: u64) -> Result<()> {
+    // A reload that takes the template away may have yet to stop the instance.
+    if hosting.supervisor.zones().iter().any(|it| it.name() == zone) {
+        return Ok(());
     }
+    let store = &hosting.host.store;
+    let Claim::Granted { fence, snapshot, .. } = store.claim(zone, &hosting.host.node).await?
+    else {
+        return Ok(());
+    };
+    if fence.fence.epoch == epoch + 1
+        && store.release(zone, Some(fence.fence)).await == Ok(Released::Done)
+    {
+        tracing::info!(zone, "released an empty instance whose template this node lacks");
+        return Ok(());
+    }
+    let snapshot = snapshot.unwrap_or_default();
+    store.vacate(&fence, &Vacancy { snapshot, successor: Successor::Another(1) }).await
 }

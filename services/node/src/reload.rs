@@ -1,18 +1,28 @@
 //! Takes new content in two steps, so that no node changes unless all can.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
+use parking_lot::Mutex;
 use tonic::Status;
-use zoned_content::Origin;
+use zoned_content::{Origin, ReloadError};
 use zoned_zone::Levels;
 
-use crate::NodeError;
+use crate::error::NodeError;
+use crate::hosting::Hosting;
 use crate::manifest::{self, Adoption};
-use crate::service::Service;
 
 /// Zones that restart at once.
 const MAX_RESTARTING: usize = 32;
+
+/// Why a node does not take the content that a gateway has read.
+#[derive(Debug, thiserror::Error)]
+enum StageError {
+    #[error(transparent)]
+    Unreadable(#[from] ReloadError),
+    #[error("its world's files are not the gateway's")]
+    OtherFiles,
+}
 
 pub(crate) struct Reloader {
     origin: Arc<Origin>,
@@ -24,19 +34,13 @@ impl Reloader {
         Self { origin, staged: Mutex::default() }
     }
 
-    fn replace(&self, levels: Option<Arc<Levels>>) -> Option<Arc<Levels>> {
-        std::mem::replace(&mut self.staged.lock().unwrap_or_else(PoisonError::into_inner), levels)
-    }
-}
-
-impl Service {
     /// Reads the world again and holds it ready, if its files are the gateway's.
-    pub(crate) async fn stage(&self, fingerprint: u64) -> Result<(), Status> {
-        let (origin, running) = (self.reloader.origin.clone(), self.host.levels());
+    pub(crate) async fn stage(&self, hosting: &Hosting, fingerprint: u64) -> Result<(), Status> {
+        let (origin, running) = (self.origin.clone(), hosting.host.levels());
         let reading = tokio::task::spawn_blocking(move || {
             let world = origin.read_again(running.world())?;
             if world.sources.fingerprint() != fingerprint {
-                return Err("its world's files are not the gateway's".to_owned());
+                return Err(StageError::OtherFiles);
             }
             Ok(if Arc::ptr_eq(&world, running.world()) {
                 running
@@ -45,17 +49,18 @@ impl Service {
             })
         });
         let levels = reading.await.map_err(|error| Status::internal(error.to_string()))?;
-        self.reloader.replace(Some(levels.map_err(Status::failed_precondition)?));
+        let levels = levels.map_err(|error| Status::failed_precondition(error.to_string()))?;
+        *self.staged.lock() = Some(levels);
         Ok(())
     }
 
     /// Restarts each zone that runs other content than the staged, and says how many did.
-    pub(crate) async fn swap(&self, fingerprint: u64) -> Result<u32, Status> {
-        let staged = self.reloader.replace(None).unwrap_or_else(|| self.host.levels());
+    pub(crate) async fn swap(&self, hosting: &Hosting, fingerprint: u64) -> Result<u32, Status> {
+        let staged = self.staged.lock().take().unwrap_or_else(|| hosting.host.levels());
         if staged.world().sources.fingerprint() != fingerprint {
             return Err(Status::failed_precondition("another reload has come between"));
         }
-        match manifest::adopt(&*self.host.store, staged.world()).await {
+        match manifest::adopt(&hosting.host.store, staged.world()).await {
             Ok(Adoption::Followed) => {}
             Ok(Adoption::Diverged) => {
                 return Err(Status::failed_precondition(NodeError::OtherContent.to_string()));
@@ -63,17 +68,17 @@ impl Service {
             Ok(Adoption::Refused(why)) => return Err(Status::failed_precondition(why.to_string())),
             Err(error) => return Err(Status::unavailable(error.to_string())),
         }
-        self.host.set_levels(staged.clone());
-        let stale = || async {
-            let mut zones = self.supervisor.zones().await;
-            zones.retain(|zone| !zone.runs(&staged));
+        hosting.host.set_levels(staged.clone());
+        let stale = || {
+            let mut zones = hosting.supervisor.zones();
+            zones.retain(|zone| !Arc::ptr_eq(zone.levels(), &staged));
             zones
         };
         // One that does not start again has lost its map or crashed, and its players are moved.
-        let restarts = stream::iter(stale().await)
-            .map(|zone| async move { drop(self.supervisor.restart(&zone).await) });
+        let restarts = stream::iter(stale())
+            .map(|zone| async move { drop(hosting.supervisor.restart(&zone).await) });
         let count = restarts.buffer_unordered(MAX_RESTARTING).count().await;
-        match stale().await.first() {
+        match stale().first() {
             None => Ok(count as u32),
             Some(zone) => Err(Status::aborted(format!("zone {:?} could not restart", zone.name()))),
         }

@@ -2,32 +2,26 @@ use std::sync::Arc;
 
 use futures_util::stream::BoxStream;
 use tonic::{Request, Response, Status, Streaming};
-use zoned_actors::{Host, Supervisor, ZoneHandle};
 use zoned_proto::v1::node_service_server::NodeService;
 use zoned_proto::v1::*;
 use zoned_store::Standing;
 
-use crate::drain::unavailable;
-use crate::lease::Tenure;
+use crate::error::{aborted, unavailable};
+use crate::hosting::Hosting;
+use crate::lease::LeaseKeeper;
 use crate::reload::Reloader;
-use crate::{link, recording};
+use crate::{admin_requests, census, drain, link, recording, transactions};
 
-#[derive(Clone)]
+/// What gateways call.
 pub(crate) struct Service {
-    pub(crate) host: Arc<Host>,
-    pub(crate) supervisor: Supervisor,
-    pub(crate) tenure: Arc<Tenure>,
-    pub(crate) reloader: Arc<Reloader>,
+    hosting: Hosting,
+    lease: Arc<LeaseKeeper>,
+    reloader: Reloader,
 }
 
 impl Service {
-    pub(crate) fn knows(&self, zone: &str) -> bool {
-        self.host.levels().world().map_of(zone).is_ok()
-    }
-
-    pub(crate) async fn open(&self, zone: &str) -> Result<ZoneHandle, Status> {
-        self.host.levels().world().map_of(zone).map_err(Status::not_found)?;
-        self.supervisor.open(zone).await.map_err(Status::aborted)
+    pub(crate) fn new(hosting: Hosting, lease: Arc<LeaseKeeper>, reloader: Reloader) -> Self {
+        Self { hosting, lease, reloader }
     }
 }
 
@@ -39,15 +33,17 @@ impl NodeService for Service {
         &self,
         request: Request<Streaming<LinkRequest>>,
     ) -> Result<Response<Self::LinkStream>, Status> {
-        Ok(Response::new(link::open(self.clone(), request.into_inner())))
+        Ok(Response::new(link::open(self.hosting.clone(), request.into_inner())))
     }
 
     async fn census(&self, _: Request<CensusRequest>) -> Result<Response<CensusResponse>, Status> {
-        Ok(Response::new(self.take_census().await))
+        Ok(Response::new(census::summarize(&self.hosting)))
     }
 
     async fn roll(&self, request: Request<RollRequest>) -> Result<Response<RollResponse>, Status> {
-        Ok(Response::new(RollResponse { players: self.call_roll(request.into_inner()).await }))
+        Ok(Response::new(RollResponse {
+            players: census::list_players(&self.hosting, request.into_inner()).await,
+        }))
     }
 
     async fn inspect(
@@ -55,7 +51,7 @@ impl NodeService for Service {
         request: Request<InspectRequest>,
     ) -> Result<Response<InspectResponse>, Status> {
         Ok(Response::new(InspectResponse {
-            zone: Some(self.look_into(&request.get_ref().zone).await?),
+            zone: Some(census::inspect(&self.hosting, &request.get_ref().zone).await?),
         }))
     }
 
@@ -63,13 +59,22 @@ impl NodeService for Service {
         &self,
         request: Request<OrderRequest>,
     ) -> Result<Response<OrderResponse>, Status> {
-        Ok(Response::new(OrderResponse { outcome: self.obey(request.into_inner()).await? }))
+        Ok(Response::new(OrderResponse {
+            outcome: admin_requests::execute(&self.hosting, request.into_inner()).await?,
+        }))
+    }
+
+    async fn transact(
+        &self,
+        request: Request<NodeServiceTransactRequest>,
+    ) -> Result<Response<NodeServiceTransactResponse>, Status> {
+        let request = request.into_inner().request.unwrap_or_default();
+        transactions::execute(&self.hosting, request).await.map(Response::new)
     }
 
     async fn kick(&self, request: Request<KickRequest>) -> Result<Response<KickResponse>, Status> {
         let KickRequest { zone, player, message } = request.into_inner();
-        let was_there =
-            self.open(&zone).await?.kick(player, message).await.map_err(Status::aborted)?;
+        let was_there = self.hosting.open(&zone)?.kick(player, message).await.map_err(aborted)?;
         Ok(Response::new(KickResponse { was_there }))
     }
 
@@ -78,8 +83,9 @@ impl NodeService for Service {
         request: Request<MoveRequest>,
     ) -> Result<Response<MoveResponse>, Status> {
         let MoveRequest { zone, incarnation } = request.into_inner();
-        let (zone, moved) = (self.open(&zone).await?, incarnation != self.host.node.incarnation);
-        zone.started().await.map_err(Status::aborted)?;
+        let zone = self.hosting.open(&zone)?;
+        let moved = incarnation != self.hosting.host.node.incarnation;
+        zone.started().await.map_err(aborted)?;
         if moved && !zone.hand_to(incarnation).await {
             return Err(Status::aborted("the zone could not be handed over"));
         }
@@ -90,8 +96,8 @@ impl NodeService for Service {
         &self,
         request: Request<StartRequest>,
     ) -> Result<Response<StartResponse>, Status> {
-        let zone = self.open(&request.get_ref().zone).await?;
-        zone.started().await.map(|()| Response::new(StartResponse {})).map_err(Status::aborted)
+        let zone = self.hosting.open(&request.get_ref().zone)?;
+        zone.started().await.map(|()| Response::new(StartResponse {})).map_err(aborted)
     }
 
     async fn reload(
@@ -100,9 +106,9 @@ impl NodeService for Service {
     ) -> Result<Response<NodeServiceReloadResponse>, Status> {
         let NodeServiceReloadRequest { fingerprint, applies } = request.into_inner();
         let zones = if applies {
-            self.swap(fingerprint).await?
+            self.reloader.swap(&self.hosting, fingerprint).await?
         } else {
-            self.stage(fingerprint).await.map(|()| 0)?
+            self.reloader.stage(&self.hosting, fingerprint).await.map(|()| 0)?
         };
         Ok(Response::new(NodeServiceReloadResponse { zones }))
     }
@@ -113,7 +119,7 @@ impl NodeService for Service {
         &self,
         request: Request<NodeServiceRecordRequest>,
     ) -> Result<Response<Self::RecordStream>, Status> {
-        self.start_recording(request.into_inner()).await.map(Response::new)
+        recording::start(&self.hosting, request.into_inner()).await.map(Response::new)
     }
 
     async fn drain(
@@ -121,9 +127,9 @@ impl NodeService for Service {
         request: Request<NodeServiceDrainRequest>,
     ) -> Result<Response<NodeServiceDrainResponse>, Status> {
         let zones = if request.get_ref().undo {
-            self.tenure.stand(Standing::Open).await.map(|()| Vec::new()).map_err(unavailable)
+            self.lease.set_standing(Standing::Open).await.map(|()| Vec::new()).map_err(unavailable)
         } else {
-            self.hand_everything_over().await
+            drain::hand_everything_over(&self.hosting, &self.lease).await
         };
         Ok(Response::new(NodeServiceDrainResponse { zones: zones? }))
     }

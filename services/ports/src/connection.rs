@@ -19,9 +19,9 @@ use tokio_rustls::TlsAcceptor;
 use tower_service::Service;
 use zoned_telemetry::metrics;
 
-use crate::Rules;
 use crate::occupancy::Place;
 use crate::refusal::Refusal;
+use crate::rules::Rules;
 
 /// The first byte of every TLS connection.
 const TLS_HANDSHAKE: u8 = 22;
@@ -56,7 +56,7 @@ impl Peer {
 }
 
 impl Server {
-    pub(crate) async fn attend(
+    pub(crate) async fn serve_connection(
         self: Arc<Self>,
         stream: TcpStream,
         address: SocketAddr,
@@ -64,7 +64,7 @@ impl Server {
     ) {
         let refusal = place.refusal;
         let peer = Peer(Arc::new(Caller { address, requests: 0.into(), _place: place }));
-        let Some(tls) = &self.tls else { return self.converse(stream, &peer, refusal).await };
+        let Some(tls) = &self.tls else { return self.serve_http(stream, &peer, refusal).await };
 
         let handshake = async {
             let mut first = [0];
@@ -75,13 +75,13 @@ impl Server {
                 Err((stream, first))
             })
         };
-        match timeout(self.patience(refusal), handshake).await {
-            Ok(Ok(Ok(stream))) => self.converse(stream, &peer, refusal).await,
+        match timeout(self.time_limit(refusal), handshake).await {
+            Ok(Ok(Ok(stream))) => self.serve_http(stream, &peer, refusal).await,
             // A TCP health check connects and leaves.
             Ok(Ok(Err((_, [0])))) => {}
             Ok(Ok(Err((stream, _)))) => {
                 metrics::get().refuse(Refusal::NotTls.reason());
-                self.converse(stream, &peer, Some(Refusal::NotTls)).await;
+                self.serve_http(stream, &peer, Some(Refusal::NotTls)).await;
             }
             Ok(Err(error)) => {
                 metrics::get().refuse("tls_failed");
@@ -91,11 +91,11 @@ impl Server {
         }
     }
 
-    fn patience(&self, refusal: Option<Refusal>) -> Duration {
+    fn time_limit(&self, refusal: Option<Refusal>) -> Duration {
         if refusal.is_some() { LINGER } else { self.rules.handshake }
     }
 
-    async fn converse<S>(&self, stream: S, peer: &Peer, refusal: Option<Refusal>)
+    async fn serve_http<S>(&self, stream: S, peer: &Peer, refusal: Option<Refusal>)
     where
         S: AsyncRead + AsyncWrite + Send + Unpin + 'static,
     {
@@ -124,7 +124,7 @@ impl Server {
             pin!(builder.serve_connection_with_upgrades(TokioIo::new(stream), service));
 
         let mut requests = 0;
-        while timeout(self.patience(refusal), &mut connection).await.is_err() {
+        while timeout(self.time_limit(refusal), &mut connection).await.is_err() {
             let before = std::mem::replace(&mut requests, peer.0.requests.load(Ordering::Relaxed));
             let is_idle = requests == before && Arc::strong_count(&peer.0) == 1;
             if requests == 0 && refusal.is_none() {

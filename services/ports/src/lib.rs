@@ -8,9 +8,11 @@ mod health;
 mod occupancy;
 mod port;
 mod refusal;
+mod rules;
 mod sites;
 
 pub use connection::Peer;
 pub use health::Health;
-pub use port::{Port, Rules};
+pub use port::Port;
+pub use rules::Rules;
 pub use sites::{Sites, parse_origin};

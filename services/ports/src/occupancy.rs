@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use zoned_telemetry::metrics;
 
-use crate::Rules;
 use crate::refusal::Refusal;
+use crate::rules::Rules;
 
 /// Connections that are kept open only to be told why they are refused. One more is just closed.
 const MAX_REFUSING: usize = 256;
@@ -44,7 +45,7 @@ impl Occupancy {
     }
 
     pub(crate) fn admit(&self, address: IpAddr) -> Option<Place> {
-        let (mut counts, address) = (self.counts(), subscriber(address));
+        let (mut counts, address) = (self.0.lock(), subscriber(address));
         let refusal = if counts.connections >= counts.max_connections {
             Some(Refusal::Full(counts.max_connections))
         } else {
@@ -60,15 +61,11 @@ impl Occupancy {
         }
         Some(Place { occupancy: self.clone(), address, refusal })
     }
-
-    fn counts(&self) -> MutexGuard<'_, Counts> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Drop for Place {
     fn drop(&mut self) {
-        let mut counts = self.occupancy.counts();
+        let mut counts = self.occupancy.0.lock();
         if self.refusal.is_some() {
             counts.refusing -= 1;
             return;
@@ -115,7 +112,7 @@ mod tests {
         let refusing: Vec<_> = std::iter::from_fn(|| admit("192.0.2.9")).collect();
         assert_eq!(refusing.len(), MAX_REFUSING - 3);
         drop((places, refusing));
-        let counts = occupancy.counts();
+        let counts = occupancy.0.lock();
         assert_eq!((counts.connections, counts.by_address.len(), counts.refusing), (0, 0, 0));
     }
 }

@@ -1,11 +1,15 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use zoned_telemetry::logs;
 
-use crate::App;
-use crate::commands::{admin, backup, bots, check, dev, gateway, init, node, play, replay, token};
+use crate::bakery;
+use crate::commands::{
+    admin, backup, bots, check, dev, gateway, init, node, play, replay, schemas, token,
+};
 use crate::failure::Failure;
+use crate::game_code::GameCode;
 
 /// A zone cluster for online games.
 #[derive(Parser)]
@@ -27,6 +31,10 @@ struct Cli {
         value_name = "FORMAT"
     )]
     log_format: LogFormat,
+
+    /// Where the navigation meshes of 3D levels are kept between starts [default: `zoned` in the user's cache folder]
+    #[arg(long, env = "ZONED_CACHE_DIR", global = true, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -45,8 +53,9 @@ enum Command {
     Node(node::Args),
     /// Write a starter world
     Init(init::Args),
-    /// Write the JSON Schemas that give a text editor completion in a world's files
-    Schemas(init::SchemasArgs),
+    /// Write the JSON Schemas that give a text editor completion in a world's files, or typed
+    /// accessors for a game's fields
+    Schemas(schemas::Args),
     /// Report every problem in a world or one map, and draw its zones
     Check(check::Args),
     /// Play from a script: one command a line in, one JSON line out
@@ -63,17 +72,19 @@ enum Command {
     Export(backup::ExportArgs),
     /// Put an export into Redis or a data folder
     Import(backup::ImportArgs),
+    /// Bring a world in Redis to this version's format, while its gateways and nodes are stopped
+    Migrate(backup::RedisWorld),
     /// Let a world that Redis has lost or rolled back go on from what is left of it
-    AcceptLoss(backup::AcceptLossArgs),
+    AcceptLoss(backup::RedisWorld),
 }
 
 pub(crate) fn command() -> clap::Command {
     Cli::command()
 }
 
-pub(crate) fn run(app: App) -> ExitCode {
+pub(crate) fn run(code: GameCode) -> ExitCode {
     let cli = Cli::from_arg_matches(&without_empty_variables(command()).get_matches());
-    execute(cli.unwrap_or_else(|error| error.exit()), app)
+    execute(cli.unwrap_or_else(|error| error.exit()), code)
         .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
@@ -87,27 +98,32 @@ fn without_empty_variables(command: clap::Command) -> clap::Command {
         .mut_subcommands(without_empty_variables)
 }
 
-fn execute(Cli { command, log, log_format }: Cli, app: App) -> Result<(), Failure> {
+fn execute(
+    Cli { command, log, log_format, cache_dir }: Cli,
+    code: GameCode,
+) -> Result<(), Failure> {
     logs::start(&log, log_format == LogFormat::Json)
         .map_err(|fault| Failure::Misuse(format!("--log {fault}, not {log:?}")))?;
+    bakery::use_cache(cache_dir);
 
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
         match command {
-            Command::Dev(args) => dev::run(args, app).await,
-            Command::Gateway(args) => gateway::run(*args, &app.extensions).await,
-            Command::Node(args) => node::run(args, app).await,
+            Command::Dev(args) => dev::run(args, code).await,
+            Command::Gateway(args) => gateway::run(*args, &code.extensions).await,
+            Command::Node(args) => node::run(args, code).await,
             Command::Init(args) => init::run(&args),
-            Command::Schemas(args) => init::write_schemas(&args),
-            Command::Check(args) => check::run(&args, &app.extensions).await,
+            Command::Schemas(args) => schemas::run(&args, &code),
+            Command::Check(args) => check::run(&args, &code.extensions).await,
             Command::Play(args) => play::run(args).await,
-            Command::Replay(args) => replay::run(&args, &app),
+            Command::Replay(args) => replay::run(&args, &code),
             Command::Bots(args) => bots::run(args).await,
             Command::Token(args) => token::run(&args),
             Command::Admin(args) => admin::run(args).await,
-            Command::Export(args) => backup::export(args, &app.extensions).await,
-            Command::Import(args) => backup::import(args, &app.extensions).await,
-            Command::AcceptLoss(args) => backup::accept_loss(args, &app.extensions).await,
+            Command::Export(args) => backup::export(args, &code.extensions).await,
+            Command::Import(args) => backup::import(args, &code.extensions).await,
+            Command::Migrate(args) => backup::migrate(args, &code.extensions).await,
+            Command::AcceptLoss(args) => backup::accept_loss(args, &code.extensions).await,
         }
     });
     // Neither an open connection nor a blocked read of standard input may hold up the exit.

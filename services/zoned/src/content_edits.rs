@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde_json::Value;
 use zoned_content::{Manifest, Outline, World};
 use zoned_store::{
-    EmbeddedStore, RedisArchivist, RedisOptions, RedisStore, Risk, Store, StoreError, StoreOptions,
-    manifest, wait_for_store,
+    RedisArchivist, RedisOptions, Risk, Store, StoreError, StoreOptions, embedded, manifest,
+    open_redis, wait_for_store,
 };
 
 use crate::failure::Failure;
@@ -31,21 +31,29 @@ pub(crate) enum Storage<'a> {
 }
 
 /// Why a world has no prefix to be stored under.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub(crate) enum PrefixError {
-    Store(StoreError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
     /// The name is new, and the store holds what may be the same world under `stored`.
-    Renamed {
-        name: String,
-        stored: String,
-    },
+    #[error(
+        "the world {name:?} would start empty and pay everything again, because the store \
+         has similar content under the name {stored:?}. To keep the records, add \
+         formerly = [{stored:?}] to world.toml. To start a separate world, \
+         give --prefix {name:?}"
+    )]
+    Renamed { name: String, stored: String },
     /// The name is new, and the world `stored` cannot be compared with it now.
-    Unreadable {
-        name: String,
-        stored: String,
-        error: StoreError,
-    },
+    #[error(
+        "cannot tell whether {name:?} is a new name of {stored:?}: {error}. \
+         To start a separate world, give --prefix {name:?}"
+    )]
+    Unreadable { name: String, stored: String, error: StoreError },
     /// The store holds worlds under more than one of its names.
+    #[error(
+        "the store has a world under each of {0:?}, which world.toml gives as its name \
+         and former names. Choose one with --prefix"
+    )]
     Ambiguous(Vec<String>),
 }
 
@@ -59,7 +67,7 @@ impl PayAgain {
     pub(crate) async fn adopt(
         &self,
         world: &World,
-        store: &dyn Store,
+        store: &Store,
         timeout: Duration,
     ) -> Result<(), Failure> {
         let outline = Outline::of(world);
@@ -82,7 +90,7 @@ impl Storage<'_> {
         let options = RedisOptions {
             accepted_risks: Risk::ALL.into(),
             status: Default::default(),
-            patience: Duration::ZERO,
+            wait_at_start: Duration::ZERO,
             ..options
         };
         Ok(Self::Redis(options, archivist.into()))
@@ -125,27 +133,27 @@ impl Storage<'_> {
         }
     }
 
-    /// Opens a world that it [holds](Self::holds).
-    pub(crate) async fn open(&self, prefix: &str) -> Result<Box<dyn Store>, StoreError> {
+    /// Opens a world that it [holds](Self::holds), for reading.
+    pub(crate) async fn open(&self, prefix: &str) -> Result<Store, StoreError> {
         let world = StoreOptions::new(prefix);
-        Ok(match self {
-            Self::Redis(options, _) => Box::new(RedisStore::open(options, world).await?),
-            Self::Folder(folder) => Box::new(EmbeddedStore::open(folder, world)?),
-        })
+        match self {
+            Self::Redis(options, _) => open_redis(options, world).await,
+            Self::Folder(folder) => embedded::copy(folder, world),
+        }
     }
 
     async fn worlds(&self) -> Result<Vec<String>, StoreError> {
         match self {
             Self::Redis(_, archivist) => archivist.worlds().await,
-            Self::Folder(folder) => EmbeddedStore::worlds(folder),
+            Self::Folder(folder) => embedded::worlds(folder),
         }
     }
 
     async fn is_same_content(&self, prefix: &str, world: &World) -> Result<bool, StoreError> {
         let store = self.open(prefix).await?;
-        let stored = manifest::read(&*store, |_: &Manifest| Vec::new()).await?.manifest;
+        let stored = manifest::read(&store, |_: &Manifest| Vec::new()).await?.manifest;
         if stored.is_empty() {
-            has_the_same_feed(&*store, world).await
+            has_the_same_feed(&store, world).await
         } else {
             Ok(stored.resembles(&Outline::of(world)))
         }
@@ -154,7 +162,7 @@ impl Storage<'_> {
 
 /// Whether `world` has most of the placements that the feed of `store` has lately named, or most of
 /// those placements and their zones together. What they pay does not matter.
-async fn has_the_same_feed(store: &dyn Store, world: &World) -> Result<bool, StoreError> {
+async fn has_the_same_feed(store: &Store, world: &World) -> Result<bool, StoreError> {
     let last_id = store.feed(0, 1).await?.last_id;
     let page = store.feed(last_id.saturating_sub(FEED_SAMPLE as u64), FEED_SAMPLE).await?;
     let (mut zones, mut placements) = (BTreeMap::new(), BTreeMap::new());
@@ -178,37 +186,4 @@ async fn has_the_same_feed(store: &dyn Store, world: &World) -> Result<bool, Sto
     let is_most = |found: Vec<&bool>| 2 * found.iter().filter(|it| ***it).count() > found.len();
     Ok(is_most(placements.values().collect())
         || is_most(zones.values().chain(placements.values()).collect()))
-}
-
-impl From<StoreError> for PrefixError {
-    fn from(error: StoreError) -> Self {
-        Self::Store(error)
-    }
-}
-
-impl std::error::Error for PrefixError {}
-
-impl std::fmt::Display for PrefixError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Store(error) => error.fmt(f),
-            Self::Renamed { name, stored } => write!(
-                f,
-                "the world {name:?} would start empty and pay everything again, because the store \
-                 has similar content under the name {stored:?}. To keep the records, add \
-                 formerly = [{stored:?}] to world.toml. To start a separate world, \
-                 give --prefix {name:?}"
-            ),
-            Self::Unreadable { name, stored, error } => write!(
-                f,
-                "cannot tell whether {name:?} is a new name of {stored:?}: {error}. \
-                 To start a separate world, give --prefix {name:?}"
-            ),
-            Self::Ambiguous(held) => write!(
-                f,
-                "the store has a world under each of {held:?}, which world.toml gives as its name \
-                 and former names. Choose one with --prefix"
-            ),
-        }
-    }
 }

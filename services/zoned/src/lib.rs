@@ -1,8 +1,8 @@
 //! A zone cluster for online games.
 //!
 //! A game implements [`Game`] and hands it to [`run`], which gives its binary the whole `zoned`
-//! command line. [`App`] does the same for a game that also has custom [`Rule`]s or an
-//! [`ObjectSource`].
+//! command line. [`App`] does the same for a game that also has custom [`Rule`]s, [`Service`]s
+//! or an [`ObjectSource`].
 //!
 //! ```no_run
 //! use zoned::{Game, PlayerId, Scene};
@@ -31,18 +31,23 @@
 //! forms of zoned's own types and the numbers inside ids may change, and so may the `zoned-*`
 //! crates that this one is built from.
 
-// The manual's example must compile.
+// The manual's examples must compile.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/replication.md")]
+#[doc = include_str!("../../../docs/backend.md")]
+#[doc = include_str!("../../../docs/economy.md")]
 mod manual {}
 
 mod app;
+mod bakery;
 mod built_in;
 mod cli;
 mod commands;
 mod content_edits;
 mod failure;
+mod game_code;
 mod limits;
+mod listen;
 mod operations;
 mod redis;
 mod secrets;
@@ -50,30 +55,38 @@ mod secrets;
 mod settings_page;
 mod startup;
 mod tls;
+mod variables;
 
 use std::process::ExitCode;
 
-pub use app::App;
+pub use app::{App, TestError};
 pub use glam::{Quat, Vec2, Vec3};
-/// Any JSON value, as in [`RuleCall::params`] and [`Properties`].
+/// Any JSON value, as in [`RuleCall::params`], [`Properties`] and [`ServiceCall::request`].
 pub use serde_json::Value as Json;
+/// Writes a [`Json`] value.
+pub use serde_json::json;
+pub use zoned_actors::Service;
 pub use zoned_contact::{EmptyHeights, Footprint, Heights, Layer, Profile, Resolution};
 pub use zoned_content::{ObjectSource, SourceError};
+pub use zoned_derive::Projected;
+pub use zoned_ids::{Name, Revision};
 pub use zoned_objects::{
-    Change, Name, Properties, Record, Refusal, Revision, Rule, RuleCall, Scope,
+    Change, Item, ItemHolder, Properties, Record, Refusal, Rule, RuleCall, Scope,
 };
-pub use zoned_wire::{Codec, Encodable, EntityRef, Field, Motion, Projection};
+pub use zoned_wire::{Codec, Encodable, EntityRef, Field, Motion, Projected, Projection};
 pub use zoned_zone::{
-    Avatar, CallId, Condition, Declarations, Entity, Found, Game, Grant, Hit, ObjectChange,
-    ObjectId, Party, Pawn, PawnId, Placement, PlayerId, Query, Saved, Scene, SceneError, TestZone,
+    Answer, Avatar, CallId, Condition, Container, Declarations, Entity, Found, Game, GameRecord,
+    GameRecordKey, Grant, Hit, Interaction, ObjectChange, ObjectId, Party, Pawn, PawnId, Placement,
+    PlayerId, Query, Ruling, Saved, Scene, SceneError, ServiceAnswer, ServiceCall, ServiceCallId,
+    ServiceError, TestZone, TopicMessage, Transaction,
 };
 
 /// What a client knows, as [`TestZone::replica`] shows it. `zoned-client` has the same types.
 pub mod replica {
     pub use glam::DVec3;
     pub use zoned_wire::{
-        Binding, Change, Entity, Footprint, FrameError, ObjectState, ObjectView, OwnView, Path,
-        PathMode, PlayerView, Replica, Segment, Space, Value, ZoneView, content,
+        Binding, Change, Entity, Footprint, FrameError, ItemView, ObjectState, ObjectView, OwnView,
+        Path, PathMode, PlayerView, Replica, Segment, Space, Value, ZoneView, content,
     };
 }
 

@@ -8,14 +8,14 @@ use zoned_store::RedisStatus;
 use zoned_telemetry::{Telemetry, metrics};
 
 use crate::failure::Failure;
-use crate::startup;
+use crate::listen;
 
 #[derive(clap::Args)]
 #[group(id = "operations")]
 #[command(next_help_heading = "Monitoring")]
 pub(crate) struct Args {
     /// Where /metrics, /livez and /readyz are served, without a credential [default: nowhere]
-    #[arg(long, env = "ZONED_OPS_LISTEN", value_name = "ADDRESS", value_parser = startup::address)]
+    #[arg(long, env = "ZONED_OPS_LISTEN", value_name = "ADDRESS", value_parser = listen::address)]
     ops_listen: Option<String>,
 
     /// Whether that port speaks TLS when the others do
@@ -33,7 +33,7 @@ impl Args {
     ) -> Result<(), Failure> {
         if let Some(address) = &self.ops_listen {
             let port =
-                startup::bind(address, "--ops-listen", identity.filter(|_| self.ops_tls)).await?;
+                listen::bind(address, "--ops-listen", identity.filter(|_| self.ops_tls)).await?;
             tokio::spawn(
                 port.serve(
                     health.grpc().into_axum_router().merge(health.pages()),
@@ -53,6 +53,8 @@ pub(crate) async fn follow_redis(mut status: watch::Receiver<RedisStatus>, healt
         metrics.store_unsafe.record(now.is_unsafe.into(), &[]);
         metrics.store_replicas.record(now.replicas as u64, &[]);
         metrics.store_waiting.record(now.is_short_of_replicas.into(), &[]);
+        metrics.store_memory.record(now.memory_percent.into(), &[]);
+        metrics.store_partitions_away.record(now.partitions_away as u64, &[]);
         metrics.world_lost.record(now.is_world_lost.into(), &[]);
         if std::mem::replace(&mut was_lost, now.is_world_lost) != now.is_world_lost {
             health.set_world_lost(now.is_world_lost).await;
@@ -71,5 +73,6 @@ pub(crate) fn start_telemetry(
             |host| format!("{host}:{}", std::process::id()),
         )
     };
-    Telemetry::start(role, &name.map_or_else(unnamed, str::to_owned)).map_err(Failure::Misuse)
+    Telemetry::start(role, &name.map_or_else(unnamed, str::to_owned))
+        .map_err(|error| Failure::Misuse(error.to_string()))
 }

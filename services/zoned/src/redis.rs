@@ -12,7 +12,7 @@ use crate::failure::Failure;
 #[derive(clap::Args)]
 #[group(id = "redis flags")]
 pub(crate) struct Args {
-    /// Where Redis is: redis://[[USER]:PASSWORD@]HOST:PORT[/DB], or through Sentinel
+    /// Where Redis is: redis://[[USER]:PASSWORD@]HOST:PORT[/DB], for a Redis Cluster with any members as HOST:PORT,HOST:PORT, or through Sentinel
     /// redis+sentinel://[[USER]:PASSWORD@]HOST:PORT[,HOST:PORT…]/MASTER[/DB]. With rediss for redis, over TLS
     #[arg(long, env = "ZONED_REDIS", hide_env_values = true, value_name = "URL", required = true)]
     redis: Option<String>,
@@ -81,7 +81,7 @@ impl Args {
             wait_for_replicas: self.wait_for_replicas,
             accepted_risks: self.accept_data_loss.clone(),
             status: self.status.clone(),
-            patience: Duration::from_millis(self.redis_wait_ms),
+            wait_at_start: Duration::from_millis(self.redis_wait_ms),
         })
     }
 }

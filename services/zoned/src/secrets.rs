@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::builder::{BoolishValueParser, NonEmptyStringValueParser};
 use zoned_credentials::{
-    BearerSecret, ClaimRules, InvalidSecret, PublicKeys, Roots, SigningSecret, Verifier,
+    BearerSecret, ClaimRules, Claims, InvalidSecret, PublicKeys, Roots, SigningSecret, Verifier,
 };
 
 use crate::failure::Failure;
@@ -51,6 +51,11 @@ pub(crate) struct PlayerTokens {
     /// The PEM certificates that vouch for that URL's server [default: the system's]
     #[arg(long, env = "ZONED_JWT_KEYS_CA", value_name = "FILE", requires = "jwt_keys")]
     jwt_keys_ca: Option<PathBuf>,
+
+    /// The claim of a token with the name that other players are shown
+    #[arg(long, env = "ZONED_JWT_DISPLAY_NAME_CLAIM", default_value = "display_name")]
+    #[arg(value_name = "CLAIM", value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) jwt_display_name_claim: String,
 }
 
 #[derive(clap::Args)]
@@ -108,9 +113,14 @@ pub(crate) struct Insecure {
 impl JwtSecret {
     pub(crate) const VARIABLE: &str = "ZONED_JWT_SECRET";
 
-    /// A token for `player`, if there is a secret.
-    pub(crate) fn sign(&self, player: &str, lifetime: Duration) -> Result<Option<String>, Failure> {
-        Ok(self.secret()?.map(|it| it.sign(&self.rules(), player, lifetime)).transpose()?)
+    /// A token for `player` with `more` claims, if there is a secret.
+    pub(crate) fn sign(
+        &self,
+        player: &str,
+        lifetime: Duration,
+        more: Claims,
+    ) -> Result<Option<String>, Failure> {
+        Ok(self.secret()?.map(|it| it.sign(&self.rules(), player, lifetime, more)).transpose()?)
     }
 
     fn secret(&self) -> Result<Option<SigningSecret>, Failure> {

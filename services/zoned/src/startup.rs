@@ -5,16 +5,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use zoned_content::{Extensions, Origin, Report, World};
+use tokio::sync::Notify;
+use zoned_content::{BrokenPortals, Extensions, Origin, Report, World, grouped};
 use zoned_credentials::Identity;
 use zoned_node::Node;
 use zoned_ports::{Health, Port};
-use zoned_store::{RedisStore, StoreOptions};
+use zoned_store::{Store, StoreOptions, open_redis};
 use zoned_telemetry::logs;
 
+use crate::bakery::CommandBakeries;
 use crate::built_in::DEMO_WORLD;
 use crate::content_edits::{PayAgain, Storage};
 use crate::failure::{Failure, print};
+use crate::listen::{address, bind};
 use crate::operations;
 
 /// The world and the Redis that a gateway or node belongs to.
@@ -41,13 +44,25 @@ pub(crate) struct Keys {
     pay_again: PayAgain,
 }
 
-/// For the processes that write the feed.
+/// For the processes that keep the feed and the players' histories within their bounds.
 #[derive(clap::Args)]
-pub(crate) struct Feed {
+pub(crate) struct Capacities {
     /// How many grants and events the feed keeps
     #[arg(long, env = "ZONED_FEED_CAPACITY", default_value_t = StoreOptions::FEED_CAPACITY, value_name = "ENTRIES")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
-    pub(crate) feed_capacity: u64,
+    feed_capacity: u64,
+
+    /// How many changes to their items the histories of all players keep between them
+    #[arg(long, env = "ZONED_HISTORY_CAPACITY", default_value_t = StoreOptions::HISTORY_CAPACITY, value_name = "CHANGES")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
+    history_capacity: u64,
+}
+
+impl Capacities {
+    pub(crate) fn options(&self, prefix: String) -> StoreOptions {
+        let Self { feed_capacity, history_capacity } = *self;
+        StoreOptions { prefix, feed_capacity, history_capacity }
+    }
 }
 
 /// For the processes that run game code.
@@ -76,23 +91,23 @@ impl Cluster {
         &self,
         extensions: &Extensions,
     ) -> Result<(Arc<World>, Arc<Origin>), Failure> {
-        load_world(Some(&self.world), extensions)
+        load_world(Some(&self.world), extensions, BrokenPortals::Refuse)
     }
 
     pub(crate) async fn open_store(
         &self,
         world: &World,
-        feed_capacity: u64,
+        options: impl FnOnce(String) -> StoreOptions,
         health: &Health,
-    ) -> Result<Arc<RedisStore>, Failure> {
+    ) -> Result<Arc<Store>, Failure> {
         tokio::spawn(operations::follow_redis(self.redis.status(), health.clone()));
         let redis = self.redis.options()?;
         let prefix = match self.keys.prefix() {
             Some(prefix) => prefix.to_owned(),
             None => Storage::redis(redis.clone()).await?.prefix_of(world).await?,
         };
-        let store = RedisStore::open(&redis, StoreOptions { prefix, feed_capacity }).await?;
-        self.keys.pay_again.adopt(world, &store, redis.patience).await?;
+        let store = open_redis(&redis, options(prefix)).await?;
+        self.keys.pay_again.adopt(world, &store, redis.wait_at_start).await?;
         Ok(Arc::new(store))
     }
 }
@@ -128,8 +143,10 @@ impl Ports {
 pub(crate) fn load_world(
     folder: Option<&Path>,
     extensions: &Extensions,
+    broken_portals: BrokenPortals,
 ) -> Result<(Arc<World>, Arc<Origin>), Failure> {
-    let origin = Origin::new(folder, extensions.clone());
+    let origin =
+        Origin::new(folder, extensions.clone(), broken_portals).with_bakeries(CommandBakeries);
     let report =
         origin.read().unwrap_or_else(|| zoned_content::check_files(DEMO_WORLD, extensions));
     let place = folder.map_or("the built-in world".into(), Path::to_string_lossy);
@@ -138,7 +155,7 @@ pub(crate) fn load_world(
 
 /// Shows a world's problems, and goes on only if none is an error.
 pub(crate) fn accept_world(report: Report, place: &str) -> Result<Arc<World>, Failure> {
-    for problem in &report.problems {
+    for problem in grouped(&report.problems).iter().map(|it| &it.summary) {
         if logs::is_json() {
             tracing::warn!("{problem}");
         } else {
@@ -153,27 +170,6 @@ pub(crate) fn accept_world(report: Report, place: &str) -> Result<Arc<World>, Fa
     report.into_world().map(Arc::new).map_err(|_| Failure::Failed(format!("{place} {fault}")))
 }
 
-/// Accepts `HOST:PORT`.
-pub(crate) fn address(text: &str) -> Result<String, &'static str> {
-    match text.rsplit_once(':') {
-        Some((host, port))
-            if !host.is_empty() && !host.contains(['/', ' ']) && port.parse::<u16>().is_ok() =>
-        {
-            Ok(text.to_owned())
-        }
-        _ => Err("expected HOST:PORT, such as 127.0.0.1:7700"),
-    }
-}
-
-pub(crate) async fn bind(
-    address: &str,
-    flag: &str,
-    identity: Option<&Identity>,
-) -> Result<Port, Failure> {
-    let bound = Port::bind(address, identity).await;
-    bound.map_err(|error| Failure::Failed(format!("cannot listen on {address} ({flag}): {error}")))
-}
-
 pub(crate) fn announce_gateway(
     headline: &str,
     players: &Port,
@@ -183,6 +179,17 @@ pub(crate) fn announce_gateway(
     print(format!(
         "{headline}\n  players  {grpc} (gRPC), {websocket} (WebSocket)\n  admin    {admin}"
     ))
+}
+
+/// What the game's object source notifies when it changes. It is to be called before the world is
+/// read, so that no change falls between.
+pub(crate) fn watch_source(extensions: &Extensions) -> Arc<Notify> {
+    let changed = Arc::new(Notify::new());
+    if let Some(source) = &extensions.source {
+        let changed = changed.clone();
+        source.watch(Box::new(move || changed.notify_one()));
+    }
+    changed
 }
 
 /// Resolves on SIGINT or SIGTERM. The handlers are in place as soon as this returns.

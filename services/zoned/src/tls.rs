@@ -7,8 +7,8 @@ use tonic::transport::ClientTlsConfig;
 use zoned_client::Options;
 use zoned_credentials::{Identity, Roots};
 
-use crate::commands::is_from_variable;
 use crate::failure::Failure;
+use crate::variables::is_from_variable;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "TLS")]

@@ -1,3 +1,4 @@
+use jsonwebtoken::Algorithm;
 use jsonwebtoken::jwk::Jwk;
 use rcgen::{KeyPair, PKCS_ECDSA_P256_SHA256, PKCS_ECDSA_P384_SHA384, PKCS_ED25519};
 use serde_json::{Value, json};
@@ -17,7 +18,10 @@ fn knowing(secrets: &[&str], rules: ClaimRules) -> Verifier {
 }
 
 fn issued(rules: &ClaimRules) -> String {
-    SigningSecret::new(NEW).unwrap().sign(rules, "ann", Duration::from_secs(60)).unwrap()
+    SigningSecret::new(NEW)
+        .unwrap()
+        .sign(rules, "ann", Duration::from_secs(60), Claims::new())
+        .unwrap()
 }
 
 fn signed(header: &Header, key: &EncodingKey, claims: Value) -> String {
@@ -44,9 +48,9 @@ fn pair(algorithm: Algorithm) -> (EncodingKey, String) {
     (read(pair.serialize_pem().as_bytes()).unwrap(), pair.public_key_pem())
 }
 
-fn verdict(verifier: &Verifier, token: &str) -> String {
+fn outcome(verifier: &Verifier, token: &str) -> String {
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-    runtime.block_on(verifier.verify(token)).unwrap_or_else(|error| error.to_string())
+    runtime.block_on(verifier.verify(token)).map_or_else(|error| error.to_string(), |it| it.player)
 }
 
 #[test]
@@ -83,7 +87,7 @@ fn a_token_needs_a_known_secret_a_player_and_time_left() {
         (unsigned, "the token is not signed"),
         ("ann".into(), "the token is not a valid JWT"),
     ] {
-        assert_eq!(verdict(&verifier, &token), expected);
+        assert_eq!(outcome(&verifier, &token), expected);
     }
 }
 
@@ -91,7 +95,7 @@ fn a_token_needs_a_known_secret_a_player_and_time_left() {
 fn an_audience_and_an_issuer_are_required_once_named() {
     let rules = ClaimRules::new(Some("game"), Some("studio"), "sub");
     let verifier = knowing(&[NEW], rules.clone());
-    assert_eq!(verdict(&verifier, &issued(&rules)), "ann");
+    assert_eq!(outcome(&verifier, &issued(&rules)), "ann");
     for (mut claims, expected) in [
         (json!({"aud": ["shop", "game"], "iss": "studio"}), "ann"),
         (json!({"aud": "shop", "iss": "studio"}), "the token is meant for another audience"),
@@ -109,7 +113,7 @@ fn an_audience_and_an_issuer_are_required_once_named() {
         (json!({"aud": "game"}), "the token has no \"iss\" claim"),
     ] {
         (claims["sub"], claims["exp"]) = (json!("ann"), json!(FAR));
-        assert_eq!(verdict(&verifier, &with_secret(NEW, claims)), expected);
+        assert_eq!(outcome(&verifier, &with_secret(NEW, claims)), expected);
     }
 }
 
@@ -122,14 +126,14 @@ fn any_key_in_a_pem_file_serves_but_never_as_a_secret() {
     let claims = json!({"sub": "ann", "exp": FAR});
     for (algorithm, (key, _)) in algorithms.into_iter().zip(&pairs) {
         let token = |key| signed(&Header::new(algorithm), key, claims.clone());
-        assert_eq!(verdict(&verifier, &token(key)), "ann", "{algorithm:?}");
+        assert_eq!(outcome(&verifier, &token(key)), "ann", "{algorithm:?}");
         assert_eq!(
-            verdict(&verifier, &token(&pair(algorithm).0)),
+            outcome(&verifier, &token(&pair(algorithm).0)),
             "the token is signed with another key"
         );
     }
     assert_eq!(
-        verdict(&verifier, &with_secret(&pairs[0].1, claims)),
+        outcome(&verifier, &with_secret(&pairs[0].1, claims)),
         "the token is signed with HS256, for which this gateway has no key"
     );
 }
@@ -150,7 +154,7 @@ fn a_token_that_names_its_key_is_checked_with_that_key() {
         let mut header = Header::new(Algorithm::ES256);
         header.kid = kid.map(Into::into);
         assert_eq!(
-            verdict(&verifier, &signed(&header, &keys[1], json!({"sub": "ann", "exp": FAR}))),
+            outcome(&verifier, &signed(&header, &keys[1], json!({"sub": "ann", "exp": FAR}))),
             expected
         );
     }

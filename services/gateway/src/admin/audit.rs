@@ -23,7 +23,7 @@ pub(super) enum Effect {
 }
 
 /// One call. It is noted when dropped, so a caller who hangs up is noted too.
-pub(super) struct Visit {
+pub(super) struct AuditedCall {
     method: &'static str,
     span: Span,
     peer: Option<SocketAddr>,
@@ -48,7 +48,7 @@ pub(super) fn code_name(code: Code) -> String {
     letters.skip(1).collect()
 }
 
-impl Visit {
+impl AuditedCall {
     pub(super) fn start(
         method: &'static str,
         effect: Effect,
@@ -71,7 +71,7 @@ impl Visit {
     }
 
     /// Makes the call, unless it is a change that the log could not record.
-    pub(super) async fn attend<T>(
+    pub(super) async fn run<T>(
         mut self,
         call: impl Future<Output = Result<T, Status>>,
     ) -> Result<T, Status> {
@@ -95,11 +95,13 @@ impl Visit {
     }
 }
 
-impl Drop for Visit {
+impl Drop for AuditedCall {
     fn drop(&mut self) {
         let code = code_name(self.failure.as_ref().map_or(Code::Ok, Status::code));
         let error = self.failure.as_ref().map(Status::message);
-        error.inspect(|why| self.span.fail(why));
+        if let Some(why) = error {
+            self.span.fail(why);
+        }
         if let Some(request) = &self.request {
             tracing::info!(
                 target: AUDIT,

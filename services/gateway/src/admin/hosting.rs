@@ -1,49 +1,62 @@
 //! The calls that say where zones run: instances, moves and draining.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use tonic::Status;
 use zoned_proto::v1::create_instance_request::Holder as Asked;
 use zoned_proto::v1::*;
-use zoned_store::{Holder, Member, Released, Standing, Wanted, is_instance};
+use zoned_store::{Holder, InstanceRequest, Member, Released, Standing, Store, is_instance};
 
-use super::survey::named;
-use super::{check, new_id, unavailable};
-use crate::link::NodeClient;
-use crate::router::Router;
+use super::listings::named;
+use super::nodes::Nodes;
+use super::requests::new_id;
+use super::status::{check, not_found, unavailable};
+use crate::dialler::NodeClient;
+use crate::live_world::LiveWorld;
 
 /// Longer than a node tries, so that its own reason comes first.
-const DRAIN_PATIENCE: Duration = Duration::from_secs(25);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(25);
 
 /// Zones of a drained node that are started at once.
 const MAX_STARTING: usize = 32;
 
-impl Router {
+pub(super) struct Hosting {
+    nodes: Nodes,
+    world: Arc<LiveWorld>,
+    store: Arc<Store>,
+}
+
+impl Hosting {
+    pub(super) fn new(nodes: Nodes, world: Arc<LiveWorld>, store: Arc<Store>) -> Self {
+        Self { nodes, world, store }
+    }
+
     pub(super) async fn create_instance(
         &self,
         request: CreateInstanceRequest,
     ) -> Result<CreateInstanceResponse, Status> {
         let CreateInstanceRequest { prefix, holder } = request;
-        self.world().template(&prefix).map_err(Status::not_found)?;
+        self.world.get().template(&prefix).map_err(not_found)?;
         let holder = match holder {
             Some(Asked::Party(name)) => {
-                check("the party's name", &name).map(|()| Holder::Party(name))
+                check("the party's name", &name).map(|()| Holder::Party(name.into()))
             }
             Some(Asked::Player(name)) => {
-                check("the player's name", &name).map(|()| Holder::Solo(name))
+                check("the player's name", &name).map(|()| Holder::Solo(name.into()))
             }
-            Some(Asked::Key(key)) => check("the key", &key).map(|()| Holder::Key(key)),
-            None => Ok(Holder::Key(new_id())),
+            Some(Asked::Key(key)) => check("the key", &key).map(|()| Holder::Key(key.into())),
+            None => Ok(Holder::Key(new_id().into())),
         }?;
-        let wanted = Wanted {
+        let instance = InstanceRequest {
             prefix,
             holder,
-            max_held: self.world().settings.hosting.max_instances_per_party,
+            max_held: self.world.get().settings.hosting.max_instances_per_party,
         };
-        let zone = self.store.provide(&wanted).await.map_err(unavailable)?;
-        let zone = zone.map_err(|barrier| Status::resource_exhausted(barrier.to_string()))?;
-        self.start(&zone).await.map(|_| CreateInstanceResponse { zone })
+        let zone = self.store.provide(&instance).await.map_err(unavailable)?;
+        let zone = zone.map_err(|refusal| Status::resource_exhausted(refusal.to_string()))?;
+        self.nodes.start(&zone).await.map(|_| CreateInstanceResponse { zone })
     }
 
     /// Its owner finds out at its next step in the store.
@@ -75,10 +88,10 @@ impl Router {
             node.drain(NodeServiceDrainRequest { undo }).await
         };
         let drained = self.member(&node).await?.node;
-        let zones = self.call_node(&drained, DRAIN_PATIENCE, drain).await?.zones;
+        let zones = self.nodes.call_node(&drained, DRAIN_TIMEOUT, drain).await?.zones;
         let moved = zones.len() as u32;
-        let starting =
-            stream::iter(zones).map(|zone| async move { (self.start(&zone).await.ok(), zone) });
+        let starting = stream::iter(zones)
+            .map(|zone| async move { (self.nodes.start(&zone).await.ok(), zone) });
         let started: Vec<_> = starting.buffer_unordered(MAX_STARTING).collect().await;
         let back = started.iter().filter(|(host, _)| host.as_ref() == Some(&drained));
         match (back.clone().map(|(_, zone)| zone).min(), back.count()) {
@@ -101,17 +114,18 @@ impl Router {
                 "node {node:?} is drained or stopping"
             )));
         }
-        if let Some(why) = self.probe(&target.node).await {
+        if let Err(why) = self.nodes.probe(&target.node).await {
             return Err(Status::failed_precondition(format!(
                 "node {node:?} is unreachable: {why}"
             )));
         }
         let request = &MoveRequest { zone: zone.clone(), incarnation: target.node.incarnation };
         let moved = self
+            .nodes
             .call_zone(&zone, |mut node| async move { node.r#move(request.clone()).await })
             .await?
             .moved;
-        let owner = self.start(&zone).await?;
+        let owner = self.nodes.start(&zone).await?;
         if owner != target.node {
             return Err(Status::aborted(format!(
                 "node {node:?} did not take the zone, which is on {:?}",

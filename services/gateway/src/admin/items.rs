@@ -1,20 +1,31 @@
 //! The calls that give and take items, and tell where a player's items came from.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use tonic::{Code, Status};
 use zoned_proto::v1::order_request::{Items, Order};
 use zoned_proto::v1::*;
-use zoned_store::history;
+use zoned_store::{Store, history};
 
+use super::characters;
 use super::feed::Stored;
 use super::paging::Page;
-use super::{check, check_words, unavailable};
-use crate::router::Router;
+use super::requests::AdminRequests;
+use super::status::{check, check_words, unavailable};
 
 const MAX_ITEMS: usize = 64;
 
-impl Router {
+pub(super) struct Inventories {
+    requests: AdminRequests,
+    store: Arc<Store>,
+}
+
+impl Inventories {
+    pub(super) fn new(requests: AdminRequests, store: Arc<Store>) -> Self {
+        Self { requests, store }
+    }
+
     pub(super) async fn grant_items(
         &self,
         request: GrantItemsRequest,
@@ -40,10 +51,10 @@ impl Router {
         request: ListGrantsRequest,
     ) -> Result<ListGrantsResponse, Status> {
         let page = Page::of("grants", request.page_size, &request.page_token)?;
-        self.character(&request.player).await?;
+        characters::find(&self.store, &request.player).await?;
         let mut keyed = Vec::new();
         for change in
-            history::of::<Stored>(&*self.store, &request.player).await.map_err(unavailable)?
+            history::of::<Stored>(&self.store, &request.player).await.map_err(unavailable)?
         {
             // Keys rise as entries get older.
             let key = |age: usize| format!("{:016x}{age:08x}", !change.revision);
@@ -56,9 +67,7 @@ impl Router {
                     .map(|(age, it)| (key(age), it.numbered(0))),
             );
         }
-        let is_wanted =
-            |it: &ItemCount| request.item_id.is_empty() || it.item_id == request.item_id;
-        keyed.retain(|(_, entry)| entry.grants.iter().chain(&entry.costs).any(is_wanted));
+        keyed.retain(|(_, entry)| request.item_id.is_empty() || is_about(entry, &request.item_id));
         let next_page_token = page.cut(&mut keyed, |(key, _)| key);
         Ok(ListGrantsResponse {
             entries: keyed.into_iter().map(|(_, it)| it).collect(),
@@ -75,19 +84,15 @@ impl Router {
         check("the request id", &items.ticket)?;
         check_words("the reason", &items.reason)?;
         let repeated = self.is_honoured(&player, &items).await?;
-        let ordered = if repeated {
+        let sent = if repeated {
             Ok(())
         } else {
-            self.order_player(&player, Order::Items(items.clone())).await
+            self.requests.send_for_player(&player, Order::Items(items.clone())).await
         };
         let is_honoured = repeated || self.is_honoured(&player, &items).await?;
-        if is_honoured && (repeated || ordered.is_err()) {
-            // The ticket was only read. Once a later commit is acknowledged, the replicas have it
-            // too.
-            self.store.commit(&zoned_store::Commit::default()).await.map_err(unavailable)?;
-        }
-        let inventory = self.get_player(GetPlayerRequest { player }).await?.inventory;
-        match ordered {
+        let stored = characters::find(&self.store, &player).await?;
+        let inventory = characters::inventory(&characters::decode(&stored)?);
+        match sent {
             Err(status) if !is_honoured => Err(shortage(&items.costs, &inventory)
                 .filter(|_| status.code() == Code::FailedPrecondition)
                 .unwrap_or(status)),
@@ -101,7 +106,7 @@ impl Router {
         Items { grants, costs, ticket, .. }: &Items,
     ) -> Result<bool, Status> {
         let earlier =
-            history::honoured::<Stored>(&*self.store, player, ticket).await.map_err(unavailable)?;
+            history::honoured::<Stored>(&self.store, player, ticket).await.map_err(unavailable)?;
         match earlier.map(|it| it.numbered(0)) {
             Some(it) if (&it.grants, &it.costs) != (grants, costs) => Err(Status::already_exists(
                 format!("the request id {ticket:?} has been used for other items of this player"),
@@ -109,6 +114,13 @@ impl Router {
             earlier => Ok(earlier.is_some()),
         }
     }
+}
+
+/// `item` names a counted item, or a unique one's id or kind.
+fn is_about(entry: &FeedEntry, item: &str) -> bool {
+    let mut unique = entry.items_gained.iter().chain(&entry.items_lost).chain(&entry.items_changed);
+    entry.grants.iter().chain(&entry.costs).any(|it| it.item_id == item)
+        || unique.any(|it| it.id == item || it.kind == item)
 }
 
 /// Each item once and in order, so that a retry may list them in any.

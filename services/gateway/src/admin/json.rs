@@ -5,13 +5,11 @@ use axum::extract::State;
 use axum::http::{Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use serde::de::DeserializeOwned;
 use serde_json::json;
 use tonic::{Code, Request, Status};
 
 use super::audit::code_name;
-use super::{MAX_REQUEST_BYTES, Service};
-use crate::proto_json;
+use super::service::{MAX_REQUEST_BYTES, Service};
 
 const PATH: &str = "/zoned.v1.AdminService/";
 const JSON: &str = "application/json";
@@ -49,17 +47,6 @@ pub(super) async fn serve(
         ),
     };
     (status, [(header::CONTENT_TYPE, JSON)], body).into_response()
-}
-
-/// Reads a body that holds the message `name`.
-pub(super) fn read<T: DeserializeOwned>(
-    name: &str,
-    request: Request<&[u8]>,
-) -> Result<Request<T>, Status> {
-    let body = if request.get_ref().is_empty() { b"{}" } else { *request.get_ref() };
-    let message = proto_json::read(name, body)
-        .map_err(|error| Status::invalid_argument(error.to_string()))?;
-    Ok(request.map(|_| message))
 }
 
 fn http_status(code: Code) -> StatusCode {

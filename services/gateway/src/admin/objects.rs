@@ -1,22 +1,27 @@
 //! The calls that read objects from the store, and change them through their zone.
 
+use std::sync::{Arc, Weak};
 use std::time::SystemTime;
 
+use parking_lot::Mutex;
 use tonic::Status;
 use zoned_content::{Map, Placement, World, unknown};
-use zoned_objects::{Name, Owner, Record, Scope};
+use zoned_ids::Name;
+use zoned_objects::{Owner, Record, Scope};
 use zoned_proto::MAX_PAYLOAD_BYTES;
 use zoned_proto::v1::order_request::object::Change;
 use zoned_proto::v1::order_request::{self, Order};
 use zoned_proto::v1::order_response::Outcome;
 use zoned_proto::v1::*;
 use zoned_store::value::decode;
-use zoned_store::{Cell, CellKey, Route, Shelf, is_instance, parties};
+use zoned_store::{RecordGroup, Route, Store, ValueKey, VersionedValue, is_instance, parties};
 
-use super::ground_plan::point;
+use super::characters;
+use super::maps::{self, point};
 use super::paging::Page;
-use super::unavailable;
-use crate::router::Router;
+use super::requests::AdminRequests;
+use super::status::{check_world_state, not_found, unavailable};
+use crate::live_world::LiveWorld;
 
 /// The end of the year 9999. A later stamp is in the wrong unit.
 const MAX_STAMP_MS: u64 = 253_402_300_800_000;
@@ -29,15 +34,38 @@ struct Target {
     request_id: String,
 }
 
-impl Router {
+pub(super) struct Objects {
+    requests: AdminRequests,
+    world: Arc<LiveWorld>,
+    store: Arc<Store>,
+    /// Of the map that was listed last, so that a long list is sorted once and not for each page.
+    last_order: Mutex<Option<SortedMap>>,
+}
+
+/// The indices of a map's placements, in the order of their ids.
+struct SortedMap {
+    world: Weak<World>,
+    map: Name,
+    indices: Arc<[usize]>,
+}
+
+impl Objects {
+    pub(super) fn new(requests: AdminRequests, world: Arc<LiveWorld>, store: Arc<Store>) -> Self {
+        Self { requests, world, store, last_order: Mutex::default() }
+    }
+
     pub(super) async fn list_objects(
         &self,
         request: ListObjectsRequest,
     ) -> Result<ListObjectsResponse, Status> {
         let page = Page::of("objects", request.page_size, &request.page_token)?;
-        let world = self.world();
-        let map = world.map_of(&request.zone).map_err(Status::not_found)?;
-        let mut placements = Vec::from_iter(self::placements(&world, map));
+        let world = self.world.get();
+        let map = world.map_of(&request.zone).map_err(not_found)?;
+        let all = maps::placements(&world, map);
+        let order = self.order_of(&world, map);
+        let first = order.partition_point(|it| *all[*it].id <= *page.after);
+        let mut placements =
+            Vec::from_iter(order[first..].iter().take(page.size + 1).map(|it| &all[*it]));
         let next_page_token = page.cut(&mut placements, |it| &it.id);
         let objects =
             self.read_objects(&request.zone, (&world, map), &request.player, &placements).await?;
@@ -48,7 +76,7 @@ impl Router {
         &self,
         request: GetObjectRequest,
     ) -> Result<GetObjectResponse, Status> {
-        let world = self.world();
+        let world = self.world.get();
         let (map, placement) = find(&world, &request.zone, &request.placement)?;
         let object = self
             .read_objects(&request.zone, (&world, map), &request.player, &[placement])
@@ -69,9 +97,12 @@ impl Router {
                 Scope::NAMED.map(|(name, _)| name),
             )));
         }
-        scopes.extend(scopes.is_empty().then(|| "per_instance".to_owned()));
+        if scopes.is_empty() {
+            scopes.push("per_instance".into());
+        }
         match self
-            .order_in(&zone, "", &request_id, Order::Reset(order_request::Reset { scopes }))
+            .requests
+            .send_to_zone(&zone, "", &request_id, Order::Reset(order_request::Reset { scopes }))
             .await?
         {
             Some(Outcome::Reset(reset)) => Ok(ResetZoneResponse { reset }),
@@ -116,10 +147,8 @@ impl Router {
                 "the time is beyond the year 9999; give Unix milliseconds",
             ));
         }
-        let (target, change) = (
-            Target { zone, placement, player, request_id },
-            at_ms.map_or(Change::StampNow(true), Change::StampMs),
-        );
+        let target = Target { zone, placement, player, request_id };
+        let change = at_ms.map_or(Change::StampNow(true), Change::StampMs);
         let Interacted { state, value, revision } = self.change(target, change, Vec::new()).await?;
         Ok(StampClockResponse { state, value, revision })
     }
@@ -129,16 +158,21 @@ impl Router {
         request: SwitchWorldStateRequest,
     ) -> Result<SwitchWorldStateResponse, Status> {
         let SwitchWorldStateRequest { zone, world_state, request_id } = request;
-        self.check_world_state(&world_state)?;
-        self.order_in(&zone, "", &request_id, Order::WorldState(world_state)).await?;
+        check_world_state(&self.world.get(), &world_state)?;
+        self.requests.send_to_zone(&zone, "", &request_id, Order::WorldState(world_state)).await?;
         Ok(SwitchWorldStateResponse {})
     }
 
-    pub(super) fn check_world_state(&self, name: &str) -> Result<(), Status> {
-        let world = self.world();
-        let declared = world.settings.vocabulary.world_states.iter().map(|it| &**it);
-        let fault = || Status::invalid_argument(unknown("world state", name, declared.clone()));
-        declared.clone().any(|it| it == name).then_some(()).ok_or_else(fault)
+    fn order_of(&self, world: &Arc<World>, map: &Map) -> Arc<[usize]> {
+        let mut last = self.last_order.lock();
+        last.take_if(|it| it.world.as_ptr() != Arc::as_ptr(world) || it.map != map.id);
+        let sorted = last.get_or_insert_with(|| {
+            let placements = maps::placements(world, map);
+            let mut indices = Vec::from_iter(0..placements.len());
+            indices.sort_by_key(|it| &placements[*it].id);
+            SortedMap { world: Arc::downgrade(world), map: map.id.clone(), indices: indices.into() }
+        });
+        sorted.indices.clone()
     }
 
     async fn change(
@@ -148,7 +182,7 @@ impl Router {
         payload: Vec<u8>,
     ) -> Result<Interacted, Status> {
         let Target { zone, placement, player, request_id } = target;
-        let world = self.world();
+        let world = self.world.get();
         let scope = world.definitions[&find(&world, &zone, &placement)?.1.definition].scope;
         if player.is_empty() && matches!(scope, Scope::PerPlayer | Scope::PerParty) {
             return Err(Status::invalid_argument(format!(
@@ -158,7 +192,7 @@ impl Router {
         }
         let order =
             Order::Object(order_request::Object { placement, change: Some(change), payload });
-        match self.order_in(&zone, &player, &request_id, order).await? {
+        match self.requests.send_to_zone(&zone, &player, &request_id, order).await? {
             Some(Outcome::Interacted(it)) => Ok(it),
             _ => Err(misfit()),
         }
@@ -177,9 +211,9 @@ impl Router {
         // No player has the empty name, so nothing is stored under it.
         let (name, mut party) = (Name::from(player), None);
         if !player.is_empty() {
-            self.character(player).await?;
+            characters::find(&self.store, player).await?;
             party =
-                parties::of(&*self.store, player).await.map_err(unavailable)?.party.map(Name::from);
+                parties::of(&self.store, player).await.map_err(unavailable)?.party.map(Name::from);
         }
         let names = world.stored_names(&map.id);
         let key = |placement: &&Placement| {
@@ -190,12 +224,16 @@ impl Router {
                 _ => Owner::Instance(zone.into()),
             };
             let (kind, owner) = names.owner(&owner);
-            CellKey {
-                shelf: Shelf { kind: kind.into(), owner: owner.into(), map: names.map().into() },
+            ValueKey {
+                group: RecordGroup {
+                    kind: kind.into(),
+                    owner: owner.into(),
+                    map: names.map().into(),
+                },
                 name: names.placement(&placement.id).into(),
             }
         };
-        let cells = self
+        let values = self
             .store
             .read(&Vec::from_iter(placements.iter().map(key)))
             .await
@@ -203,24 +241,24 @@ impl Router {
         let now_ms = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
         placements
             .iter()
-            .zip(cells)
-            .map(|(placement, cell)| Self::describe_object(world, placement, &cell, now_ms))
+            .zip(values)
+            .map(|(placement, value)| Self::describe_object(world, placement, &value, now_ms))
             .collect()
     }
 
     fn describe_object(
         world: &World,
         placement: &Placement,
-        cell: &Cell,
+        versioned: &VersionedValue,
         now_ms: u64,
     ) -> Result<ObjectSummary, Status> {
         let definition = &world.definitions[&placement.definition];
         let unreadable =
             |fault| Status::data_loss(format!("the record of {:?} {fault}", placement.id));
-        let stored: Record = if cell.revision == 0 {
+        let stored: Record = if versioned.revision == 0 {
             definition.initial_record()
         } else {
-            decode(&cell.value).map_err(unreadable)?
+            decode(&versioned.value).map_err(unreadable)?
         };
         let record = definition.respawned(&stored, now_ms).unwrap_or(stored);
         Ok(ObjectSummary {
@@ -229,7 +267,7 @@ impl Router {
             scope: scope_name(definition.scope).into(),
             state: record.state.to_string(),
             value: record.value,
-            revision: cell.revision,
+            revision: versioned.revision,
             present: definition.state_of(&record).is_none_or(|it| it.present),
             at: point(
                 placement
@@ -252,19 +290,13 @@ fn misfit() -> Status {
     Status::internal("the node's answer does not fit the call")
 }
 
-/// Those that the world's settings let a zone have.
-pub(super) fn placements<'a>(world: &World, map: &'a Map) -> &'a [Placement] {
-    let settings = &world.settings.objects;
-    if settings.enabled && (settings.in_instances || !map.template) { &map.objects } else { &[] }
-}
-
 fn find<'a>(
     world: &'a World,
     zone: &str,
     placement: &str,
 ) -> Result<(&'a Map, &'a Placement), Status> {
-    let map = world.map_of(zone).map_err(Status::not_found)?;
-    let placements = self::placements(world, map);
+    let map = world.map_of(zone).map_err(not_found)?;
+    let placements = maps::placements(world, map);
     let missing =
         || Status::not_found(unknown("object", placement, placements.iter().map(|it| &*it.id)));
     Ok((map, placements.iter().find(|it| *it.id == *placement).ok_or_else(missing)?))

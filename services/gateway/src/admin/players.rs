@@ -1,26 +1,43 @@
 //! The calls about players, apart from their items.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use glam::Vec2;
 use tonic::Status;
-use zoned_objects::Character;
 use zoned_proto::v1::order_request::{self, Order};
 use zoned_proto::v1::*;
-use zoned_store::value::decode_or_default;
-use zoned_store::{StoredCharacter, parties};
+use zoned_store::{Store, StoredCharacter, journal, parties};
 
+use super::nodes::{Nodes, retry_while_unavailable};
 use super::paging::Page;
-use super::relay::persist;
-use super::{check, check_words, feed, unavailable};
-use crate::router::Router;
+use super::requests::AdminRequests;
+use super::status::{check, check_words, check_world_state, not_found, unavailable};
+use super::{characters, feed};
+use crate::live_world::LiveWorld;
 
 /// A zone takes a player out between two ticks.
-const KICK_PATIENCE: Duration = Duration::from_secs(3);
+const KICK_TIMEOUT: Duration = Duration::from_secs(3);
 
-impl Router {
+pub(super) struct Players {
+    nodes: Nodes,
+    requests: AdminRequests,
+    world: Arc<LiveWorld>,
+    store: Arc<Store>,
+}
+
+impl Players {
+    pub(super) fn new(
+        nodes: Nodes,
+        requests: AdminRequests,
+        world: Arc<LiveWorld>,
+        store: Arc<Store>,
+    ) -> Self {
+        Self { nodes, requests, world, store }
+    }
+
     pub(super) async fn list_players(
         &self,
         request: ListPlayersRequest,
@@ -30,7 +47,7 @@ impl Router {
         let nodes: Vec<_> = if request.zone.is_empty() {
             directory.nodes.into_iter().map(|it| it.node).collect()
         } else {
-            self.world().map_of(&request.zone).map_err(Status::not_found)?;
+            self.world.get().map_of(&request.zone).map_err(not_found)?;
             directory.zones.into_iter().map(|it| it.node).collect()
         };
         let roll = &RollRequest {
@@ -39,7 +56,7 @@ impl Router {
             limit: page.size as u32 + 1,
         };
         let rolls = nodes.iter().map(|it| {
-            self.ask_briefly(it, |mut node| async move { node.roll(roll.clone()).await })
+            self.nodes.ask_briefly(it, |mut node| async move { node.roll(roll.clone()).await })
         });
 
         let (mut players, mut unreachable) = (Vec::new(), Vec::new());
@@ -57,37 +74,17 @@ impl Router {
         &self,
         GetPlayerRequest { player }: GetPlayerRequest,
     ) -> Result<GetPlayerResponse, Status> {
-        let stored = self.character(&player).await?;
-        let unreadable = |fault| Status::data_loss(format!("the stored character {fault}"));
-        let character: Character = decode_or_default(&stored.character).map_err(unreadable)?;
-        let items = character
-            .inventory
-            .iter()
-            .map(|(id, quantity)| ItemCount { item_id: id.into(), quantity });
+        let stored = characters::find(&self.store, &player).await?;
+        let character = characters::decode(&stored)?;
         Ok(GetPlayerResponse {
+            items: characters::items(&self.store, &player).await?,
+            saved: characters::saved(&stored),
             zone: stored.zone,
-            inventory: items.collect(),
+            inventory: characters::inventory(&character),
             flags: character.flags.iter().map(ToString::to_string).collect(),
-            party: parties::of(&*self.store, &player).await.map_err(unavailable)?.party,
+            party: parties::of(&self.store, &player).await.map_err(unavailable)?.party,
             world_states: character.world_states.iter().map(ToString::to_string).collect(),
         })
-    }
-
-    pub(super) async fn set_party(
-        &self,
-        SetPartyRequest { party, members }: SetPartyRequest,
-    ) -> Result<SetPartyResponse, Status> {
-        check("the party's name", &party)?;
-        members.iter().try_for_each(|member| check("a member's name", member))?;
-        let members = BTreeSet::from_iter(members);
-        if members.len() > parties::MAX_MEMBERS {
-            return Err(Status::invalid_argument(format!(
-                "a party has at most {} members",
-                parties::MAX_MEMBERS
-            )));
-        }
-        parties::set(&*self.store, &party, &members).await.map_err(unavailable)?;
-        Ok(SetPartyResponse { members: members.into_iter().collect() })
     }
 
     pub(super) async fn shift_player(
@@ -95,8 +92,11 @@ impl Router {
         request: ShiftPlayerRequest,
     ) -> Result<ShiftPlayerResponse, Status> {
         let ShiftPlayerRequest { player, world_states } = request;
-        world_states.iter().try_for_each(|it| self.check_world_state(it))?;
-        self.order_player(&player, Order::Shift(order_request::Shift { world_states })).await?;
+        let world = self.world.get();
+        world_states.iter().try_for_each(|it| check_world_state(&world, it))?;
+        self.requests
+            .send_for_player(&player, Order::Shift(order_request::Shift { world_states }))
+            .await?;
         Ok(ShiftPlayerResponse {})
     }
 
@@ -105,11 +105,9 @@ impl Router {
         request: TeleportPlayerRequest,
     ) -> Result<TeleportPlayerResponse, Status> {
         let TeleportPlayerRequest { player, zone, at } = request;
-        let world = self.world();
-        let map = world
-            .template_of(&zone)
-            .map_or_else(|| world.map_of(&zone), Ok)
-            .map_err(Status::not_found)?;
+        let world = self.world.get();
+        let map =
+            world.template_of(&zone).map_or_else(|| world.map_of(&zone), Ok).map_err(not_found)?;
         if at.is_some_and(|it| {
             !(map.bounds.contains(Vec2::new(it.x, it.z)) && it.y.abs() <= zoned_content::MAX_HEIGHT)
         }) {
@@ -118,8 +116,10 @@ impl Router {
                 "the place is outside {zone:?}, which spans {min} to {max}"
             )));
         }
-        self.order_player(&player, Order::Travel(order_request::Travel { to: zone, at })).await?;
-        Ok(TeleportPlayerResponse { zone: self.character(&player).await?.zone })
+        self.requests
+            .send_for_player(&player, Order::Travel(order_request::Travel { to: zone, at }))
+            .await?;
+        Ok(TeleportPlayerResponse { zone: characters::find(&self.store, &player).await?.zone })
     }
 
     pub(super) async fn kick_player(
@@ -127,14 +127,14 @@ impl Router {
         KickPlayerRequest { player, message }: KickPlayerRequest,
     ) -> Result<KickPlayerResponse, Status> {
         check_words("the message", &message)?;
-        let (player, message) = (
-            &player,
-            if message.is_empty() { "an operator has ended the session" } else { &message },
-        );
-        let kicked = persist(|_| async move {
-            let before = self.character(player).await?;
+        let player = &player;
+        let message =
+            if message.is_empty() { "an operator has ended the session" } else { &message };
+        let kicked = retry_while_unavailable(|_| async move {
+            let before = characters::find(&self.store, player).await?;
             let kicked = self.kick(player, &before, message).await?;
-            let has_moved = !kicked && self.character(player).await?.fence != before.fence;
+            let has_moved =
+                !kicked && characters::find(&self.store, player).await?.fence != before.fence;
             if has_moved {
                 Err(Status::unavailable("the player is between zones"))
             } else {
@@ -151,12 +151,12 @@ impl Router {
     ) -> Result<ErasePlayerResponse, Status> {
         check("the player's name", &player)?;
         let player = &player;
-        let erased = persist(|_| async move {
+        let erased = retry_while_unavailable(|_| async move {
             let character = self.store.character(player).await.map_err(unavailable)?;
             if let Some(character) = &character {
                 self.kick(player, character, "the player has been erased").await?;
             }
-            parties::leave(&*self.store, player).await.map_err(unavailable)?;
+            parties::leave(&self.store, player).await.map_err(unavailable)?;
             let instances = self
                 .store
                 .erase(player, character.as_ref().map(|it| it.fence))
@@ -167,16 +167,24 @@ impl Router {
             {
                 self.store.release(&zone, None).await.map_err(unavailable)?;
             }
-            feed::erase_player(&*self.store, player).await.map_err(unavailable)?;
+            feed::erase_player(&self.store, player).await.map_err(unavailable)?;
+            self.erase_from_journals(player, character.as_ref()).await.map_err(unavailable)?;
             Ok(character.is_some())
         });
         Ok(ErasePlayerResponse { erased: erased.await? })
     }
 
-    pub(super) async fn character(&self, player: &str) -> Result<StoredCharacter, Status> {
-        check("the player's name", player)?;
-        let stored = self.store.character(player).await.map_err(unavailable)?;
-        stored.ok_or_else(|| Status::not_found(format!("no player {player:?} has ever joined")))
+    /// Searches the zones that run, the static ones that do not, and the player's own.
+    async fn erase_from_journals(
+        &self,
+        player: &str,
+        character: Option<&StoredCharacter>,
+    ) -> zoned_store::Result<()> {
+        let running = self.store.directory(None).await?.zones;
+        let mut zones = BTreeSet::from_iter(running.into_iter().map(|it| it.zone));
+        zones.extend(self.world.get().maps.keys().map(ToString::to_string));
+        zones.extend(character.map(|it| it.zone.clone()));
+        journal::erase_player(&self.store, &Vec::from_iter(zones), player).await
     }
 
     async fn kick(
@@ -185,14 +193,17 @@ impl Router {
         character: &StoredCharacter,
         message: &str,
     ) -> Result<bool, Status> {
-        let (Some(owner), _) = self.owner_of(&character.zone).await? else { return Ok(false) };
+        let (Some(owner), _) = self.nodes.owner_of(&character.zone).await? else {
+            return Ok(false);
+        };
         let request = KickRequest {
             zone: character.zone.clone(),
             player: player.into(),
             message: message.into(),
         };
         Ok(self
-            .call_node(&owner, KICK_PATIENCE, |mut node| async move { node.kick(request).await })
+            .nodes
+            .call_node(&owner, KICK_TIMEOUT, |mut node| async move { node.kick(request).await })
             .await?
             .was_there)
     }

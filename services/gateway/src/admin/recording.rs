@@ -1,9 +1,11 @@
+//! Recording a zone for replay.
+
 use futures_util::stream::{BoxStream, StreamExt, TryStreamExt};
 use tonic::Status;
 use zoned_proto::v1::{NodeServiceRecordRequest, RecordZoneRequest, RecordZoneResponse};
 
-use crate::link::NodeClient;
-use crate::router::Router;
+use super::nodes::Nodes;
+use crate::dialler::NodeClient;
 
 /// The default and the most.
 const SECONDS: (u64, u64) = (60, 3600);
@@ -11,7 +13,15 @@ const BYTES: (u64, u64) = (64 << 20, 1 << 30);
 
 pub(super) type Parts = BoxStream<'static, Result<RecordZoneResponse, Status>>;
 
-impl Router {
+pub(super) struct Recordings {
+    nodes: Nodes,
+}
+
+impl Recordings {
+    pub(super) fn new(nodes: Nodes) -> Self {
+        Self { nodes }
+    }
+
     pub(super) async fn record_zone(
         &self,
         RecordZoneRequest { zone, seconds, max_bytes }: RecordZoneRequest,
@@ -22,7 +32,7 @@ impl Router {
             max_bytes: limit("max_bytes", max_bytes, BYTES)?,
         };
         let record = |mut node: NodeClient| async move { node.record(request.clone()).await };
-        let parts = self.call_zone(&zone, record).await?;
+        let parts = self.nodes.call_zone(&zone, record).await?;
         let parts = parts.map_ok(|it| RecordZoneResponse { data: it.data, ended: it.ended });
         Ok(parts.map_err(|_| Status::unavailable("the zone's node has gone")).boxed())
     }

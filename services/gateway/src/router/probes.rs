@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use tokio::time::{sleep, timeout};
-use tonic::Code;
+use tonic::{Code, Status};
 use zoned_proto::v1::RollRequest;
 use zoned_store::{Member, Node, Probe, Standing, Store};
 
-use crate::link::{Dialler, NodeClient, root_cause};
+use crate::dialler::{Dialler, InvalidAddress, NodeClient, root_cause};
 
 /// How soon a node that has just started is called.
 const DIRECTORY_INTERVAL: Duration = Duration::from_millis(200);
@@ -27,8 +27,21 @@ const PROBE_TIMEOUT: Duration = Duration::from_millis(1500);
 /// No zone can have this name.
 const NO_ZONE: &str = ":";
 
+/// Why a node counts as unreachable, in words for operators.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ProbeError {
+    #[error(transparent)]
+    Address(#[from] InvalidAddress),
+    #[error("it did not answer in time")]
+    Timeout,
+    #[error("something other than a node answers there")]
+    NotANode,
+    #[error("{}", root_cause(.0))]
+    Failed(Status),
+}
+
 pub(super) struct Prober<'a> {
-    store: &'a dyn Store,
+    store: &'a Store,
     dialler: &'a Dialler,
     /// By incarnation, the connection on which each node last answered, or nothing if it failed.
     /// These are not the sessions' connections, where a probe could wait behind frames.
@@ -36,7 +49,7 @@ pub(super) struct Prober<'a> {
 }
 
 impl<'a> Prober<'a> {
-    pub(super) fn new(store: &'a dyn Store, dialler: &'a Dialler) -> Self {
+    pub(super) fn new(store: &'a Store, dialler: &'a Dialler) -> Self {
         Self { store, dialler, connections: HashMap::new() }
     }
 
@@ -77,7 +90,7 @@ impl<'a> Prober<'a> {
             }
             probes.push(Probe {
                 incarnation: *incarnation,
-                failure: outcome.as_ref().err().cloned(),
+                failure: outcome.as_ref().err().map(ToString::to_string),
             });
             self.connections.insert(*incarnation, outcome.ok());
         }
@@ -85,12 +98,12 @@ impl<'a> Prober<'a> {
     }
 }
 
-/// Returns the connection on which `node` answered, or the reason to show to operators.
+/// Returns the connection on which `node` answered.
 pub(super) async fn ping(
     dialler: &Dialler,
     node: &Node,
     connection: Option<NodeClient>,
-) -> Result<NodeClient, String> {
+) -> Result<NodeClient, ProbeError> {
     let mut client = connection.map_or_else(|| dialler.dial(node), Ok)?;
     // Asking for no players costs the node nothing, and nodes of every release understand it.
     let answer = timeout(
@@ -98,11 +111,9 @@ pub(super) async fn ping(
         client.roll(RollRequest { zone: NO_ZONE.into(), ..RollRequest::default() }),
     )
     .await;
-    match answer.map_err(|_| "it did not answer in time")? {
+    match answer.map_err(|_| ProbeError::Timeout)? {
         Ok(_) => Ok(client),
-        Err(status) if status.code() == Code::Unimplemented => {
-            Err("something other than a node answers there".into())
-        }
-        Err(status) => Err(root_cause(&status)),
+        Err(status) if status.code() == Code::Unimplemented => Err(ProbeError::NotANode),
+        Err(status) => Err(ProbeError::Failed(status)),
     }
 }

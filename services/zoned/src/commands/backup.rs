@@ -1,21 +1,26 @@
-//! `export`, `import` and `accept-loss`.
+//! `export`, `import`, `migrate` and `accept-loss`.
 
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use zoned_content::Extensions;
+use parking_lot::Mutex;
+use zoned_content::{BrokenPortals, Extensions};
 use zoned_store::{
-    Accepted, Archive, EmbeddedStore, Existing, Imported, Provenance, ReadError, RedisArchivist,
-    StoreError, StoreOptions, random_id,
+    Accepted, Archive, Existing, Imported, Migrated, Provenance, ReadError, RedisArchivist,
+    StoreError, StoreOptions, embedded, random_id,
 };
 
-use super::is_from_variable;
 use crate::failure::{Failure, print};
 use crate::startup;
+use crate::variables::is_from_variable;
 
 /// Stands for standard input or output.
 const STANDARD_STREAM: &str = "-";
+
+/// A migration's progress goes in whole lines, since it is mostly read in a log.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub(crate) struct ExportArgs {
@@ -44,8 +49,9 @@ pub(crate) struct ImportArgs {
     place: Place,
 }
 
+/// One world in a Redis.
 #[derive(clap::Args)]
-pub(crate) struct AcceptLossArgs {
+pub(crate) struct RedisWorld {
     #[command(flatten)]
     redis: crate::redis::Args,
 
@@ -85,9 +91,8 @@ pub(crate) async fn export(args: ExportArgs, extensions: &Extensions) -> Result<
     let wanted = place.world.prefixes(extensions)?;
     let archive = match place.folder()? {
         Some(folder) => {
-            let world =
-                choose(&wanted, &EmbeddedStore::worlds(folder)?, &folder.to_string_lossy())?;
-            EmbeddedStore::open(folder, world)?.export()?
+            let world = choose(&wanted, &embedded::worlds(folder)?, &folder.to_string_lossy())?;
+            embedded::export(folder, &world).await?
         }
         None => {
             let redis = RedisArchivist::connect(&place.redis.options()?).await?;
@@ -129,10 +134,10 @@ pub(crate) async fn import(args: ImportArgs, extensions: &Extensions) -> Result<
     let existing = if replace { Existing::Replace } else { Existing::Keep };
     let imported = match folder {
         Some(folder) => {
-            if let Err(StoreError::EmptyFile(file)) = EmbeddedStore::worlds(folder) {
+            if let Err(StoreError::EmptyFile(file)) = embedded::worlds(folder) {
                 std::fs::remove_file(file)?;
             }
-            EmbeddedStore::open(folder, world)?.import(&archive, existing)?
+            embedded::import(folder, &world, &archive, existing).await?
         }
         None => {
             let redis = RedisArchivist::connect(&place.redis.options()?).await?;
@@ -152,7 +157,7 @@ pub(crate) async fn import(args: ImportArgs, extensions: &Extensions) -> Result<
 }
 
 pub(crate) async fn accept_loss(
-    AcceptLossArgs { redis, world }: AcceptLossArgs,
+    RedisWorld { redis, world }: RedisWorld,
     extensions: &Extensions,
 ) -> Result<(), Failure> {
     let wanted = world.prefixes(extensions)?;
@@ -166,6 +171,37 @@ pub(crate) async fn accept_loss(
     let noted =
         loss.map_or("no gateway or node had noted a loss there".into(), |it| it.to_string());
     print(format!("{:?} goes on from what Redis has now, {left} ({noted})", world.prefix))
+}
+
+pub(crate) async fn migrate(
+    RedisWorld { redis, world }: RedisWorld,
+    extensions: &Extensions,
+) -> Result<(), Failure> {
+    let wanted = world.prefixes(extensions)?;
+    let redis = RedisArchivist::connect(&redis.options()?).await?;
+    let held = redis.worlds().await?;
+    // A deploy may run it before the world has ever been played.
+    if held.is_empty() {
+        return print("Redis holds no world, so there is nothing to migrate");
+    }
+    let world = choose(&wanted, &held, "Redis")?;
+    let prefix = &world.prefix;
+    let shown = Mutex::new(None::<Instant>);
+    let show = |done, total| {
+        let mut shown = shown.lock();
+        if done == total || shown.is_none_or(|it| it.elapsed() >= PROGRESS_INTERVAL) {
+            *shown = Some(Instant::now());
+            let _ = writeln!(io::stderr(), "migrating {prefix:?}: {done} of {total} keys");
+        }
+    };
+    match redis.migrate(&world, show).await? {
+        Migrated::Done => print(format!("migrated {prefix:?}")),
+        Migrated::Unneeded => print(format!("{prefix:?} is in the current format already")),
+        Migrated::Running(processes) => Err(Failure::Failed(format!(
+            "stop the gateways and nodes of {prefix:?} first; still running: {}",
+            processes.join(", ")
+        ))),
+    }
 }
 
 impl Place {
@@ -192,7 +228,8 @@ impl Choice {
                 Err(Failure::Misuse("--prefix must not be empty".into()))
             }
             (None, Some(folder)) => {
-                let (world, _) = startup::load_world(Some(folder), extensions)?;
+                let (world, _) =
+                    startup::load_world(Some(folder), extensions, BrokenPortals::Close)?;
                 Ok(std::iter::once(&world.name)
                     .chain(&world.formerly)
                     .map(ToString::to_string)

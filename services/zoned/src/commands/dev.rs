@@ -2,18 +2,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use zoned_content::BrokenPortals;
 use zoned_credentials::BearerSecret;
 use zoned_gateway::{Admission, Dialler, Gateway, GatewayConfig};
 use zoned_node::{Node, NodeConfig};
 use zoned_ports::Health;
-use zoned_store::{EmbeddedStore, StoreOptions, random_id};
+use zoned_store::{embedded, random_id};
 
 use crate::content_edits::Storage;
 use crate::failure::{Failure, print};
+use crate::game_code::GameCode;
 use crate::secrets::{AdminToken, AdminTokens, PlayerTokens};
-use crate::startup::{self, Feed, HangLimit, Keys, Ports};
+use crate::startup::{self, Capacities, HangLimit, Keys, Ports};
 use crate::tls::Certificate;
-use crate::{App, limits, operations};
+use crate::{limits, listen, operations};
 
 /// With one node there is nobody to fail over to, so only the renewals matter: they set the clock.
 const LEASE_MS: u64 = 6000;
@@ -38,7 +40,7 @@ pub(crate) struct Args {
     keys: Keys,
 
     #[command(flatten)]
-    feed: Feed,
+    capacities: Capacities,
 
     #[command(flatten)]
     hang_limit: HangLimit,
@@ -56,22 +58,27 @@ pub(crate) struct Args {
     limits: limits::Args,
 }
 
-pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<(), Failure> {
+pub(crate) async fn run(
+    args: Args,
+    GameCode { games, services, extensions }: GameCode,
+) -> Result<(), Failure> {
     let verifier = args.player_tokens.verifier()?;
-    let admission = Admission { trusts_names: verifier.is_none(), verifier };
+    let display_name_claim = args.player_tokens.jwt_display_name_claim;
+    let admission = Admission { trusts_names: verifier.is_none(), verifier, display_name_claim };
     let admin_tokens = args.admin_token.accepted()?;
-    let (world, origin) = startup::load_world(args.world.as_deref(), &extensions)?;
+    let source_changed = startup::watch_source(&extensions);
+    let (world, origin) =
+        startup::load_world(args.world.as_deref(), &extensions, BrokenPortals::Close)?;
     let _telemetry = operations::start_telemetry("dev", None)?;
     let (players, admins) = args.ports.bind(args.certificate.identity()?.as_ref()).await?;
     let prefix = match args.keys.prefix() {
         Some(prefix) => prefix.to_owned(),
         None => Storage::Folder(&args.data).prefix_of(&world).await?,
     };
-    let options = StoreOptions { prefix, feed_capacity: args.feed.feed_capacity };
-    let store = Arc::new(EmbeddedStore::open(&args.data, options)?);
-    args.keys.pay_again().adopt(&world, &*store, Duration::ZERO).await?;
+    let store = Arc::new(embedded::open(&args.data, args.capacities.options(prefix))?);
+    args.keys.pay_again().adopt(&world, &store, Duration::ZERO).await?;
 
-    let links = startup::bind("127.0.0.1:0", "the node's port", None).await?;
+    let links = listen::bind("127.0.0.1:0", "the node's port", None).await?;
     let cluster_secret = Some(BearerSecret::new(&format!("{:x}{:x}", random_id(), random_id()))?);
     let node = Node::start(NodeConfig {
         name: "dev".into(),
@@ -86,12 +93,15 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         world: world.clone(),
         origin: origin.clone(),
         games,
+        services,
         store: store.clone(),
     })
     .await?;
 
     let stop = startup::stop_signal()?;
-    args.limits.reserve_files().inspect(|it| tracing::debug!("{it}"));
+    if let Some(warning) = args.limits.reserve_files() {
+        tracing::debug!("{warning}");
+    }
     if !players.bound_address()?.ip().is_loopback() && admission.trusts_names {
         tracing::warn!("anyone who can reach --listen may play under any name");
     }
@@ -118,6 +128,7 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         world,
         origin,
         reloads_on_save: true,
+        source_changed,
         store,
         admission,
         limits: args.limits.limits(),

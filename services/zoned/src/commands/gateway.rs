@@ -53,6 +53,7 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
     ])?;
     let identity = args.certificate.identity()?;
     let dialler = Dialler { cluster_secret, tls: args.node_trust.config(identity.is_some())? };
+    let source_changed = startup::watch_source(extensions);
     let (world, origin) = args.cluster.load_world(extensions)?;
     let _telemetry = operations::start_telemetry("gateway", None)?;
     let (players, admins) = args.ports.bind(identity.as_ref()).await?;
@@ -60,7 +61,7 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
     args.operations.serve(&health, identity.as_ref()).await?;
     let mut stop = std::pin::pin!(startup::stop_signal()?);
     let store = tokio::select! {
-        store = args.cluster.open_store(&world, StoreOptions::FEED_CAPACITY, &health) => store?,
+        store = args.cluster.open_store(&world, StoreOptions::new, &health) => store?,
         () = &mut stop => return Ok(()),
     };
 
@@ -74,8 +75,13 @@ pub(crate) async fn run(args: Args, extensions: &Extensions) -> Result<(), Failu
         world,
         origin,
         reloads_on_save: false,
+        source_changed,
         store,
-        admission: Admission { trusts_names: verifier.is_none(), verifier },
+        admission: Admission {
+            trusts_names: verifier.is_none(),
+            verifier,
+            display_name_claim: args.player_tokens.jwt_display_name_claim,
+        },
         limits: args.limits.limits(),
         admin_tokens,
         dialler,

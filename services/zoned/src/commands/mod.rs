@@ -7,9 +7,11 @@ pub(crate) mod check;
 pub(crate) mod dev;
 pub(crate) mod gateway;
 pub(crate) mod init;
+mod init_from;
 pub(crate) mod node;
 pub(crate) mod play;
 pub(crate) mod replay;
+pub(crate) mod schemas;
 pub(crate) mod token;
 
 use std::fs;
@@ -40,11 +42,6 @@ fn check_url(url: &str, schemes: &[&str]) -> Result<(), Failure> {
         ))
     };
     authority.is_some_and(is_sound).then_some(()).ok_or_else(misuse)
-}
-
-/// Whether a flag's `value` came from `variable`, and so gives way to what was chosen on purpose.
-pub(crate) fn is_from_variable(value: Option<&str>, variable: &str) -> bool {
-    value.is_some_and(|value| std::env::var(variable).is_ok_and(|set| set == value))
 }
 
 /// Writes a file, and any folders that it needs.

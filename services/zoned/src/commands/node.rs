@@ -1,15 +1,16 @@
 use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
 
+use zoned_ids::check_name;
 use zoned_node::{Node, NodeConfig};
-use zoned_objects::check_name;
 use zoned_ports::Health;
 
 use crate::failure::{Failure, print};
+use crate::game_code::GameCode;
 use crate::secrets::{ClusterSecret, ClusterSecrets, Insecure};
-use crate::startup::{self, Cluster, Feed};
+use crate::startup::{self, Capacities, Cluster};
 use crate::tls::Certificate;
-use crate::{App, operations};
+use crate::{listen, operations};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -17,7 +18,7 @@ pub(crate) struct Args {
     cluster: Cluster,
 
     /// Where gateways connect
-    #[arg(long, env = "ZONED_LISTEN", default_value = "127.0.0.1:7710", value_name = "ADDRESS", value_parser = startup::address)]
+    #[arg(long, env = "ZONED_LISTEN", default_value = "127.0.0.1:7710", value_name = "ADDRESS", value_parser = listen::address)]
     listen: String,
 
     /// What operators call this node. No two running nodes of a world share a name
@@ -25,7 +26,7 @@ pub(crate) struct Args {
     name: String,
 
     /// Where gateways reach this node [default: the address it listens on]
-    #[arg(long, env = "ZONED_ADVERTISE", value_name = "ADDRESS", value_parser = startup::address)]
+    #[arg(long, env = "ZONED_ADVERTISE", value_name = "ADDRESS", value_parser = listen::address)]
     advertise: Option<String>,
 
     /// How long this node may be silent before others take its zones
@@ -51,7 +52,7 @@ pub(crate) struct Args {
     stop_ms: u64,
 
     #[command(flatten)]
-    feed: Feed,
+    capacities: Capacities,
 
     #[command(flatten)]
     cluster_secret: ClusterSecrets,
@@ -66,22 +67,34 @@ pub(crate) struct Args {
     operations: operations::Args,
 }
 
-pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<(), Failure> {
-    let Args { cluster, listen, name, advertise, lease_ms, feed, cluster_secret, insecure, .. } =
-        args;
+pub(crate) async fn run(
+    args: Args,
+    GameCode { games, services, extensions }: GameCode,
+) -> Result<(), Failure> {
+    let Args {
+        cluster,
+        listen,
+        name,
+        advertise,
+        lease_ms,
+        capacities,
+        cluster_secret,
+        insecure,
+        ..
+    } = args;
     check_name(&name).map_err(|fault| Failure::Misuse(format!("--name {fault}")))?;
     let cluster_secrets = cluster_secret.accepted()?;
     let warning = insecure.require(&[(ClusterSecret::VARIABLE, !cluster_secrets.is_empty())])?;
     let (world, origin) = cluster.load_world(&extensions)?;
     let _telemetry = operations::start_telemetry("node", Some(&name))?;
     let identity = args.certificate.identity()?;
-    let port = startup::bind(&listen, "--listen", identity.as_ref()).await?;
+    let port = listen::bind(&listen, "--listen", identity.as_ref()).await?;
     let health = Health::new(Node::SERVICES).await;
     args.operations.serve(&health, identity.as_ref()).await?;
     // From the moment of its lease it may be given zones, which SIGTERM must hand over.
     let mut stop = std::pin::pin!(startup::stop_signal()?);
     let store = tokio::select! {
-        store = cluster.open_store(&world, feed.feed_capacity, &health) => store?,
+        store = cluster.open_store(&world, |prefix| capacities.options(prefix), &health) => store?,
         () = &mut stop => return Ok(()),
     };
 
@@ -101,6 +114,7 @@ pub(crate) async fn run(args: Args, App { games, extensions }: App) -> Result<()
         world,
         origin,
         games,
+        services,
         store,
     });
     let node = tokio::select! {

@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use clap::builder::BoolishValueParser;
 use serde_json::json;
 use zoned_zone::Levels;
-use zoned_zone::recording::{Replay, Verdict};
+use zoned_zone::{Replay, Verdict};
 
+use crate::bakery::CommandBakeries;
 use crate::failure::{Failure, print};
-use crate::{App, startup};
+use crate::game_code::GameCode;
+use crate::startup;
 
 /// As much as a zone records.
 const MAX_BYTES: u64 = 1 << 30;
@@ -28,24 +30,24 @@ pub(crate) struct Args {
     json: bool,
 }
 
-pub(crate) fn run(Args { file, in_world, json }: &Args, app: &App) -> Result<(), Failure> {
+pub(crate) fn run(Args { file, in_world, json }: &Args, code: &GameCode) -> Result<(), Failure> {
     let failed = |fault: String| Failure::Failed(format!("{} {fault}", file.display()));
     let bytes = read(file).map_err(|error| failed(format!("cannot be read: {error}")))?;
-    let replay = Replay::open(&bytes).map_err(failed)?;
+    let replay = Replay::open(&bytes).map_err(|error| failed(error.to_string()))?;
     let report = match in_world {
-        Some(folder) => zoned_content::check(folder, &app.extensions),
-        None => replay.world(&app.extensions),
+        Some(folder) => zoned_content::check_with(folder, &code.extensions, &CommandBakeries),
+        None => replay.world(&code.extensions),
     };
     let levels = Levels::new(startup::accept_world(report, "the world to rerun it in")?);
 
     let (zone, mut tick) = (replay.zone().to_owned(), 0);
-    let rerun = || replay.run(&levels, (app.games)(&zone), |next| tick = next);
+    let rerun = || replay.run(&levels, (code.games)(&zone), |next| tick = next);
     let Ok(verdict) = catch_unwind(AssertUnwindSafe(rerun)) else {
         let outcome = json!({"ok": false, "zone": zone, "panicked_at": tick});
         print(if *json { outcome.to_string() } else { format!("{zone} panics in tick {tick}") })?;
         return Err(Failure::Reported);
     };
-    let Verdict { ticks, hash, expected } = verdict.map_err(failed)?;
+    let Verdict { ticks, hash, expected } = verdict.map_err(|error| failed(error.to_string()))?;
     if ticks == 0 {
         return Err(failed("holds no ticks, since an empty zone takes none".into()));
     }

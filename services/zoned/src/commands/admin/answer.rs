@@ -44,6 +44,11 @@ pub(super) fn items(items: &[ItemCount]) -> Value {
     })
 }
 
+/// JSON that the admin API has sent as text.
+pub(super) fn parsed(text: &str) -> Value {
+    serde_json::from_str(text).unwrap_or_default()
+}
+
 /// Leaves out those of `keys` that have nothing to say.
 pub(super) fn without_empty(mut object: Value, keys: &[&str]) -> Value {
     if let Some(fields) = object.as_object_mut() {
@@ -79,6 +84,10 @@ pub(super) fn cell(key: &str, value: &Value) -> String {
     let joined = |parts: Vec<String>| parts.join(", ");
     match value {
         Value::Null => String::new(),
+        _ if ["data", "saved"].contains(&key) => value.to_string(),
+        Value::Object(item) if item.get("kind").is_some_and(Value::is_string) => {
+            format!("{} {}", cell("", &item["kind"]), cell("", &value["id"]))
+        }
         Value::Bool(it) => if *it { "yes" } else { "no" }.into(),
         Value::Number(ms) if is_time(key) => {
             ms.as_i64().and_then(utc).unwrap_or_else(|| ms.to_string())

@@ -14,7 +14,7 @@ use super::answer::Answer;
 use crate::failure::{Failure, print};
 
 /// Longer than a gateway waits for a zone, so that its reason arrives first.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A gateway that is silent for this long is pinged, and given up after as long again.
 const KEEPALIVE: Duration = Duration::from_secs(15);
@@ -43,6 +43,16 @@ pub(super) struct RequestId {
     request_id: Option<String>,
 }
 
+#[derive(clap::Args)]
+pub(super) struct Ticket {
+    /// Why, for the player's history
+    #[arg(long, env = "ZONED_REASON", default_value = "", hide_default_value = true)]
+    pub(super) reason: String,
+
+    #[command(flatten)]
+    pub(super) id: RequestId,
+}
+
 impl Interceptor for Introduce {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
         if let Some(operator) = &self.operator {
@@ -64,8 +74,8 @@ impl Caller {
             .into_iter()
             .try_fold(Endpoint::from_shared(url.to_owned())?, Endpoint::tls_config)?;
         let endpoint = endpoint
-            .connect_timeout(PATIENCE)
-            .timeout(PATIENCE)
+            .connect_timeout(TIMEOUT)
+            .timeout(TIMEOUT)
             .http2_keep_alive_interval(KEEPALIVE)
             .keep_alive_timeout(KEEPALIVE);
         // A header holds only ASCII.

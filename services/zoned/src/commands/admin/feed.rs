@@ -2,7 +2,7 @@
 
 use clap::builder::BoolishValueParser;
 use serde_json::{Value, json};
-use zoned_proto::v1::{FeedEntry, ListGrantsRequest, ReadFeedRequest, WatchFeedRequest};
+use zoned_proto::v1::*;
 
 use super::answer::{Answer, cell, items, without_empty};
 use super::caller::{Caller, PAGE_SIZE};
@@ -10,14 +10,22 @@ use crate::failure::Failure;
 
 const COLUMNS: [&str; 7] = ["id", "zone", "player", "placement", "grants", "costs", "event_ids"];
 
+/// A table has each of these only if one of its entries does.
+const RARE_COLUMNS: [&str; 4] = ["items_gained", "items_lost", "items_changed", "erased"];
+
 #[derive(clap::Subcommand)]
 pub(super) enum Call {
     /// Show what a player was granted and paid, newest first
     History {
         /// The player
         player: String,
-        /// Only this item
+        /// Only this item: a counted one, or a unique one's id or kind
         item: Option<String>,
+    },
+    /// Follow a unique item from holder to holder, oldest first
+    Trace {
+        /// The item's id
+        id: String,
     },
     /// Read grants and events, oldest first
     Feed {
@@ -53,17 +61,34 @@ impl Call {
                         .into_inner();
                     Ok((page.entries, page.next_page_token))
                 });
-                let columns =
-                    ["at_ms", "zone", "placement", "grants", "costs", "request_id", "reason"];
-                Ok(Answer::list(&columns, entries.await?.iter().map(entry_json)))
+                let columns = [
+                    "at_ms",
+                    "zone",
+                    "placement",
+                    "transition",
+                    "grants",
+                    "costs",
+                    "request_id",
+                    "reason",
+                ];
+                Ok(list(&columns, &entries.await?))
+            }
+            Self::Trace { id } => {
+                let trace =
+                    caller.call(async |it| it.trace_item(TraceItemRequest { id }).await).await?;
+                let columns = ["at_ms", "zone", "player", "placement", "transition"];
+                let mut answer = list(&columns, &trace.entries);
+                if trace.entries.is_empty() {
+                    answer.text = "the feed has no entry about an item with this id".into();
+                }
+                Ok(answer)
             }
             Self::Feed { after, follow: true, .. } => follow(caller, after).await,
             Self::Feed { after, limit, .. } => {
                 let page = caller
                     .call(async |it| it.read_feed(ReadFeedRequest { after, limit }).await)
                     .await?;
-                let Answer { text, json } =
-                    Answer::list(&COLUMNS, page.entries.iter().map(entry_json));
+                let Answer { text, json } = list(&COLUMNS, &page.entries);
                 Ok(Answer {
                     text,
                     json: json!({"entries": json, "cursor": page.cursor, "last_id": page.last_id}),
@@ -92,6 +117,7 @@ async fn follow(caller: &Caller, after: Option<u64>) -> Result<Answer, Failure> 
         for json in page.entries.iter().map(entry_json) {
             let cells = COLUMNS
                 .iter()
+                .chain(&RARE_COLUMNS)
                 .map(|key| (key, cell(key, &json[key])))
                 .filter(|(_, cell)| !cell.is_empty());
             let text = Vec::from_iter(cells.map(|(key, cell)| format!("{key}: {cell}"))).join("  ");
@@ -101,7 +127,18 @@ async fn follow(caller: &Caller, after: Option<u64>) -> Result<Answer, Failure> 
     }
 }
 
+fn list(columns: &[&str], entries: &[FeedEntry]) -> Answer {
+    let rows = Vec::from_iter(entries.iter().map(entry_json));
+    let used = RARE_COLUMNS.iter().filter(|key| rows.iter().any(|it| it.get(key).is_some()));
+    Answer::list(&Vec::from_iter(columns.iter().chain(used).copied()), rows)
+}
+
 fn entry_json(it: &FeedEntry) -> Value {
+    let unique = |items: &[UniqueItem]| {
+        Value::from_iter(
+            items.iter().map(|it| json!({"id": it.id, "kind": it.kind, "revision": it.revision})),
+        )
+    };
     let json = json!({
         "id": (it.id > 0).then_some(it.id),
         "at_ms": it.at_ms,
@@ -112,10 +149,13 @@ fn entry_json(it: &FeedEntry) -> Value {
         "transition": it.transition,
         "grants": items(&it.grants),
         "costs": items(&it.costs),
+        "items_gained": unique(&it.items_gained),
+        "items_lost": unique(&it.items_lost),
+        "items_changed": unique(&it.items_changed),
         "event_ids": it.event_ids,
         "request_id": it.request_id,
         "reason": it.reason,
         "erased": it.erased.then_some(true),
     });
-    without_empty(json, &["id", "request_id", "reason", "erased"])
+    without_empty(without_empty(json, &RARE_COLUMNS), &["id", "request_id", "reason"])
 }

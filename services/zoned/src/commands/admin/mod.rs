@@ -4,15 +4,19 @@ mod content;
 mod feed;
 mod hosting;
 mod objects;
+mod parties;
 mod players;
+mod topics;
+mod transactions;
 
 use clap::builder::BoolishValueParser;
 
 use self::caller::Caller;
-use super::{check_url, is_from_variable};
+use super::check_url;
 use crate::failure::Failure;
 use crate::secrets::{self, AdminToken};
 use crate::tls::Trust;
+use crate::variables::is_from_variable;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -50,7 +54,11 @@ enum Call {
     #[command(flatten)]
     Players(players::Call),
     #[command(flatten)]
+    Transactions(transactions::Call),
+    #[command(flatten)]
     Feed(feed::Call),
+    #[command(flatten)]
+    Topics(topics::Call),
 }
 
 pub(crate) async fn run(
@@ -72,7 +80,9 @@ pub(crate) async fn run(
         Call::Content(call) => call.make(&caller).await?,
         Call::Objects(call) => call.make(&caller).await?,
         Call::Players(call) => call.make(&caller).await?,
+        Call::Transactions(call) => call.make(&caller).await?,
         Call::Feed(call) => call.make(&caller).await?,
+        Call::Topics(call) => call.make(&caller).await?,
     };
     caller.show(&answer)
 }

@@ -1,12 +1,14 @@
-//! Players, parties and items.
+//! Players and their items.
 
 use clap::builder::BoolishValueParser;
 use serde_json::{Value, json};
 use tonic::Status;
 use zoned_proto::v1::*;
 
-use super::answer::{Answer, cell, items, point, without_empty};
-use super::caller::{Caller, PAGE_SIZE, RequestId};
+use super::answer::{Answer, cell, items, parsed, point, without_empty};
+use super::caller::{Caller, PAGE_SIZE, Ticket};
+use super::parties;
+use super::transactions::repeat_note;
 use crate::failure::Failure;
 
 #[derive(clap::Subcommand)]
@@ -16,14 +18,14 @@ pub(super) enum Call {
         /// Only those in this zone
         zone: Option<String>,
     },
-    /// Show a player's zone, inventory, flags and party
+    /// Show a player's zone, inventory, items, flags, party and saved state
     Player {
         /// The player
         name: String,
     },
     /// Change a party
     #[command(subcommand)]
-    Party(PartyCall),
+    Party(parties::Call),
     /// Give a player items, whether or not they are playing
     Grant(Items),
     /// Take items from a player, all or none
@@ -63,17 +65,6 @@ pub(super) enum Call {
     },
 }
 
-#[derive(clap::Subcommand)]
-pub(super) enum PartyCall {
-    /// Make these players the whole party, taking them out of any other
-    Set {
-        /// The party's name
-        party: String,
-        /// Its members. With none, it is disbanded
-        players: Vec<String>,
-    },
-}
-
 #[derive(clap::Args)]
 pub(super) struct Items {
     /// The player
@@ -82,12 +73,8 @@ pub(super) struct Items {
     #[arg(required = true, value_name = "ITEM[=COUNT]", value_parser = item_count)]
     items: Vec<ItemCount>,
 
-    /// Why, for the player's history
-    #[arg(long, env = "ZONED_REASON", default_value = "", hide_default_value = true)]
-    reason: String,
-
     #[command(flatten)]
-    id: RequestId,
+    ticket: Ticket,
 }
 
 impl Call {
@@ -99,17 +86,8 @@ impl Call {
                     .call(async |it| it.get_player(GetPlayerRequest { player: name }).await)
                     .await?,
             ),
-            Self::Party(PartyCall::Set { party, players }) => {
-                let request = SetPartyRequest { party: party.clone(), members: players };
-                let members = caller.call(async |it| it.set_party(request).await).await?.members;
-                let list =
-                    if members.is_empty() { "nobody".to_owned() } else { members.join(", ") };
-                Answer {
-                    text: format!("party {party}: {list}"),
-                    json: json!({"party": party, "members": members}),
-                }
-            }
-            Self::Grant(Items { player, items, reason, id }) => {
+            Self::Party(call) => call.make(caller).await?,
+            Self::Grant(Items { player, items, ticket: Ticket { reason, id } }) => {
                 let request = |request_id| GrantItemsRequest {
                     player: player.clone(),
                     items,
@@ -120,7 +98,7 @@ impl Call {
                     caller.call_once(id, async |it, id| it.grant_items(request(id)).await).await?;
                 adjusted(&player, &it.inventory, it.repeated)
             }
-            Self::Take(Items { player, items, reason, id }) => {
+            Self::Take(Items { player, items, ticket: Ticket { reason, id } }) => {
                 let request = |request_id| TakeItemsRequest {
                     player: player.clone(),
                     items,
@@ -223,19 +201,26 @@ async fn list(caller: &Caller, zone: String) -> Result<Answer, Failure> {
 }
 
 fn describe(it: &GetPlayerResponse) -> Answer {
-    let json = json!({"zone": it.zone, "inventory": items(&it.inventory), "flags": it.flags, "party": it.party, "world_states": it.world_states});
-    let columns = ["zone", "party", "inventory", "flags", "world_states"];
-    let shown = if it.world_states.is_empty() { &columns[..4] } else { &columns[..] };
-    Answer::one(shown, without_empty(json, &["flags", "party", "world_states"]))
+    let json = json!({
+        "zone": it.zone,
+        "inventory": items(&it.inventory),
+        "flags": it.flags,
+        "party": it.party,
+        "world_states": it.world_states,
+        "saved": it.saved.as_deref().map(parsed),
+    });
+    let json = without_empty(json, &["flags", "party", "world_states", "saved"]);
+    let rare = ["world_states", "saved"].into_iter().filter(|key| json.get(key).is_some());
+    let columns = Vec::from_iter(["zone", "party", "inventory", "flags"].into_iter().chain(rare));
+    let unique =
+        it.items.iter().map(|it| json!({"id": it.id, "kind": it.kind, "data": parsed(&it.data)}));
+    Answer::one(&columns, json).with("items", Answer::list(&["id", "kind", "data"], unique))
 }
 
 fn adjusted(player: &str, inventory: &[ItemCount], repeated: bool) -> Answer {
     let list =
         if inventory.is_empty() { "nothing".to_owned() } else { cell("", &items(inventory)) };
-    let text = format!(
-        "{}{player} has {list}",
-        if repeated { "done before, and not again: " } else { "" }
-    );
+    let text = format!("{}{player} has {list}", repeat_note(repeated));
     Answer { text, json: json!({"inventory": items(inventory), "repeated": repeated}) }
 }
 

@@ -21,7 +21,7 @@ const TURN_MS: std::ops::Range<u64> = 2000..4000;
 const MIN_LEG: Duration = Duration::from_millis(100);
 
 /// How much longer than its walk a bot waits for a portal to take it.
-const PORTAL_PATIENCE: Duration = Duration::from_secs(1);
+const PORTAL_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// How long the end of a run waits for an interaction's answer.
 const LAST_ANSWER: Duration = Duration::from_secs(6);
@@ -83,7 +83,9 @@ impl<'a> Bot<'a> {
 
         let (traffic, inventory) = (client.traffic(), client.replica().inventory().clone());
         let mut report = tally.lock();
-        ending.inspect(|error| report.note_error(error));
+        if let Some(error) = &ending {
+            report.note_error(error);
+        }
         report.played += started.elapsed();
         report.frame_bytes += traffic.frame_bytes;
         report.reconnects += traffic.lost_connections;
@@ -123,9 +125,9 @@ impl<'a> Bot<'a> {
     async fn interact(&mut self, is_asking: &AtomicBool) -> Result<(), Error> {
         self.next_interaction = after_ms(self.habits.interact_ms);
         let from = self.position();
-        let errand = route::errand(&self.client.replica(), from, &mut self.random)
+        let chosen = route::nearby_object(&self.client.replica(), from, &mut self.random)
             .map(|(it, walk)| (it.clone(), walk));
-        let Some((object, walk)) = errand else { return Ok(()) };
+        let Some((object, walk)) = chosen else { return Ok(()) };
         if walk > 0.0 {
             sleep(self.head_for(from.move_towards(object.at.xz(), walk)) + MIN_LEG).await;
         }
@@ -153,7 +155,7 @@ impl<'a> Bot<'a> {
     async fn travel(&mut self) {
         let Some(portal) = route::portal(&self.client.replica(), &mut self.random) else { return };
         let arrival = self.client.wait_until(|it| it.zone().name != self.zone);
-        drop(timeout(self.head_for(portal) + PORTAL_PATIENCE, arrival).await);
+        drop(timeout(self.head_for(portal) + PORTAL_TIMEOUT, arrival).await);
         self.note_zone();
     }
 

@@ -17,7 +17,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, interval, sleep};
 use tokio_util::sync::CancellationToken;
 use zoned_client::{Client, Credential};
-use zoned_objects::check_name;
+use zoned_ids::check_name;
 
 use self::bot::{Bot, Habits};
 use self::report::Tally;
@@ -109,10 +109,11 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
     let (mut bots, door) = (JoinSet::new(), Arc::new(Semaphore::new(MAX_JOINING)));
     let mut seeds = fastrand::Rng::with_seed(args.seed);
     for name in names {
-        let credential = match args.jwt_secret.sign(&name, length + TOKEN_MARGIN)? {
-            Some(token) => Credential::Token(token),
-            None => Credential::Name(name.clone()),
-        };
+        let credential =
+            match args.jwt_secret.sign(&name, length + TOKEN_MARGIN, Default::default())? {
+                Some(token) => Credential::Token(token),
+                None => Credential::Name(name.clone()),
+            };
         let (url, tally, stop, door) = (urls.join(","), tally.clone(), stop.clone(), door.clone());
         let habits =
             Habits { interact_ms: args.interact_ms, stay_ms: args.stay_ms, trips: args.trips };
@@ -156,16 +157,17 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
 
     let report = tally.lock();
     if report.joined == 0 {
-        return Err(Failure::Failed(
-            report.first_error.clone().unwrap_or("no bot got in within --seconds".into()),
-        ));
+        return Err(match report.first_error.clone() {
+            Some(error) => error.into(),
+            None => Failure::Failed("no bot got in within --seconds".into()),
+        });
     }
     print(if args.json {
         report.json(args.count, elapsed).to_string()
     } else {
         report.text(args.count, elapsed)
     })?;
-    report.verdict(args.count).map_err(Failure::Failed)
+    Ok(report.check(args.count)?)
 }
 
 /// It draws only on a terminal.

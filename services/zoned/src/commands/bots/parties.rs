@@ -13,7 +13,7 @@ use crate::failure::Failure;
 use crate::secrets::AdminToken;
 use crate::tls::Trust;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 #[group(id = "party flags")]
@@ -51,8 +51,8 @@ impl Args {
         let channel = tls
             .into_iter()
             .try_fold(Endpoint::from_shared(url.clone())?, Endpoint::tls_config)?
-            .connect_timeout(PATIENCE)
-            .timeout(PATIENCE)
+            .connect_timeout(TIMEOUT)
+            .timeout(TIMEOUT)
             .connect_lazy();
         let mut admin =
             AdminServiceClient::with_interceptor(channel, Present(self.admin_token.secret()?));

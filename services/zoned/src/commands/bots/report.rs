@@ -1,17 +1,16 @@
 //! What all the bots have been through.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use zoned_client::Error;
 
 use super::histogram::Histogram;
 use crate::commands::rounded;
 
-#[derive(Default)]
-pub(super) struct Tally(Mutex<Report>);
+pub(super) type Tally = Mutex<Report>;
 
 #[derive(Default)]
 pub(super) struct Report {
@@ -30,41 +29,42 @@ pub(super) struct Report {
     pub(super) refusals: BTreeMap<String, u64>,
     pub(super) lost_items: u64,
     pub(super) inventories: BTreeMap<String, BTreeMap<String, u64>>,
-    pub(super) first_error: Option<String>,
+    pub(super) first_error: Option<Error>,
     /// What kept a bot out, or ended its session.
     errors: BTreeMap<String, u64>,
 }
 
-impl Tally {
-    pub(super) fn lock(&self) -> MutexGuard<'_, Report> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+/// Why a run counts as failed.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum RunError {
+    #[error("{0} items vanished from inventories")]
+    LostItems(u64),
+    #[error("{count} bots failed; the first: {first}")]
+    BotsFailed { count: u64, first: Error },
+    #[error("only {joined} of {bots} bots got in within --seconds")]
+    TooFewJoined { joined: u32, bots: u32 },
 }
 
 impl Report {
     pub(super) fn note_error(&mut self, error: &Error) {
         *self.errors.entry(error.reason().into()).or_default() += 1;
-        self.first_error.get_or_insert_with(|| error.to_string());
+        self.first_error.get_or_insert_with(|| error.clone());
     }
 
     /// What went wrong still counts.
     pub(super) fn forget_times(&mut self) {
-        (self.frame_gaps, self.interactions, self.transfers, self.pauses) = Default::default();
+        self.frame_gaps = Histogram::default();
+        self.interactions = Histogram::default();
+        self.transfers = Histogram::default();
+        self.pauses = Histogram::default();
     }
 
     /// Refusals and pauses are part of playing, and fail nothing.
-    pub(super) fn verdict(&self, bots: u32) -> Result<(), String> {
-        match &self.first_error {
-            _ if self.lost_items > 0 => {
-                Err(format!("{} items vanished from inventories", self.lost_items))
-            }
-            Some(first) => Err(format!(
-                "{} bots failed; the first: {first}",
-                self.errors.values().sum::<u64>()
-            )),
-            None if self.joined < bots => {
-                Err(format!("only {} of {bots} bots got in within --seconds", self.joined))
-            }
+    pub(super) fn check(&self, bots: u32) -> Result<(), RunError> {
+        match self.first_error.clone() {
+            _ if self.lost_items > 0 => Err(RunError::LostItems(self.lost_items)),
+            Some(first) => Err(RunError::BotsFailed { count: self.errors.values().sum(), first }),
+            None if self.joined < bots => Err(RunError::TooFewJoined { joined: self.joined, bots }),
             None => Ok(()),
         }
     }

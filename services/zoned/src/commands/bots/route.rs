@@ -26,7 +26,7 @@ pub(super) fn portal(replica: &Replica, random: &mut Rng) -> Option<Vec2> {
 }
 
 /// One of the nearest objects that take a verb, and how far the bot has to walk towards it.
-pub(super) fn errand<'a>(
+pub(super) fn nearby_object<'a>(
     replica: &'a Replica,
     from: Vec2,
     random: &mut Rng,

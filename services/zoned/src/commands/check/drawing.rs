@@ -1,4 +1,5 @@
-//! A zone from above, as SVG. X runs to the right and Z down, as in the editors.
+//! A zone from above, as SVG. X runs to the right and Z down, as in the editors. A 3D level gets one
+//! drawing for each floor, the lowest at the top of the page.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
@@ -6,7 +7,9 @@ use std::fmt::{self, Display, Formatter};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use zoned_contact::{Presence, Rect, Shape};
 use zoned_content::{Map, Portal, Routine};
+use zoned_terrain::Waypoint;
 
+use super::storeys::{Patch, Storeys};
 use crate::commands::rounded;
 
 /// The longer side of the picture, in pixels.
@@ -26,6 +29,8 @@ const STYLE: &str = "\
 text { font: 11px sans-serif; text-anchor: middle; fill: #222 }
 .title { font-size: 16px; text-anchor: start }
 .floor { fill: #fbfaf5; stroke: #333; stroke-width: 2 }
+.void { fill: #e9ebf0 } .below { fill: #d5d9e0; stroke: #d5d9e0 }
+.reached-below { fill: #c3dcd8; stroke: #c3dcd8 } .cut-off { fill: #e8bfa3; stroke: #d9a988 }
 .grid { stroke: #dcd9ce }
 .wall { fill: #4b5160 } .filtered { fill: #9fa6b8 }
 .object { fill-opacity: 0.6; stroke: #5c5340 }
@@ -37,19 +42,79 @@ text { font: 11px sans-serif; text-anchor: middle; fill: #222 }
 .route { fill: none; stroke: #d9463e; stroke-width: 1.5; stroke-dasharray: 2 3 }
 .halo { stroke: #fff; stroke-width: 3; stroke-linejoin: round }";
 
-pub(super) struct Drawing<'a> {
+/// The whole page.
+pub(super) struct Picture<'a> {
+    pub(super) map: &'a Map,
+    /// The floors of a 3D level.
+    pub(super) storeys: Option<Storeys>,
+}
+
+/// A flat map, or one floor of a level.
+struct Drawing<'a> {
     map: &'a Map,
+    /// The floors, and the index of this one.
+    storey: Option<(&'a Storeys, usize)>,
+    /// The ground that is shown.
+    frame: Rect,
     /// Pixels in a unit.
     scale: f32,
 }
 
 impl<'a> Drawing<'a> {
-    pub(super) fn of(map: &'a Map) -> Self {
-        Self { map, scale: SIZE / (map.bounds.max - map.bounds.min).max_element() }
+    fn of(map: &'a Map, storey: Option<(&'a Storeys, usize)>) -> Self {
+        let frame = storey.map_or(map.bounds, |(it, _)| it.frame);
+        Self { map, storey, frame, scale: SIZE / (frame.max - frame.min).max_element() }
+    }
+
+    /// Whether something that stands at the height `y` is on this floor.
+    fn shows(&self, y: f32) -> bool {
+        self.storey.is_none_or(|(storeys, index)| storeys.at_height(y) == index)
+    }
+
+    /// The floors below, faintly, and then this one. Higher ground is lighter.
+    fn ground(&self, f: &mut Formatter<'_>, storeys: &Storeys, index: usize) -> fmt::Result {
+        let path = |patches: &[Patch]| -> String {
+            patches.iter().map(|it| self.through(it.corners.iter().copied()) + "Z").collect()
+        };
+        let frame = self.outline(&Shape::Box(self.frame));
+        writeln!(f, r#"<clipPath id="frame{index}"><path d="{frame}"/></clipPath>"#)?;
+        writeln!(
+            f,
+            r#"<g clip-path="url(#frame{index})" stroke-width="0.6"><path class="void" d="{frame}"/>"#
+        )?;
+        let below = storeys.storeys[..index].iter();
+        for alike in below.flat_map(|it| it.patches.chunk_by(|a, b| a.is_reached == b.is_reached)) {
+            let class = if alike[0].is_reached { "reached-below" } else { "below" };
+            writeln!(f, r#"<path class="{class}" d="{}"/>"#, path(alike))?;
+        }
+        let storey = &storeys.storeys[index];
+        let [low, high] = storey.heights();
+        let shade = |it: &Patch| {
+            it.is_reached.then(|| (40.0 + 28.0 * (it.centre.y - low) / (high - low).max(2.0)) as u8)
+        };
+        for alike in storey.patches.chunk_by(|a, b| shade(a) == shade(b)) {
+            let paint = shade(&alike[0]).map_or(r#"class="cut-off""#.to_owned(), |it| {
+                format!(
+                    r#"class="walkable" fill="hsl(170,45%,{it}%)" stroke="hsl(170,45%,{}%)""#,
+                    it - 8
+                )
+            });
+            writeln!(f, r#"<path {paint} d="{}"/>"#, path(alike))?;
+        }
+        writeln!(f, "</g>")
+    }
+
+    fn title(&self) -> String {
+        let id = escaped(&self.map.id);
+        let Some((Storeys { storeys, .. }, index)) = self.storey else { return id };
+        let ([low, high], number, count) = (storeys[index].heights(), index + 1, storeys.len());
+        format!(
+            "{id}, floor {number} of {count}: Y {low:.1} to {high:.1}. Green is reached on foot, orange is not"
+        )
     }
 
     fn pixel(&self, point: Vec2) -> [f64; 2] {
-        ((point - self.map.bounds.min) * self.scale + MARGIN).to_array().map(rounded)
+        ((point - self.frame.min) * self.scale + MARGIN).to_array().map(rounded)
     }
 
     /// Path data through `points`.
@@ -106,7 +171,7 @@ impl<'a> Drawing<'a> {
 
     /// Numbered lines a round number of units apart.
     fn grid(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Rect { min, max } = self.map.bounds;
+        let Rect { min, max } = self.frame;
         let steps = (0..5).flat_map(|power| [1.0, 2.0, 5.0].map(|it| it * 10_f32.powi(power)));
         let step = steps.into_iter().find(|it| it * self.scale >= 36.0).unwrap_or(f32::MAX);
         for axis in [0, 1] {
@@ -140,31 +205,40 @@ impl<'a> Drawing<'a> {
         let mut colours = BTreeMap::new();
         for it in objects {
             let next = COLOURS[colours.len() % COLOURS.len()];
-            write!(f, r#"<g fill="{}">"#, colours.entry(&it.definition).or_insert(next))?;
+            let colour = *colours.entry(&it.definition).or_insert(next);
+            if !self.shows(it.at.y) {
+                continue;
+            }
+            write!(f, r#"<g fill="{colour}">"#)?;
             self.mark(f, "object", it.footprint, &format!("{} {}", it.definition, it.id))?;
             it.path.iter().try_for_each(|path| self.line(f, "path", &path.points))?;
             write!(f, "</g>")?;
         }
-        for it in portals {
+        for it in portals.iter().filter(|it| self.shows(it.presence.heights.bottom())) {
             self.mark(f, "portal", it.footprint, &format!("portal {} to {}", it.id, it.to))?;
         }
-        for it in spawners {
+        for it in spawners.iter().filter(|it| self.shows(it.at.y)) {
             let area = Shape::Circle { centre: it.at.xz(), radius: it.radius };
             self.mark(f, "spawner", area, &format!("spawner {}", it.id))?;
             if let Routine::Patrol(route) = &it.routine {
                 writeln!(
                     f,
                     r#"<path class="route" d="{}Z"/>"#,
-                    self.through(route.iter().copied())
+                    self.through(route.iter().map(from_above))
                 )?;
             }
         }
         let places: BTreeMap<_, _> = objects.iter().map(|it| (&it.id, it.at)).collect();
         for link in links {
             let at = |id| places.get(id).copied();
-            if let Some(ends) = link.from.as_ref().and_then(at).zip(at(&link.target)) {
+            if let Some(ends) = link.from.as_ref().and_then(at).zip(at(&link.target))
+                && (self.shows(ends.0.y) || self.shows(ends.1.y))
+            {
                 self.line(f, "link", &<[_; 2]>::from(ends))?;
             }
+        }
+        if !self.shows(spawn.y) {
+            return Ok(());
         }
         self.mark(
             f,
@@ -176,21 +250,26 @@ impl<'a> Drawing<'a> {
 
     /// A label that would cover an earlier one is left out. Its mark still has a hint.
     fn labels(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Map { objects, portals, spawners, bounds, .. } = self.map;
+        let (Map { objects, portals, spawners, .. }, bounds) = (self.map, self.frame);
         let below = |Rect { min, max }| min.midpoint(max).with_y(max.y + 10.0 / self.scale);
         // The portals along an edge share one label.
         let is_row = |a: &Portal, b: &Portal| {
             a.to == b.to && a.footprint.separation_of(&b.footprint).distance < 0.01
         };
-        let portals = portals.chunk_by(is_row).map(|row| {
-            let Rect { min, max } = row[row.len() / 2].footprint.bounds();
-            (min.midpoint(max), format!("→ {}", row[0].to))
-        });
-        let spawners = spawners.iter().map(|it| {
+        let portals = portals
+            .chunk_by(is_row)
+            .filter(|row| self.shows(row[0].presence.heights.bottom()))
+            .map(|row| {
+                let Rect { min, max } = row[row.len() / 2].footprint.bounds();
+                (min.midpoint(max), format!("→ {}", row[0].to))
+            });
+        let spawners = spawners.iter().filter(|it| self.shows(it.at.y)).map(|it| {
             (below(Rect::around(it.at.xz(), Vec2::ZERO)), format!("{} × {}", it.count, it.kind))
         });
-        let objects =
-            objects.iter().map(|it| (below(it.footprint.bounds()), it.definition.to_string()));
+        let objects = objects
+            .iter()
+            .filter(|it| self.shows(it.at.y))
+            .map(|it| (below(it.footprint.bounds()), it.definition.to_string()));
 
         let mut taken = BTreeSet::new();
         for (at, text) in portals.chain(spawners).chain(objects).filter(|(_, it)| !it.is_empty()) {
@@ -208,23 +287,48 @@ impl<'a> Drawing<'a> {
     }
 }
 
-impl Display for Drawing<'_> {
+impl Display for Picture<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let [width, height] =
-            self.pixel(self.map.bounds.max).map(|it| (it + f64::from(MARGIN)).ceil());
+        let drawings = match &self.storeys {
+            Some(all) => {
+                (0..all.storeys.len()).map(|it| Drawing::of(self.map, Some((all, it)))).collect()
+            }
+            None => vec![Drawing::of(self.map, None)],
+        };
+        let corner = drawings[0].pixel(drawings[0].frame.max);
+        let [width, each] = corner.map(|it| (it + f64::from(MARGIN)).ceil());
+        let height = each * drawings.len() as f64;
         writeln!(
             f,
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">"#
         )?;
         writeln!(f, "<style>\n{STYLE}\n</style>")?;
         writeln!(f, r#"<rect width="100%" height="100%" fill="white"/>"#)?;
-        writeln!(f, r#"<text class="title" x="{MARGIN}" y="20">{}</text>"#, escaped(&self.map.id))?;
-        writeln!(f, r#"<path class="floor" d="{}"/>"#, self.outline(&Shape::Box(self.map.bounds)))?;
+        for (index, drawing) in drawings.iter().enumerate() {
+            writeln!(f, r#"<g transform="translate(0 {})">{drawing}</g>"#, each * index as f64)?;
+        }
+        writeln!(f, "</svg>")
+    }
+}
+
+impl Display for Drawing<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, r#"<text class="title" x="{MARGIN}" y="20">{}</text>"#, self.title())?;
+        writeln!(f, r#"<path class="floor" d="{}"/>"#, self.outline(&Shape::Box(self.frame)))?;
+        if let Some((storeys, index)) = self.storey {
+            self.ground(f, storeys, index)?;
+        }
         self.grid(f)?;
         self.walls(f)?;
         self.marks(f)?;
-        self.labels(f)?;
-        writeln!(f, "</svg>")
+        self.labels(f)
+    }
+}
+
+pub(super) fn from_above(waypoint: &Waypoint) -> Vec2 {
+    match *waypoint {
+        Waypoint::Exact(at) => at.xz(),
+        Waypoint::AnyFloor(at) => at,
     }
 }
 

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use zoned_content::{Extensions, Manifest, Outline, PaidRounds, Problem, Severity, World};
 use zoned_store::manifest;
 
-use crate::commands::is_from_variable;
+use crate::bakery::CommandBakeries;
 use crate::content_edits::{PrefixError, Storage};
 use crate::failure::Failure;
 use crate::startup::Keys;
+use crate::variables::is_from_variable;
 
 /// What the world is compared with.
 #[derive(clap::Args)]
@@ -67,8 +68,8 @@ impl Baselines {
         let mut problems = Vec::new();
         for (found, is_asked_for) in comparisons {
             match found {
-                Ok(Verdict::Placements(found)) => problems.extend(found),
-                Ok(Verdict::World(error)) => {
+                Ok(Finding::Placements(found)) => problems.extend(found),
+                Ok(Finding::World(error)) => {
                     problems.push(problem(Severity::Error, error.to_string()));
                 }
                 // A variable that is set for the servers must not fail a check that has no store.
@@ -95,22 +96,24 @@ impl Baselines {
         world: &World,
         folder: &Path,
         extensions: &Extensions,
-    ) -> Result<Verdict, Failure> {
-        let previous = zoned_content::check(folder, extensions).into_world().map_err(|_| {
-            Failure::Failed(format!("{} (--previous) is not a valid world", folder.display()))
-        })?;
+    ) -> Result<Finding, Failure> {
+        let previous = zoned_content::check_with(folder, extensions, &CommandBakeries)
+            .into_world()
+            .map_err(|_| {
+                Failure::Failed(format!("{} (--previous) is not a valid world", folder.display()))
+            })?;
         let names = || std::iter::once(&world.name).chain(&world.formerly);
         let keeps_prefix = names().any(|it| *it == previous.name || previous.formerly.contains(it));
         if !keeps_prefix && self.keys.prefix().is_none() {
             let (name, stored) = (world.name.to_string(), previous.name.to_string());
-            return Ok(Verdict::World(PrefixError::Renamed { name, stored }));
+            return Ok(Finding::World(PrefixError::Renamed { name, stored }));
         }
         let paid = PaidRounds::new();
         let manifest = Manifest::default().revise(&Outline::of(&previous), &paid, &[])?;
-        Ok(self.judge(&manifest, &Outline::of(world), &paid))
+        Ok(self.compare(&manifest, &Outline::of(world), &paid))
     }
 
-    async fn against_redis(&self, world: &World) -> Result<Verdict, Failure> {
+    async fn against_redis(&self, world: &World) -> Result<Finding, Failure> {
         self.against_store(world, &Storage::redis(self.redis.options()?).await?).await
     }
 
@@ -118,36 +121,36 @@ impl Baselines {
         &self,
         world: &World,
         storage: &Storage<'_>,
-    ) -> Result<Verdict, Failure> {
+    ) -> Result<Finding, Failure> {
         let prefix = match self.keys.prefix() {
             Some(prefix) => prefix.to_owned(),
             None => match storage.prefix_of(world).await {
                 Ok(prefix) => prefix,
                 Err(PrefixError::Store(error)) => return Err(error.into()),
-                Err(error) => return Ok(Verdict::World(error)),
+                Err(error) => return Ok(Finding::World(error)),
             },
         };
         if !storage.holds(&prefix).await? {
             return Err(Failure::Failed(format!("the store holds no world {prefix:?}")));
         }
         let (store, outline) = (storage.open(&prefix).await?, Outline::of(world));
-        let stored = manifest::read(&*store, |it: &Manifest| it.zones_to_inspect(&outline)).await?;
+        let stored = manifest::read(&store, |it: &Manifest| it.zones_to_inspect(&outline)).await?;
         if stored.manifest.is_empty() {
             return Err(Failure::Failed(format!(
                 "the store has no manifest of {prefix:?} yet; compare with --previous instead"
             )));
         }
-        Ok(self.judge(&stored.manifest, &outline, &stored.paid))
+        Ok(self.compare(&stored.manifest, &outline, &stored.paid))
     }
 
-    fn judge(&self, manifest: &Manifest, outline: &Outline, paid: &PaidRounds) -> Verdict {
+    fn compare(&self, manifest: &Manifest, outline: &Outline, paid: &PaidRounds) -> Finding {
         let refusal = manifest.revise(outline, paid, self.keys.pay_again().tokens()).err();
-        Verdict::Placements(refusal.map(|it| it.problems().to_vec()).unwrap_or_default())
+        Finding::Placements(refusal.map(|it| it.problems().to_vec()).unwrap_or_default())
     }
 }
 
 /// What a comparison found.
-enum Verdict {
+enum Finding {
     /// The errors in the world's maps, if there are any.
     Placements(Vec<Problem>),
     /// The world as a whole would not find its records.

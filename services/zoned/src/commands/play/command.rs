@@ -1,8 +1,9 @@
 use std::time::Duration;
 
 use zoned_client::Vec2;
+use zoned_ids::{NameError, check_name};
 
-pub(super) const USAGE: &str = "walk X Z, use PLACEMENT [VERB [PAYLOAD]], look, reset, wait MS";
+pub(super) const USAGE: &str = "walk X Z, use PLACEMENT [VERB [PAYLOAD]], look, reset [ZONE], wait MS, send KIND [TEXT], messages";
 
 /// One line of a script.
 #[derive(Debug, PartialEq)]
@@ -11,23 +12,38 @@ pub(super) enum Command {
     Use { placement: String, verb: Option<String>, payload: String },
     Look,
     Reset,
+    ResetZone(String),
     Wait(Duration),
+    Send { kind: String, text: String },
+    Messages,
+}
+
+/// Why a line is no command.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub(super) enum ParseError {
+    #[error("{0:?} is not a coordinate")]
+    NotACoordinate(String),
+    #[error("{0:?} is not a number of milliseconds")]
+    NotADuration(String),
+    #[error("a name {0}")]
+    InvalidName(#[from] NameError),
+    #[error("expected one of: {USAGE}")]
+    Unknown,
 }
 
 impl Command {
     /// A blank line is no command.
-    pub(super) fn parse(line: &str) -> Result<Option<Self>, String> {
+    pub(super) fn parse(line: &str) -> Result<Option<Self>, ParseError> {
         let coordinate = |word: &str| {
             word.parse()
                 .ok()
                 .filter(|it: &f32| it.is_finite())
-                .ok_or_else(|| format!("{word:?} is not a coordinate"))
+                .ok_or_else(|| ParseError::NotACoordinate(word.into()))
         };
-        let words: Vec<_> = line.trim_start_matches('\u{feff}').split_whitespace().collect();
+        let line = line.trim_start_matches('\u{feff}').trim();
+        let words: Vec<_> = line.split_whitespace().collect();
         if let ["use", names @ ..] = &*words {
-            names.iter().take(2).try_for_each(|name| {
-                zoned_objects::check_name(name).map_err(|it| format!("a name {it}"))
-            })?;
+            names.iter().take(2).try_for_each(|name| check_name(name))?;
         }
         Ok(Some(match *words {
             [] => return Ok(None),
@@ -37,14 +53,20 @@ impl Command {
                 verb: rest.first().map(|&verb| verb.into()),
                 payload: rest.get(1..).unwrap_or_default().join(" "),
             },
+            ["send", kind, ..] => {
+                // The text keeps its own spaces.
+                let text = line["send".len()..].trim_start()[kind.len()..].trim_start();
+                Self::Send { kind: kind.into(), text: text.into() }
+            }
+            ["messages"] => Self::Messages,
             ["look"] => Self::Look,
             ["reset"] => Self::Reset,
+            ["reset", zone] => Self::ResetZone(zone.into()),
             ["wait", ms] => {
-                let parsed =
-                    ms.parse().map_err(|_| format!("{ms:?} is not a number of milliseconds"));
+                let parsed = ms.parse().map_err(|_| ParseError::NotADuration(ms.into()));
                 Self::Wait(Duration::from_millis(parsed?))
             }
-            _ => return Err(format!("expected one of: {USAGE}")),
+            _ => return Err(ParseError::Unknown),
         }))
     }
 }
@@ -60,6 +82,10 @@ mod tests {
             Ok(Some(Command::Walk(Vec2::new(7.0, -5.5))))
         );
         assert_eq!(Command::parse(" \r"), Ok(None));
+        assert_eq!(
+            Command::parse("\u{feff}send\tsay  hello,  all\r"),
+            Ok(Some(Command::Send { kind: "say".into(), text: "hello,  all".into() }))
+        );
     }
 
     #[test]
@@ -70,7 +96,7 @@ mod tests {
             ("look around", "expected one of"),
             (&format!("use {}", "x".repeat(99_999)), "a name is longer"),
         ] {
-            assert!(Command::parse(line).unwrap_err().starts_with(message), "{line}");
+            assert!(Command::parse(line).unwrap_err().to_string().starts_with(message), "{line}");
         }
     }
 }

@@ -1,14 +1,21 @@
 mod command;
+mod look;
 mod walk;
 
-use serde_json::{Map, Value, json};
+use std::time::Duration;
+
+use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
-use zoned_client::{Client, Credential, Error, Vec3};
+use tokio::task::unconstrained;
+use tokio::time::timeout;
+use zoned_client::{Client, Credential, Error, Replica};
 
 use self::command::Command;
-use super::{PLAY_SCHEMES, check_url, is_from_variable, rounded};
+use self::look::{look, point};
+use super::{PLAY_SCHEMES, check_url};
 use crate::failure::{Failure, print};
 use crate::tls::Trust;
+use crate::variables::is_from_variable;
 
 #[derive(clap::Args)]
 #[command(after_help = format!("Commands: {}", command::USAGE))]
@@ -42,8 +49,10 @@ pub(crate) async fn run(Args { url, name, token, trust }: Args) -> Result<(), Fa
     while let Some(line) = lines.next_segment().await? {
         let answer = match Command::parse(&String::from_utf8_lossy(&line)) {
             Ok(None) => continue,
-            Ok(Some(command)) => obey(&client, command).await,
-            Err(message) => Ok(json!({"ok": false, "reason": "bad_command", "message": message})),
+            Ok(Some(command)) => execute(&client, command).await,
+            Err(error) => {
+                Ok(json!({"ok": false, "reason": "bad_command", "message": error.to_string()}))
+            }
         };
         match answer {
             Ok(answer) => print(answer)?,
@@ -59,7 +68,7 @@ pub(crate) async fn run(Args { url, name, token, trust }: Args) -> Result<(), Fa
     Ok(())
 }
 
-async fn obey(client: &Client, command: Command) -> Result<Value, Error> {
+async fn execute(client: &Client, command: Command) -> Result<Value, Error> {
     Ok(match command {
         Command::Walk(target) => {
             let at = point(walk::walk(client, target).await?);
@@ -70,42 +79,36 @@ async fn obey(client: &Client, command: Command) -> Result<Value, Error> {
             json!({"ok": true, "state": it.state, "value": it.value, "revision": it.revision})
         }
         Command::Look => {
-            client.wait_until(|_| true).await?;
+            client.wait_until(Replica::has_all_items).await?;
             look(client)
         }
         Command::Reset => json!({"ok": true, "reset": client.reset().await?}),
+        Command::ResetZone(zone) => json!({"ok": true, "reset": client.reset_zone(&zone).await?}),
         Command::Wait(duration) => {
             tokio::time::sleep(duration).await;
             json!({"ok": true})
         }
-    })
-}
-
-fn look(client: &Client) -> Value {
-    let replica = client.replica().clone();
-    let objects = replica.objects().map(|object| {
-        let state = &object.state;
-        let mut seen = json!({"state": state.id, "value": state.value, "revision": state.revision});
-        if object.path.is_some() {
-            seen["at"] = point(object.position(client.now_ms()));
+        Command::Send { kind, text } => {
+            client.send_message(&kind, text.as_bytes()).await?;
+            json!({"ok": true})
         }
-        (object.placement.clone(), seen)
-    });
-    let mut players: Vec<_> = replica.others().map(|player| &player.name).collect();
-    players.sort();
-    let positions =
-        players.iter().filter_map(|&name| Some((name.clone(), point(client.position_of(name)?))));
-    json!({
-        "ok": true,
-        "zone": replica.zone().name,
-        "at": point(client.position()),
-        "inventory": replica.inventory(),
-        "objects": objects.collect::<Map<_, _>>(),
-        "players": players,
-        "positions": positions.collect::<Map<_, _>>(),
+        Command::Messages => json!({"ok": true, "messages": messages(client).await?}),
     })
 }
 
-fn point(point: Vec3) -> Value {
-    json!(point.to_array().map(rounded))
+/// Those that have come since the last call.
+async fn messages(client: &Client) -> Result<Vec<Value>, Error> {
+    let mut messages = Vec::new();
+    // Without `unconstrained`, tokio would make the call yield at times although more are waiting.
+    while let Ok(message) = timeout(Duration::ZERO, unconstrained(client.next_message())).await {
+        match message {
+            Ok(it) => {
+                messages
+                    .push(json!({"kind": it.kind, "text": String::from_utf8_lossy(&it.payload)}));
+            }
+            Err(error) if messages.is_empty() => return Err(error),
+            Err(_) => break,
+        }
+    }
+    Ok(messages)
 }

@@ -1,4 +1,4 @@
-//! Walking to a point. Progress is judged in the zone's ticks, so that neither a slow server nor
+//! Walking to a point. Progress is measured in the zone's ticks, so that neither a slow server nor
 //! a failover looks like being stuck.
 
 use std::time::Duration;
