@@ -3,6 +3,7 @@
 /** @import { Camera } from "./camera.js" */
 /** @import { Controls } from "./controls.js" */
 /** @import { Thing } from "./stage.js" */
+import { displayNameOf } from "../src/index.js";
 import { extentOf, slab } from "./art/paint.js";
 import { pictureOf } from "./art/props.js";
 import { portalsOf } from "./art/terrain.js";
@@ -52,7 +53,7 @@ export class Captions {
         if (isClose && object !== offered && (object.interactable || !pictureOf(object).isScenery))
           this.#write(this.#describe(object), below, 14, "#dbe5f1");
       } else if (entity.archetype.name === "player") {
-        this.#tag(String(entity.fields.name), above, entity === avatar);
+        this.#tag(displayNameOf(entity), above, entity === avatar);
       } else {
         if (isClose) this.#write(summary(entity), below, 14, "#dbe5f1");
         this.#gauge(entity, above);

@@ -39,7 +39,7 @@ export class Controls {
   #pointer;
   #draggedAtMs = Infinity;
   /** @type {string | undefined} The placement to use on coming into reach. */
-  #errand;
+  #pendingUse;
 
   /**
    * @param {Client} client
@@ -63,10 +63,10 @@ export class Controls {
     canvas.addEventListener("wheel", (event) => stage.camera.zoom(event), until);
     byId("reset").addEventListener("click", () => client.reset().catch(refused), until);
     client.on("zone", () => {
-      [this.target, this.#errand] = [undefined, undefined];
+      [this.target, this.#pendingUse] = [undefined, undefined];
       this.#drop();
     });
-    client.on("frame", () => this.#runErrand());
+    client.on("frame", () => this.#useIfInReach());
   }
 
   /** Call it before each picture. */
@@ -79,7 +79,7 @@ export class Controls {
     this.hovered = pointed && this.#objectAt(pointed);
     byId("stage").style.cursor = this.hovered ? "pointer" : "";
     this.offered = this.#nearest();
-    this.#runErrand();
+    this.#useIfInReach();
     const { x, z } = this.#client.predictedPosition();
     if (this.target && Math.hypot(this.target.x - x, this.target.z - z) < 0.1)
       this.target = undefined;
@@ -119,13 +119,13 @@ export class Controls {
   #walk() {
     const ways = [...this.#held.values()];
     const [x, z] = [0, 1].map((axis) => Math.sign(ways.reduce((sum, way) => sum + way[axis], 0)));
-    [this.target, this.#errand] = [undefined, undefined];
+    [this.target, this.#pendingUse] = [undefined, undefined];
     this.#client.steer(x || z ? { direction: { x, z } } : null);
   }
 
   /** @param {Vec2} target */
   #walkTo(target) {
-    [this.target, this.#errand] = [target, undefined];
+    [this.target, this.#pendingUse] = [target, undefined];
     this.#client.steer({ target });
   }
 
@@ -152,13 +152,13 @@ export class Controls {
       this.use(object.placement, 0);
     } else {
       this.#walkTo(this.#client.drawnPosition(object.entity) ?? at);
-      this.#errand = object.placement;
+      this.#pendingUse = object.placement;
     }
   }
 
   /** Waits for half the reach, since the server sees the player a little late. */
-  #runErrand() {
-    const object = this.#errand && this.#client.objects.get(this.#errand);
+  #useIfInReach() {
+    const object = this.#pendingUse && this.#client.objects.get(this.#pendingUse);
     if (!object || this.#distanceTo(object) > Math.max(object.reach / 2, this.#touching)) return;
     this.#walk();
     this.use(object.placement, 0);

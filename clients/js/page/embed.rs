@@ -11,6 +11,7 @@ macro_rules! embed {
 /// Each file's path in a URL, and its text.
 pub static FILES: &[(&str, &str)] = embed![
     "/page/art/figures.js",
+    "/page/art/floors.js",
     "/page/art/ground.js",
     "/page/art/items.js",
     "/page/art/landmarks.js",
@@ -24,6 +25,7 @@ pub static FILES: &[(&str, &str)] = embed![
     "/page/hud.css",
     "/page/hud.js",
     "/page/icon.svg",
+    "/page/items.js",
     "/page/main.js",
     "/page/meter.js",
     "/page/minimap.js",
@@ -34,11 +36,11 @@ pub static FILES: &[(&str, &str)] = embed![
     "/src/emitter.js",
     "/src/error.js",
     "/src/index.js",
+    "/src/names.js",
     "/src/session/connection.js",
     "/src/session/messages.js",
     "/src/session/outbox.js",
     "/src/session/session.js",
-    "/src/session/socket.js",
     "/src/view/clock.js",
     "/src/view/objects.js",
     "/src/view/path.js",
@@ -49,6 +51,7 @@ pub static FILES: &[(&str, &str)] = embed![
     "/src/wire/cursor.js",
     "/src/wire/decode.js",
     "/src/wire/frame.js",
+    "/src/wire/items.js",
     "/src/wire/replica.js",
 ];
 

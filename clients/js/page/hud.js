@@ -1,14 +1,14 @@
 /** @import { Client, GameEvent } from "../src/api.js" */
 /** @import { Controls } from "./controls.js" */
 /** @import { Stage } from "./stage.js" */
-import { ZonedError } from "../src/index.js";
+import { displayNameOf, ZonedError } from "../src/index.js";
 import { shapeOf } from "../src/view/shapes.js";
 import { drawItem } from "./art/items.js";
 import { colourOf, extentOf } from "./art/paint.js";
 import { byId, element, penOf, refill } from "./dom.js";
 import { Meter } from "./meter.js";
 import { Minimap } from "./minimap.js";
-import { spoken, titleOf } from "./words.js";
+import { brief, spoken, titleOf } from "./words.js";
 
 const STATUS = {
   connecting: ["Connecting", ""],
@@ -17,6 +17,21 @@ const STATUS = {
   resuming: ["Reconnecting", "The connection was lost. Trying again…"],
   ended: ["Ended", ""],
 };
+
+/** The fields that every game's players have, besides those whose names begin with `zoned.`. */
+const STANDARD_FIELDS = new Set([
+  "name",
+  "radius",
+  "yaw",
+  "steered",
+  "corrected",
+  "speed",
+  "world_states",
+  "layers",
+  "heights",
+  "items",
+  "counts",
+]);
 
 const LOG_LINES = 6;
 const LOG_MS = 7000;
@@ -48,12 +63,15 @@ export class Hud {
     client.on("frame", () => {
       this.#showPlayers();
       this.#showInventory();
+      this.#showFields();
       const { bound, resolved } = client.binding;
       const unresolved = bound > resolved ? `, ${bound - resolved} unresolved` : "";
       byId("binding").textContent = `${bound} object${bound === 1 ? "" : "s"}${unresolved}`;
     });
     client.on("event", (event) => log(describe(event), event.id === "zoned.portal_refused"));
-    client.on("message", ({ kind, payload }) => log(`${kind} · ${payload.length} bytes`));
+    client.on("message", ({ kind, payload }) => {
+      log(`${kind} ${brief(new TextDecoder().decode(payload))}`);
+    });
   }
 
   /** @param {Error} error */
@@ -97,16 +115,32 @@ export class Hud {
 
   #showPlayers() {
     const { avatar, others } = this.#client.replica;
-    const names = [avatar, ...others].map((it) => it.fields.name);
+    const names = [avatar, ...others].map((it) => ({
+      name: it.fields.name,
+      shown: displayNameOf(it),
+    }));
     const [listed, more] = [names.slice(0, LISTED_PLAYERS), names.length - LISTED_PLAYERS];
     refill(byId("players"), [listed, more], () => {
-      const items = listed.map((name) => {
-        const item = element("li", name);
+      const items = listed.map(({ name, shown }) => {
+        const item = Object.assign(element("li", shown), { title: name });
         item.style.setProperty("--colour", colourOf(name));
         return item;
       });
       return more > 0 ? [...items, element("li", `${more} more`)] : items;
     });
+  }
+
+  #showFields() {
+    const { archetype, fields } = this.#client.replica.avatar;
+    const rows = archetype.fields
+      .filter(({ name }) => !STANDARD_FIELDS.has(name) && !name.startsWith("zoned."))
+      .map(({ name, codec }) => {
+        const value = codec.type === "enum" ? codec.names[Number(fields[name])] : fields[name];
+        return [spoken(name), brief(value)];
+      });
+    refill(byId("fields"), rows, () =>
+      rows.flatMap(([name, value]) => [element("dt", name), element("dd", value)]),
+    );
   }
 
   #showInventory() {

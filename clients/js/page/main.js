@@ -4,6 +4,7 @@ import { Client } from "../src/index.js";
 import { Controls } from "./controls.js";
 import { byId } from "./dom.js";
 import { Hud } from "./hud.js";
+import { ItemList } from "./items.js";
 import { Stage } from "./stage.js";
 
 const name = /** @type {HTMLInputElement} */ (byId("name"));
@@ -45,6 +46,7 @@ async function join() {
 async function play(client, player) {
   const stage = new Stage(client);
   const hud = new Hud(client);
+  new ItemList(client);
   await client.connect();
 
   const ended = new AbortController();

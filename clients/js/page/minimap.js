@@ -21,8 +21,9 @@ export class Minimap {
   draw(terrain) {
     if (performance.now() - this.#drawnAtMs < DRAW_EVERY_MS) return;
     this.#drawnAtMs = performance.now();
-    const [pen, { avatar, entities, zone }] = [penOf(byId("minimap")), this.#client.replica];
+    const [pen, { avatar, entities }] = [penOf(byId("minimap")), this.#client.replica];
     const { theme } = terrain;
+    const zone = terrain.floors?.bounds ?? this.#client.replica.zone;
     const [width, depth] = [zone.max.x - zone.min.x, zone.max.z - zone.min.z];
     // Setting the height also clears it.
     pen.canvas.height = pen.canvas.width * Math.min(Math.max(depth / width, 0.25), 1);
@@ -30,15 +31,13 @@ export class Minimap {
     pen.setTransform(scale, 0, 0, scale, pen.canvas.width / 2, pen.canvas.height / 2);
     pen.translate(-zone.min.x - width / 2, -zone.min.z - depth / 2);
 
-    slab(
-      pen,
-      `hsl(${theme.hue} ${theme.saturation}% 20%)`,
-      zone.min.x,
-      zone.min.z,
-      width,
-      depth,
-      14 / scale,
-    );
+    if (terrain.floors) {
+      terrain.floors.drawBelow(pen);
+      terrain.floors.drawAbove(pen);
+    } else {
+      const ground = `hsl(${theme.hue} ${theme.saturation}% 20%)`;
+      slab(pen, ground, zone.min.x, zone.min.z, width, depth, 14 / scale);
+    }
     pen.fillStyle = theme.top;
     pen.fill(outline(terrain.walls(true)));
     pen.fillStyle = "#a78bfa";

@@ -1,7 +1,8 @@
-/** @import { Client, Entity, ObjectView, Vec2 } from "../src/api.js" */
+/** @import { Client, Entity, ObjectView, Vec3 } from "../src/api.js" */
 /** @import { Controls } from "./controls.js" */
 import { shapeOf } from "../src/view/shapes.js";
 import { drawPawn, drawPlayer } from "./art/figures.js";
+import { FADED } from "./art/floors.js";
 import { groundOf } from "./art/ground.js";
 import { extentOf, glow, line, outline, oval, slab } from "./art/paint.js";
 import { pictureOf } from "./art/props.js";
@@ -51,6 +52,7 @@ export class Stage {
     glow(pen, "#fde68a24", me.x, me.z, 16 * avatar.fields.radius);
     this.terrain?.drawPortals(pen, seconds);
     this.terrain?.drawWalls(pen, this.camera);
+    this.terrain?.floors?.drawAbove(pen);
     if (controls.target) {
       const size = avatar.fields.radius * (0.8 + 0.1 * Math.sin(8 * seconds));
       oval(pen, "#5eead433", controls.target.x, controls.target.z, size, size * 0.7);
@@ -61,6 +63,7 @@ export class Stage {
       const isChosen = object && (object === controls.offered || object === controls.hovered);
       pen.save();
       pen.translate(at.x, at.z);
+      if (this.terrain?.floors?.isApart(at.y)) pen.globalAlpha = FADED;
       if (isChosen) this.#drawHalo(object, seconds);
       if (object) this.#drawObject(object, seconds);
       else this.#drawFigure(entity, seconds);
@@ -154,7 +157,7 @@ export class Stage {
   }
 }
 
-/** @typedef {{ entity: Entity, object?: ObjectView, at: Vec2, depth: number }} Thing */
+/** @typedef {{ entity: Entity, object?: ObjectView, at: Vec3, depth: number }} Thing */
 
 /** @param {Entity} entity */
 function footprintOf({ fields: { footprint, radius } }) {

@@ -59,8 +59,8 @@ export class Client {
    * became of it, and does not do it a second time.
    */
   interact(placement: string, verb?: string, payload?: Payload): Promise<Interacted>;
-  /** Asks to reset the zone, and resolves to how many objects changed. */
-  reset(): Promise<number>;
+  /** Asks to reset `zone`, or else the player's, and resolves to how many objects changed. */
+  reset(zone?: string): Promise<number>;
   /** Sends a message to game code. Up to 64 wait while the player is in no zone; more throw. */
   sendMessage(kind: string, payload?: Payload): void;
 }
@@ -71,6 +71,9 @@ export class ZonedError extends Error {
   /** For programs: one of the protocol's, or `disconnected`, `protocol_error` or `left`. */
   readonly reason: string;
 }
+
+/** What to call a player: their display name, or else their `name`. Only `name` is unique. */
+export function displayNameOf(player: Entity): string;
 
 /** A JWT from your backend, or a name, which only `zoned dev` and an insecure gateway accept. */
 export type Credential = { token: string } | { name: string };
@@ -107,6 +110,8 @@ export interface Events {
   bound: [object: ObjectView];
   changed: [object: ObjectView, before: ObjectView];
   unbound: [object: ObjectView];
+  /** `replica.items` or `replica.hasAllItems` has changed, or items have been sent again. */
+  items: [changes: ItemChanges];
   event: [event: GameEvent];
   message: [message: GameMessage];
   /** The server did not take a `report` as it was. Move your controller here. */
@@ -144,7 +149,19 @@ export interface Replica {
   /** The other players in view. */
   readonly others: Entity<PlayerFields>[];
   readonly inventory: ReadonlyMap<string, bigint>;
+  /** The player's unique items, by id. They are kept through pauses and from zone to zone. */
+  readonly items: ReadonlyMap<string, Item>;
+  /**
+   * Each zone sends all the items, a few in each tick after its first frame. This is false until
+   * the first zone has finished, and again while a later one is sending.
+   */
+  readonly hasAllItems: boolean;
 }
+
+/** A unique item. `data` is the game's own, parsed from JSON. A change makes a new one. */
+export type Item = Readonly<{ id: string; kind: string; data: unknown }>;
+/** Each of `changed` is new, or replaces the item of its id. `removed` are as they last were. */
+export type ItemChanges = { changed: Item[]; removed: Item[] };
 
 export type Zone = Readonly<{ name: string; min: Vec3; max: Vec3; tickMs: number }>;
 
@@ -162,6 +179,8 @@ export type PlayerFields = { name: string; radius: number; yaw: number };
 export type AvatarFields = PlayerFields & {
   steered: number;
   corrected: number;
+  /** What the game calls the move that the server has just made. An older server sends none. */
+  "zoned.correction_tag"?: string;
   speed: number;
   world_states: number;
   layers: number;
@@ -184,6 +203,8 @@ export interface ObjectView {
   readonly reach: number;
   /** Around its centre: `[radius]`, `[x size, z size]` or `[x size, z size, yaw]`. */
   readonly footprint: readonly number[];
+  /** Those of the map's properties for it that its definition makes public. */
+  readonly properties: Readonly<Record<string, unknown>>;
   readonly state: string;
   readonly value: number;
   readonly revision: bigint;
@@ -223,6 +244,8 @@ export type Value = boolean | number | bigint | string | null | Uint8Array | Val
 
 export interface Content {
   map: string;
+  /** Whether the map is a 3D level. Its triangles are not sent, so the avatar is not predicted. */
+  has_terrain?: boolean;
   world_states: string[];
   walls: { layer: number; world_states: number; heights: (number | null)[]; shapes: Shape[] }[];
   portals: { id: string; world_states: number; heights: (number | null)[]; shape: Shape }[];

@@ -5,9 +5,10 @@ import { Emitter } from "./emitter.js";
 import { ZonedError } from "./error.js";
 import { checkedIntent, checkedName, toBase64 } from "./session/messages.js";
 import { Session } from "./session/session.js";
-import { openSocket } from "./session/socket.js";
 
 const RESUME_MS = 30_000;
+/** The events after which `waitUntil` tests its condition. */
+const CHANGES = /** @type {const} */ (["frame", "status", "bound", "changed", "unbound", "items"]);
 
 export class Client {
   #events = new Emitter();
@@ -79,8 +80,7 @@ export class Client {
         }
         for (const stop of stops) stop();
       };
-      const causes = /** @type {const} */ (["frame", "status", "bound", "changed", "unbound"]);
-      const stops = causes.map((name) => this.on(name, test));
+      const stops = CHANGES.map((name) => this.on(name, test));
       test();
     });
   }
@@ -164,8 +164,10 @@ export class Client {
     return { state, value, revision: BigInt(revision) };
   }
 
-  async reset() {
-    const { reset } = await this.#request({ reset: {} });
+  /** @param {string} [zone] */
+  async reset(zone) {
+    const action = zone ? { resetZone: { zone: checkedName("zone", zone) } } : { reset: {} };
+    const { reset } = await this.#request(action);
     if (reset === undefined) throw misfit();
     return reset;
   }
@@ -184,6 +186,12 @@ export class Client {
     if (this.ending) throw this.ending;
     return this.#session.outbox.request({ ...action, zone: this.replica.zone.name });
   }
+}
+
+/** @param {string} url */
+function openSocket(url) {
+  if (typeof WebSocket === "function") return new WebSocket(url);
+  throw new TypeError("there is no WebSocket here: use Node 22 or later, or pass openSocket");
 }
 
 function misfit() {

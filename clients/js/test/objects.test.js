@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { Objects } from "../src/view/objects.js";
 import { CONTENT, EPOCH_MS, frame, leave, object, record, reset } from "./support/frames.js";
 import { Gateway, listen } from "./support/gateway.js";
 
@@ -101,4 +102,28 @@ test("an object follows its path on the server's clock", async (t) => {
   const gateway = await Gateway.joined(t, withHerb(path));
   gateway.pass(2500);
   assert.deepEqual(gateway.client.drawnPosition(1), { x: 21, y: 0, z: 8 });
+});
+
+test("an object has its public properties", () => {
+  const entity = (x, json) => ({
+    id: 1,
+    archetype: { name: "object" },
+    segment: { origin: { x, y: 0, z: 8 } },
+    fields: { placement: "mint", state: "available", path: [], "zoned.properties": json },
+  });
+  const objects = new Objects();
+  const show = (left, entered) => {
+    objects.follow({ left, entered, updated: [] }, { definitions: {} }, 0);
+    return objects.bound.get("mint").properties;
+  };
+  const [bare, named] = [entity(18, ""), entity(19, '{"text":"Hi"}')];
+  assert.deepEqual(show([], [bare]), {});
+  assert.deepEqual(show([bare], [named]), { text: "Hi" });
+});
+
+test("an object that leaves and enters in one frame stays bound, at its new place", async (t) => {
+  const gateway = await Gateway.joined(t, withHerb());
+  gateway.say(frame(1, leave(1), object(1, [20, 8])));
+  assert.equal(gateway.client.distanceTo("mint"), 3.5);
+  assert.deepEqual(gateway.client.objects.get("mint").properties, {});
 });

@@ -153,6 +153,54 @@ test("steering a thousand times a second stays within the gateway's rate", async
   assert.deepEqual(gateway.heard("steer").at(-1), { number: 1000, direction: { x: 1000, z: 0 } });
 });
 
+test("steers that a stalled network holds stay within the gateway's burst", async (t) => {
+  const gateway = await Gateway.joined(t);
+  const steerFor = (ms) => {
+    const before = gateway.heard("steer").length;
+    for (let passed = 0; passed < ms; passed += 5) {
+      gateway.client.steer({ direction: { x: gateway.nowMs, z: 1 } });
+      gateway.pass(5);
+    }
+    return gateway.heard("steer").length - before;
+  };
+  assert.equal(steerFor(9900), 279);
+  gateway.say(frame(1));
+  assert.equal(steerFor(1000), 101);
+});
+
+test("a merged steer is sent ahead of a request, a message or leaving", async (t) => {
+  const gateway = await Gateway.joined(t);
+  const { client, socket } = gateway;
+  const count = socket.sent.length;
+  const turn = (x) => client.steer({ direction: { x, z: 0 } });
+  for (const x of [1, 2, 3]) turn(x);
+  const unanswered = assert.rejects(client.interact("mint"), { reason: "outcome_unknown" });
+  turn(4);
+  client.sendMessage("wave");
+  turn(5);
+  await Promise.all([client.leave(), unanswered]);
+  const sent = socket.sent.slice(count).map((it) => it.steer?.number ?? Object.keys(it)[0]);
+  assert.deepEqual(sent, [1, 3, "request", 4, "game", 5]);
+});
+
+test("every pause before resuming is random, the first included", async (t) => {
+  const gateway = await Gateway.joined(t);
+  const random = t.mock.method(Math, "random");
+  const pausesMs = (chance) => {
+    random.mock.mockImplementation(() => chance);
+    const pauses = Array.from({ length: 6 }, () => {
+      const [lostMs, count] = [gateway.nowMs, gateway.sockets.length];
+      gateway.drop();
+      while (gateway.sockets.length === count) gateway.pass(1);
+      return gateway.nowMs - lostMs;
+    });
+    gateway.admit();
+    return pauses;
+  };
+  assert.deepEqual(pausesMs(0), [100, 200, 400, 800, 1000, 1000]);
+  assert.deepEqual(pausesMs(0.5), [150, 300, 600, 1200, 1500, 1500]);
+});
+
 test("a corrected report says where the server has the player", async (t) => {
   const gateway = await Gateway.joined(t);
   const positions = [];
@@ -174,6 +222,21 @@ test("game messages carry any bytes, and 64 wait through a pause", async (t) => 
   assert.equal(gateway.heard("game").length, 64);
   gateway.say({ game: gateway.heard("game")[0] });
   assert.deepEqual(messages, [{ kind: "blob", payload }]);
+});
+
+test("game messages from a pause are sent in order, ahead of later ones", async (t) => {
+  const gateway = await Gateway.joined(t);
+  const { client } = gateway;
+  const kinds = () => gateway.heard("game").map((it) => it.kind);
+  client.on("status", (status) => client.sendMessage(status));
+  client.sendMessage("before");
+  gateway.say({ paused: {} });
+  for (const kind of ["one", "two", "three"]) client.sendMessage(kind);
+  assert.deepEqual(kinds(), ["before"]);
+
+  gateway.say(reset({ zone: "crypt" }));
+  gateway.say(reset({ zone: "crypt" }));
+  assert.deepEqual(kinds(), ["before", "paused", "one", "two", "three", "playing"]);
 });
 
 test("a bad call fails by itself, and sends nothing", async (t) => {

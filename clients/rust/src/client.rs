@@ -13,6 +13,7 @@ use crate::driver::{Call, Driver, Epoch};
 use crate::login::Login;
 use crate::messages::Steer;
 use crate::notices::Readers;
+use crate::pacing::Pacing;
 use crate::pulse::Pulse;
 use crate::view::{Traffic, View};
 use crate::{Credential, Error, Event, GameMessage, Intent, Interacted, Notices, Options};
@@ -27,7 +28,7 @@ pub struct Client {
     epoch: Epoch,
     view: watch::Receiver<View>,
     steer: watch::Sender<Steer>,
-    calls: mpsc::Sender<Call>,
+    calls: mpsc::Sender<(Steer, Call)>,
     events: Mutex<broadcast::Receiver<Event>>,
     messages: Mutex<broadcast::Receiver<GameMessage>>,
     readers: Readers,
@@ -86,6 +87,7 @@ impl Client {
             calls: queued_calls,
             login: Login::default(),
             pulse: Pulse::new(),
+            pacing: Pacing::new(),
         };
         let transport = driver.join_any().await?;
         let driver = tokio::spawn(driver.run(transport));
@@ -175,9 +177,14 @@ impl Client {
 
     /// Sets how the player moves from now on, and returns the number that
     /// [`Replica::steered`] will echo. A direction carries on into the next zone; a place does not.
+    ///
+    /// Call it as often as you like. Steers within 10 ms of each other are merged: the latest is
+    /// sent, and the numbers of the others are never echoed. A request or a message is never sent
+    /// ahead of the steer that was made before it.
     pub fn steer(&self, intent: Intent) -> u32 {
         let has_place = matches!(intent, Intent::Target(_) | Intent::Report { .. });
-        let (mut number, zone) = (0, if has_place { self.zone() } else { String::new() });
+        let zone = if has_place { self.zone() } else { String::new() };
+        let mut number = 0;
         self.steer.send_modify(|steer| {
             number = steer.number.wrapping_add(1);
             *steer = Steer { number, intent, zone };
@@ -223,10 +230,16 @@ impl Client {
     /// # Errors
     /// [`Error::Refused`] unless the game allows it, or the session has ended.
     pub async fn reset(&self) -> Result<u32, Error> {
-        match self.request(Action::Reset(proto::Reset {})).await? {
-            Outcome::Reset(count) => Ok(count),
-            other => Err(refusal(other)),
-        }
+        self.request(Action::Reset(proto::Reset {})).await.and_then(reset_count)
+    }
+
+    /// Like [`Client::reset`], for any zone.
+    ///
+    /// # Errors
+    /// As for [`Client::reset`].
+    pub async fn reset_zone(&self, zone: &str) -> Result<u32, Error> {
+        let action = Action::ResetZone(proto::ResetZone { zone: zone.into() });
+        self.request(action).await.and_then(reset_count)
     }
 
     /// The next event.
@@ -238,7 +251,7 @@ impl Client {
     }
 
     /// Sends a message to the game's server code. Messages arrive once and in order, but one that
-    /// is on its way when the player changes zone or connection is lost.
+    /// is on its way when the zone crashes or the connection is lost may not.
     ///
     /// # Errors
     /// The kind is over 128 bytes or the payload over 8,192, or the session has ended.
@@ -250,7 +263,7 @@ impl Client {
         }
         self.wait_until(|_| true).await?;
         let message = proto::GameMessage { kind: kind.into(), payload: payload.into() };
-        self.calls.send(Call::Message(message)).await.map_err(|_| self.why_stopped())
+        self.call(Call::Message(message)).await
     }
 
     /// The next message from the game's server code.
@@ -275,8 +288,13 @@ impl Client {
     async fn request(&self, action: Action) -> Result<Outcome, Error> {
         let (answer, answered) = oneshot::channel();
         let request = proto::Request { number: 0, action: Some(action), zone: self.zone() };
-        self.calls.send(Call::Request(request, answer)).await.map_err(|_| self.why_stopped())?;
+        self.call(Call::Request(request, answer)).await?;
         answered.await.map_err(|_| self.why_stopped())
+    }
+
+    async fn call(&self, call: Call) -> Result<(), Error> {
+        let steer = self.steer.borrow().clone();
+        self.calls.send((steer, call)).await.map_err(|_| self.why_stopped())
     }
 
     async fn next<T: Clone>(&self, queue: &Mutex<broadcast::Receiver<T>>) -> Result<T, Error> {
@@ -297,6 +315,13 @@ impl Client {
 
     fn why_stopped(&self) -> Error {
         self.ending().unwrap_or_else(|| Error::Disconnected("the client has stopped".into()))
+    }
+}
+
+fn reset_count(outcome: Outcome) -> Result<u32, Error> {
+    match outcome {
+        Outcome::Reset(count) => Ok(count),
+        other => Err(refusal(other)),
     }
 }
 

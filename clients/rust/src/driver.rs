@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::pin::pin;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use tokio::sync::{broadcast, mpsc, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use zoned_proto::v1::play_request::Message as ToGateway;
@@ -13,18 +14,26 @@ use zoned_proto::v1::{self as proto, Closed};
 use crate::login::{Answer, Login};
 use crate::messages::Steer;
 use crate::notices::Readers;
+use crate::pacing::Pacing;
 use crate::pulse::Pulse;
 use crate::transport::Transport;
 use crate::view::View;
 use crate::{Credential, Error, Event, GameMessage, Notice, Options};
 
-const RESUME_PATIENCE: Duration = Duration::from_secs(30);
-const RESUME_PAUSE: Duration = Duration::from_millis(200);
+const RESUME_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The pause before each attempt to resume. Jitter makes it up to twice as long, so that the players
+/// of a lost gateway do not all come back at once.
+const RESUME_BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(100))
+    .with_max_delay(Duration::from_secs(1))
+    .with_jitter()
+    .without_max_times();
 
 /// Longer than a gateway looks for a zone, so that its reason arrives first.
-const WELCOME_PATIENCE: Duration = Duration::from_secs(25);
+const WELCOME_TIMEOUT: Duration = Duration::from_secs(25);
 
-const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What the game sends, in its order.
 pub(crate) enum Call {
@@ -47,9 +56,11 @@ pub(crate) struct Driver {
     pub(crate) messages: broadcast::Sender<GameMessage>,
     pub(crate) readers: Readers,
     pub(crate) steer: watch::Receiver<Steer>,
-    pub(crate) calls: mpsc::Receiver<Call>,
+    /// Each with the steer that was in force when the game made it.
+    pub(crate) calls: mpsc::Receiver<(Steer, Call)>,
     pub(crate) login: Login,
     pub(crate) pulse: Pulse,
+    pub(crate) pacing: Pacing,
 }
 
 impl Epoch {
@@ -76,10 +87,11 @@ impl Driver {
         let hello = self.credential.borrow().hello(&self.login.id, &self.view.borrow().replica);
         transport.send(ToGateway::Hello(hello)).await;
         self.pulse = Pulse::new();
+        self.pacing = Pacing::new();
         while self.view.borrow().paused_ms.is_some() {
-            let message = timeout(WELCOME_PATIENCE, transport.receive()).await;
+            let message = timeout(WELCOME_TIMEOUT, transport.receive()).await;
             let silent = |_| Error::Disconnected("the gateway did not answer the hello".into());
-            self.take(message.map_err(silent)??)?;
+            self.handle(message.map_err(silent)??)?;
         }
         Ok(transport)
     }
@@ -87,8 +99,8 @@ impl Driver {
     /// Runs until the game leaves or the session ends for good.
     pub(crate) async fn run(mut self, mut transport: Transport) {
         let ending = loop {
-            let Err(lost) = self.relay(&mut transport).await else {
-                let _ = timeout(CLOSE_PATIENCE, transport.close()).await;
+            let Err(lost) = self.exchange(&mut transport).await else {
+                let _ = timeout(CLOSE_TIMEOUT, transport.close()).await;
                 return;
             };
             self.pause();
@@ -104,8 +116,14 @@ impl Driver {
 
     async fn resume(&mut self, mut error: Error) -> Result<Transport, Error> {
         let started = Instant::now();
-        while error.is_passing() && started.elapsed() < RESUME_PATIENCE && !self.calls.is_closed() {
-            sleep(RESUME_PAUSE).await;
+        for pause in RESUME_BACKOFF.build() {
+            if !error.is_transient()
+                || started.elapsed() >= RESUME_TIMEOUT
+                || self.calls.is_closed()
+            {
+                break;
+            }
+            sleep(pause).await;
             self.urls.rotate_left(1);
             match self.join().await {
                 Ok(transport) => return Ok(transport),
@@ -115,9 +133,13 @@ impl Driver {
         Err(error)
     }
 
-    async fn relay(&mut self, transport: &mut Transport) -> Result<(), Error> {
-        if self.steer.borrow().number > 0 {
-            self.steer.mark_changed();
+    /// Carries messages both ways until the game leaves or the connection is lost.
+    async fn exchange(&mut self, transport: &mut Transport) -> Result<(), Error> {
+        // A new connection needs the steer too: ahead of the requests that are sent again, and
+        // otherwise in its turn among the calls that wait.
+        self.steer.mark_changed();
+        if self.login.unanswered().next().is_some() {
+            self.send_latest_steer(transport).await;
         }
         for request in self.login.unanswered() {
             transport.send(ToGateway::Request(request.clone())).await;
@@ -129,20 +151,31 @@ impl Driver {
             if let Some(beat) = self.pulse.beat(Instant::now()) {
                 transport.send(beat).await;
             }
-            let (beat, respawn) = (self.pulse.next_beat(), self.next_respawn());
-            let due = respawn.map_or(beat, |it| it.min(beat));
+            // A steer that is held is looked for when the hold ends, and wakes nothing before that.
+            let held_until = self.pacing.held_until(Instant::now());
+            let respawn = self.next_respawn();
+            let due =
+                [held_until, respawn].into_iter().flatten().fold(self.pulse.next_beat(), Ord::min);
             if due != alarm.deadline() {
                 alarm.as_mut().reset(due);
             }
-            // The alarm is last: what arrived while this process was held up disproves a silence.
+            // Calls come first, so that a later steer does not overtake one. The alarm is last: what
+            // arrived while this process was held up disproves a silence.
             tokio::select! {
                 biased;
-                Ok(()) = self.steer.changed() => transport.send(self.take_steer()).await,
                 call = self.calls.recv(), if self.login.has_room() => {
-                    let Some(call) = call else { return Ok(()) };
-                    transport.send(self.take_call(call)).await;
+                    let Some((steer, call)) = call else {
+                        self.send_latest_steer(transport).await;
+                        return Ok(());
+                    };
+                    // A request must not overtake a report that brings the player into reach.
+                    self.send_steer(steer, transport).await;
+                    transport.send(self.encode_call(call)).await;
                 }
-                message = transport.receive() => self.take(message?)?,
+                Ok(()) = self.steer.changed(), if held_until.is_none() => {
+                    self.send_latest_steer(transport).await;
+                }
+                message = transport.receive() => self.handle(message?)?,
                 () = &mut alarm => {
                     if self.pulse.is_silent() {
                         return Err(Error::Disconnected("the gateway has fallen silent".into()));
@@ -154,7 +187,7 @@ impl Driver {
         }
     }
 
-    fn take_call(&mut self, call: Call) -> ToGateway {
+    fn encode_call(&mut self, call: Call) -> ToGateway {
         match call {
             Call::Request(request, answer) => {
                 ToGateway::Request(self.login.number(request, answer))
@@ -163,16 +196,25 @@ impl Driver {
         }
     }
 
-    fn take_steer(&mut self) -> ToGateway {
+    async fn send_latest_steer(&mut self, transport: &mut Transport) {
         let steer = self.steer.borrow_and_update().clone();
+        self.send_steer(steer, transport).await;
+    }
+
+    /// Prediction learns only of the steers that are sent, since the zone moves by no others.
+    async fn send_steer(&mut self, steer: Steer, transport: &mut Transport) {
+        if !self.pacing.is_unsent(steer.number) {
+            return;
+        }
+        self.pacing.note_sent(steer.number, Instant::now());
         self.view.send_if_modified(|view| {
             view.note_steer(steer.number, steer.intent, self.epoch.local_ms());
             false
         });
-        ToGateway::Steer(steer.encode())
+        transport.send(ToGateway::Steer(steer.encode())).await;
     }
 
-    fn take(&mut self, message: FromGateway) -> Result<(), Error> {
+    fn handle(&mut self, message: FromGateway) -> Result<(), Error> {
         self.pulse.note_message();
         match message {
             FromGateway::Welcome(welcome) => self.login.id = welcome.login,
@@ -180,6 +222,7 @@ impl Driver {
                 self.view.send_modify(|view| view.replica.learn(&it.hash, &it.json))
             }
             FromGateway::Frame(frame) => {
+                self.pacing.note_frame();
                 let mut applied = Ok(());
                 self.view.send_modify(|view| {
                     view.traffic.frames += 1;
@@ -189,6 +232,23 @@ impl Driver {
                     self.readers.tell_changes(&view.replica);
                 });
                 applied.map_err(|error| Error::Protocol(error.to_string()))?;
+            }
+            FromGateway::Patch(patch) => {
+                let mut applied = Ok(());
+                self.view.send_modify(|view| {
+                    applied = view.replica.apply_patch(&patch);
+                    self.readers.tell_changes(&view.replica);
+                });
+                applied.map_err(|error| Error::Protocol(error.to_string()))?;
+            }
+            FromGateway::Items(items) => {
+                let update = crate::messages::item_update(items).map_err(|fault| {
+                    Error::Protocol(format!("an item's data is not JSON: {fault}"))
+                })?;
+                self.view.send_modify(|view| {
+                    view.replica.apply_items(update);
+                    self.readers.tell_changes(&view.replica);
+                });
             }
             FromGateway::Reply(reply) => {
                 let outcome = reply

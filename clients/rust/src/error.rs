@@ -38,7 +38,7 @@ impl Error {
     }
 
     /// Whether connecting again may help.
-    pub(crate) fn is_passing(&self) -> bool {
+    pub(crate) fn is_transient(&self) -> bool {
         matches!(self.reason(), "disconnected" | "unavailable" | "too_slow")
     }
 }

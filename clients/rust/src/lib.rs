@@ -33,8 +33,9 @@
 //! }
 //! ```
 //!
-//! A lost connection is resumed for up to 30 seconds, and unanswered requests are sent again under
-//! their numbers, so each runs at most once. Events that were on their way at that moment are lost.
+//! A lost connection is resumed for up to 30 seconds, after pauses of random length. Unanswered
+//! requests are sent again under their numbers, so each runs at most once. Events that were on their
+//! way at that moment are lost.
 
 mod client;
 mod clock;
@@ -44,8 +45,11 @@ mod login;
 mod messages;
 mod notices;
 mod options;
+mod pacing;
 mod prediction;
 mod pulse;
+#[cfg(test)]
+mod scenarios;
 mod smoothing;
 mod terrain;
 mod transport;
@@ -59,6 +63,6 @@ pub use notices::{Notice, Notices};
 pub use options::Options;
 pub use view::Traffic;
 pub use zoned_wire::{
-    Binding, Change, Entity, EntityRef, Footprint, FrameError, ObjectState, ObjectView, OwnView,
-    Path, PathMode, PlayerView, Replica, Segment, Space, Value, ZoneView, content,
+    Binding, Change, Entity, EntityRef, Footprint, FrameError, ItemView, ObjectState, ObjectView,
+    OwnView, Path, PathMode, PlayerView, Replica, Segment, Space, Value, ZoneView, content,
 };

@@ -3,6 +3,7 @@
 use glam::{Vec2, Vec3};
 use zoned_proto::v1 as proto;
 use zoned_wire::Replica;
+use zoned_wire::{ItemUpdate, ItemView};
 
 /// As many as a hello may name.
 const MAX_KNOWN_DOCUMENTS: usize = 64;
@@ -93,8 +94,18 @@ impl Credential {
             }),
             resume_login: resume_login.to_owned(),
             known_documents: known.map(|(hash, _)| hash.to_owned()).collect(),
+            wants_items: true,
+            wants_patches: true,
         }
     }
+}
+
+pub(crate) fn item_update(items: proto::Items) -> serde_json::Result<ItemUpdate> {
+    let proto::Items { is_first, changed, removed, is_last } = items;
+    let view =
+        |it: &proto::Item| Ok(ItemView::new(&it.id, &it.kind, serde_json::from_str(&it.data)?));
+    let changed = changed.iter().map(view).collect::<serde_json::Result<_>>()?;
+    Ok(ItemUpdate { is_first, changed, removed, is_last })
 }
 
 impl Steer {

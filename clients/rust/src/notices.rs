@@ -1,6 +1,7 @@
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::mpsc::{self, error::TryRecvError};
 use zoned_wire::{Change, Replica};
 
@@ -56,14 +57,16 @@ impl Readers {
     /// The replica must stay locked meanwhile, so that no change is missed or told twice.
     pub(crate) fn add(&self, replica: &Replica, is_over: bool) -> Notices {
         let (sender, news) = mpsc::channel(MAX_UNREAD);
-        self.lock().extend((!is_over).then_some(sender));
+        if !is_over {
+            self.0.lock().push(sender);
+        }
         let entered = replica.entities().map(|(entity, _)| Change::Entered(entity));
         let bound = replica.objects().map(|object| Change::Bound(Box::new(object.clone())));
         Notices { view: entered.chain(bound).collect(), news }
     }
 
     pub(crate) fn tell(&self, notice: impl Fn() -> Notice) {
-        self.lock().retain(|reader| reader.try_send(notice()).is_ok());
+        self.0.lock().retain(|reader| reader.try_send(notice()).is_ok());
     }
 
     pub(crate) fn tell_changes(&self, replica: &Replica) {
@@ -71,10 +74,6 @@ impl Readers {
     }
 
     pub(crate) fn end(&self) {
-        self.lock().clear();
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Vec<mpsc::Sender<Notice>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().clear();
     }
 }

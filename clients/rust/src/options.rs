@@ -25,6 +25,18 @@ pub struct Options {
     roots: Option<Arc<RootCertStore>>,
     pub(crate) tls_name: Option<String>,
     pub(crate) documents: Vec<(String, String)>,
+    /// Takes the place of the network, for tests in virtual time.
+    #[cfg(test)]
+    pub(crate) listener: Option<crate::scenarios::Listener>,
+}
+
+/// Why no authority could vouch for a gateway.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RootsError {
+    #[error("the CA that was given holds no PEM certificate")]
+    EmptyCa,
+    #[error("the system has no CA certificates, and none was given")]
+    NoSystemRoots,
 }
 
 impl Options {
@@ -50,15 +62,15 @@ impl Options {
         }
     }
 
-    pub(crate) fn roots(&self) -> Result<Arc<RootCertStore>, &'static str> {
+    pub(crate) fn roots(&self) -> Result<Arc<RootCertStore>, RootsError> {
         let (roots, fault) = match &self.roots {
-            Some(given) => (given, "the CA that was given holds no PEM certificate"),
-            None => (&*SYSTEM_ROOTS, "the system has no CA certificates, and none was given"),
+            Some(given) => (given, RootsError::EmptyCa),
+            None => (&*SYSTEM_ROOTS, RootsError::NoSystemRoots),
         };
         if roots.is_empty() { Err(fault) } else { Ok(roots.clone()) }
     }
 
-    pub(crate) fn client_config(&self) -> Result<ClientConfig, &'static str> {
+    pub(crate) fn client_config(&self) -> Result<ClientConfig, RootsError> {
         #[allow(deprecated, reason = "ring builds with a C compiler alone")]
         let config =
             ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());

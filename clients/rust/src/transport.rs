@@ -21,9 +21,9 @@ use zoned_proto::v1::{PlayRequest, PlayResponse, play_request, play_response};
 
 use crate::{Error, Options};
 
-const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
-const SEND_PATIENCE: Duration = Duration::from_secs(5);
+const SEND_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The content of a large map can be large.
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
@@ -33,8 +33,6 @@ const MAX_UNWRITTEN: usize = 32;
 
 /// The default is 128 KiB, all of which is cleared before each read.
 const READ_BUFFER_BYTES: usize = 1024;
-
-const WRONG_PORT: &str = "it is not a gateway's port for players";
 
 pub(crate) enum Transport {
     Grpc(Option<mpsc::Sender<PlayRequest>>, Box<Streaming<PlayResponse>>),
@@ -48,24 +46,40 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
+/// Why connecting failed, where no library has an error for it.
+#[derive(Debug, thiserror::Error)]
+enum DialError {
+    #[error("no answer")]
+    Timeout,
+    #[error("the URL must start with http[s]:// for gRPC or ws[s]:// for WebSocket")]
+    UnknownScheme,
+    #[error("it is not a gateway's port for players")]
+    WrongPort,
+    /// With the reason as the server has worded it.
+    #[error("{0}")]
+    Refused(String),
+}
+
 impl Transport {
     pub(crate) async fn connect(url: &str, options: &Options) -> Result<Self, Error> {
-        let connecting = timeout(CONNECT_PATIENCE, Self::dial(url, options)).await;
-        let connected = connecting.unwrap_or_else(|_| Err("no answer".into()));
+        let connecting = timeout(CONNECT_TIMEOUT, Self::dial(url, options)).await;
+        let connected = connecting.unwrap_or_else(|_| Err(DialError::Timeout.into()));
         connected.map_err(|error| {
             Error::Disconnected(format!("cannot connect to {url}: {}", root_cause(&*error)))
         })
     }
 
     async fn dial(url: &str, options: &Options) -> Result<Self, AnyError> {
+        #[cfg(test)]
+        if let Some(listener) = &options.listener {
+            return Ok(Self::WebSocket(Box::new(listener.dial().await?)));
+        }
         match url.split_once("://") {
             Some(("http", _)) => Self::dial_grpc(url, None).await,
             Some(("https", _)) => Self::dial_grpc(url, Some(options)).await,
             Some(("ws", _)) => Self::dial_websocket(url, None).await,
             Some(("wss", _)) => Self::dial_websocket(url, Some(options)).await,
-            _ => {
-                Err("the URL must start with http[s]:// for gRPC or ws[s]:// for WebSocket".into())
-            }
+            _ => Err(DialError::UnknownScheme.into()),
         }
     }
 
@@ -81,7 +95,7 @@ impl Transport {
             .max_decoding_message_size(MAX_MESSAGE_BYTES);
         let responses = client.play(ReceiverStream::new(stream)).await.map_err(|status| {
             match status.code() {
-                tonic::Code::Unimplemented => WRONG_PORT.into(),
+                tonic::Code::Unimplemented => DialError::WrongPort.into(),
                 _ => AnyError::from(status),
             }
         })?;
@@ -121,13 +135,14 @@ impl Transport {
                     .is_some_and(|it| it.as_bytes().starts_with(b"text/plain"));
                 let body = String::from_utf8_lossy(response.body().as_deref().unwrap_or_default());
                 let line = body.lines().next().filter(|_| is_plain);
-                Err(match line {
-                    Some(line) => line.into(),
+                let error = match line {
+                    Some(line) => DialError::Refused(line.into()),
                     None if response.status().as_u16() >= 429 => {
-                        response.status().to_string().into()
+                        DialError::Refused(response.status().to_string())
                     }
-                    None => WRONG_PORT.into(),
-                })
+                    None => DialError::WrongPort,
+                };
+                Err(error.into())
             }
             Err(error) => Err(error.into()),
         }
@@ -138,12 +153,12 @@ impl Transport {
         let request = PlayRequest { message: Some(message) };
         match self {
             Self::Grpc(Some(requests), _) => {
-                drop(timeout(SEND_PATIENCE, requests.send(request)).await)
+                drop(timeout(SEND_TIMEOUT, requests.send(request)).await)
             }
             Self::Grpc(None, _) => {}
             Self::WebSocket(socket) => {
                 let json = serde_json::to_string(&request).expect("a request has a JSON form");
-                drop(timeout(SEND_PATIENCE, socket.send(Message::text(json))).await);
+                drop(timeout(SEND_TIMEOUT, socket.send(Message::text(json))).await);
             }
         }
     }

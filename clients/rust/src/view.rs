@@ -35,16 +35,15 @@ pub(crate) struct View {
 
 impl View {
     pub(crate) fn new(replica: Replica) -> Self {
-        let (clock, ending, traffic, prediction, movers, own_glide) = Default::default();
         Self {
             replica,
-            clock,
+            clock: Clock::default(),
             paused_ms: Some(0.0),
-            ending,
-            traffic,
-            prediction,
-            movers,
-            own_glide,
+            ending: None,
+            traffic: Traffic::default(),
+            prediction: Prediction::default(),
+            movers: FxHashMap::default(),
+            own_glide: Glide::default(),
         }
     }
 
@@ -53,7 +52,7 @@ impl View {
     }
 
     pub(crate) fn note_steer(&mut self, number: u32, intent: Intent, local_ms: f64) {
-        self.prediction.note_steer(number, intent, self.clock.input_ms(local_ms));
+        self.prediction.note_steer(number, intent, self.input_tick(local_ms));
     }
 
     pub(crate) fn apply(&mut self, frame: &[u8], local_ms: f64) -> Result<(), FrameError> {
@@ -69,7 +68,7 @@ impl View {
             self.prediction.start_over(zone_before.as_ref() == Some(&self.replica.zone().name));
             self.own_glide = Glide::default();
         }
-        self.prediction.reconcile(self.replica.steered());
+        self.prediction.reconcile(&self.replica);
         self.follow_movers([tick_before, self.tick(local_ms)], local_ms);
         if let Some(before) = predicted.filter(|_| !is_reset)
             && let Some(after) = self.predict(local_ms)
@@ -104,12 +103,12 @@ impl View {
     }
 
     fn predict(&self, local_ms: f64) -> Option<Vec3> {
-        let local_ms = self.paused_ms.unwrap_or(local_ms);
-        self.prediction.position(
-            &self.replica,
-            self.clock.view_ms(local_ms),
-            self.clock.input_ms(local_ms),
-        )
+        self.prediction.position(&self.replica, self.tick(local_ms), self.input_tick(local_ms))
+    }
+
+    /// The tick at which a steer that is sent now reaches the zone.
+    fn input_tick(&self, local_ms: f64) -> f64 {
+        self.replica.tick_at(self.clock.input_ms(self.paused_ms.unwrap_or(local_ms)))
     }
 
     fn follow_movers(&mut self, ticks: [f64; 2], local_ms: f64) {
@@ -119,7 +118,9 @@ impl View {
                 Change::Left(id) => drop(self.movers.remove(&id.0)),
                 Change::Entered(id) => {
                     let mover = self.replica.entity(*id).filter(|it| it.max_speed() > 0.0);
-                    self.movers.extend(mover.map(|it| (id.0, (*it.segment(), Glide::default()))));
+                    if let Some(mover) = mover {
+                        self.movers.insert(id.0, (*mover.segment(), Glide::default()));
+                    }
                 }
                 Change::Moved(id) => {
                     let known = self.replica.entity(*id).zip(self.movers.get_mut(&id.0));

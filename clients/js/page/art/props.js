@@ -30,6 +30,7 @@ const PICTURES = [
   [/hourglass/, hourglass],
   [/torch/, torch],
   [/node|\bore|rock|vein/, vein],
+  [/\b(loot|sack|bag)\b/, sack],
 ];
 
 /**
@@ -151,6 +152,22 @@ function pickup(pen, { object, seconds }) {
   pen.translate(0, -0.2 - 0.1 * bob);
   pen.scale(1.2, 1.2);
   drawItem(pen, object.definition);
+}
+
+/** @type {Picture} It lies slack once there is nothing to take. */
+function sack(pen, { object, seconds }) {
+  const cloth =
+    "M-.13 -.28L-.24 -.54Q0 -.44 .24 -.54L.13 -.28Q.5 -.05 .48 .24T0 .48T-.48 .24T-.13 -.28Z";
+  oval(pen, "#0206174d", 0.06, 0.4, 0.54, 0.18);
+  if (object.interactable) {
+    glow(pen, `rgb(251 191 36 / ${0.3 + 0.08 * Math.sin(2 * seconds)})`, 0, 0, 1.3);
+  } else {
+    pen.transform(1, 0, 0.3, 0.45, 0, 0.24);
+  }
+  line(pen, INK, 0.1, cloth);
+  patch(pen, object.interactable ? "#c99a5b" : "#8a7050", cloth);
+  line(pen, "#7a5530", 0.035, "M-.08 -.18q-.12 .12 -.14 .28M.08 -.18q.1 .1 .12 .2");
+  inked(pen, "#fcd34d", -0.19, -0.34, 0.38, 0.12, 0.06);
 }
 
 /** @type {Picture} */

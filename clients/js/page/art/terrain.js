@@ -4,6 +4,7 @@
 import { stops } from "../../src/view/prediction.js";
 import { separation } from "../../src/view/shapes.js";
 import { element, penOf } from "../dom.js";
+import { Floors } from "./floors.js";
 import { chance, extentOf, glow, INK, line, outline, oval, slab, TAU } from "./paint.js";
 
 /** The ground repeats after this many tiles, each of one world unit. */
@@ -32,6 +33,7 @@ export class Terrain {
     this.#replica = replica;
     this.theme = replica.zone.name.includes(":") ? VAULT : LAWN;
     this.#ground = weave(this.theme);
+    this.floors = replica.content.has_terrain ? new Floors(replica) : undefined;
   }
 
   /**
@@ -48,6 +50,7 @@ export class Terrain {
 
   /** @param {Pen} pen */
   drawGround(pen) {
+    if (this.floors) return this.floors.drawBelow(pen);
     const { min, max } = this.#replica.zone;
     pen.fillStyle = this.#ground;
     pen.fillRect(min.x, min.z, max.x - min.x, max.z - min.z);
@@ -71,7 +74,7 @@ export class Terrain {
     pen.fillStyle = `${this.theme.top}40`;
     pen.fill(outline(this.walls(false).filter(isSeen)));
 
-    const path = outline([...rim, ...this.walls(true).filter(isSeen)]);
+    const path = outline([...(this.floors ? [] : rim), ...this.walls(true).filter(isSeen)]);
     /** @type {(colour: string | CanvasPattern, x: number, z: number) => void} */
     const fill = (colour, x, z) => {
       pen.translate(x, z);

@@ -14,7 +14,7 @@ import { UTF8 } from "./messages.js";
 const ACK_EVERY_MS = 200;
 const PING_EVERY_MS = 2000;
 const SILENCE_MS = 10_000;
-const CLOSE_PATIENCE_MS = 2000;
+const CLOSE_TIMEOUT_MS = 2000;
 
 /** One socket, with the acknowledgements and pings that keep it alive. */
 export class Connection {
@@ -75,7 +75,7 @@ export class Connection {
   async close() {
     this.#shut();
     await new Promise((resolve) => {
-      const timer = setTimeout(resolve, CLOSE_PATIENCE_MS);
+      const timer = setTimeout(resolve, CLOSE_TIMEOUT_MS);
       this.#closed.then(() => resolve(clearTimeout(timer)));
     });
   }

@@ -1,6 +1,7 @@
 // The proto3 JSON form of the protocol's messages, in which a field at its default is left out.
 
 /** @import { Credential, Intent, Payload } from "../api.js" */
+/** @import { ItemsMessage } from "../wire/items.js" */
 import { ZonedError } from "../error.js";
 
 /**
@@ -14,9 +15,11 @@ import { ZonedError } from "../error.js";
  * @property {{ login?: string }} [welcome]
  * @property {{ hash?: string, json?: string }} [document]
  * @property {Uint8Array} [frame]
+ * @property {string} [patch]
  * @property {Reply} [reply]
  * @property {{ id?: string, placement?: string, player?: string, reason?: string }} [event]
  * @property {{ kind?: string, payload?: string }} [game]
+ * @property {ItemsMessage} [items]
  * @property {{ number?: number }} [pong]
  * @property {object} [paused]
  * @property {{ reason?: string, message?: string }} [closed]
@@ -39,7 +42,9 @@ export const UTF8 = new TextEncoder();
 export function hello(credential, resumeLogin, hashes) {
   const who = "token" in credential ? { token: credential.token } : { name: credential.name };
   const knownDocuments = [...hashes].slice(-MAX_KNOWN_DOCUMENTS);
-  return { hello: { protocolVersion: PROTOCOL_VERSION, ...who, resumeLogin, knownDocuments } };
+  const protocolVersion = PROTOCOL_VERSION;
+  const wishes = { wantsItems: true, wantsPatches: true };
+  return { hello: { protocolVersion, ...who, resumeLogin, knownDocuments, ...wishes } };
 }
 
 // A gateway closes the session over a bad message, so these fail the one call instead.

@@ -15,6 +15,13 @@ const MAX_UNANSWERED = 16;
 const MAX_HELD_MESSAGES = 64;
 /** A mouse reports faster than a gateway allows, so steers within this are merged. */
 const STEER_EVERY_MS = 10;
+/**
+ * After this many steers without a frame, the network may be holding them. They would then reach
+ * the gateway all at once, which takes a burst of 500 by default.
+ */
+const MAX_UNHEARD_STEERS = 200;
+/** The interval from then on. It adds at most 100 steers before a silent connection is given up. */
+const STALLED_STEER_EVERY_MS = 100;
 const OUTCOME_UNKNOWN = "outcome_unknown";
 
 /** What the player says, kept through pauses and lost connections. */
@@ -25,6 +32,7 @@ export class Outbox {
   /** @type {Steer} */
   #steer = { number: 0, intent: null, zone: "" };
   #sentSteer = { number: 0, atMs: -Infinity };
+  #steersSinceFrame = 0;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #steerTimer;
   /** @type {object[]} */
@@ -55,6 +63,15 @@ export class Outbox {
     }
     this.#sendWaiting();
     for (const game of this.#messages.splice(0)) send({ game });
+  }
+
+  noteFrame() {
+    this.#steersSinceFrame = 0;
+  }
+
+  /** Sends at once a steer that is waiting to be merged. */
+  flushSteer() {
+    if (this.#sentSteer.number !== this.#steer.number) this.#sendSteer();
   }
 
   hold() {
@@ -88,7 +105,9 @@ export class Outbox {
       zone: isLasting ? "" : zone,
     };
     clearTimeout(this.#steerTimer);
-    const waitMs = this.#sentSteer.atMs + STEER_EVERY_MS - performance.now();
+    const isStalled = this.#steersSinceFrame >= MAX_UNHEARD_STEERS;
+    const everyMs = isStalled ? STALLED_STEER_EVERY_MS : STEER_EVERY_MS;
+    const waitMs = this.#sentSteer.atMs + everyMs - performance.now();
     if (waitMs <= 0) this.#sendSteer();
     else this.#steerTimer = setTimeout(() => this.#sendSteer(), waitMs);
     return this.#steer.number;
@@ -97,6 +116,7 @@ export class Outbox {
   /** @param {object} game */
   message(game) {
     if (this.#send) {
+      this.flushSteer();
       this.#send({ game });
     } else if (this.#messages.length < MAX_HELD_MESSAGES) {
       this.#messages.push(game);
@@ -136,6 +156,7 @@ export class Outbox {
     const { number, intent, zone } = this.#steer;
     this.#send({ steer: { number, ...intent, ...(zone && { zone }) } });
     this.#sentSteer = { number, atMs: performance.now() };
+    this.#steersSinceFrame++;
     this.#steered(this.#steer);
   }
 
@@ -145,7 +166,7 @@ export class Outbox {
       const call = this.#waiting.shift();
       if (!call) return;
       // It must not overtake a report that brings the player into reach.
-      if (this.#sentSteer.number !== this.#steer.number) this.#sendSteer();
+      this.flushSteer();
       if (JSON.stringify(call.request) !== this.#inDoubt) this.#lastRequest++;
       this.#inDoubt = undefined;
       this.#unanswered.set(this.#lastRequest, call);

@@ -58,6 +58,7 @@ export class Session {
   }
 
   async leave() {
+    this.outbox.flushSteer();
     this.#end(new ZonedError("left", "the player has left"));
     await this.#connection?.close();
   }
@@ -79,8 +80,8 @@ export class Session {
     if (this.status !== "resuming") this.#outage = { sinceMs: nowMs, retryMs: FIRST_RETRY_MS };
     const { sinceMs, retryMs } = this.#outage;
     const isFirst = this.status === "connecting";
-    const isPatient = isFirst ? this.#untried-- > 0 : nowMs - sinceMs < this.#options.resumeMs;
-    if (!isPatient || !RESUMABLE.includes(error.reason)) {
+    const mayRetry = isFirst ? this.#untried-- > 0 : nowMs - sinceMs < this.#options.resumeMs;
+    if (!mayRetry || !RESUMABLE.includes(error.reason)) {
       this.#end(error);
       return;
     }
@@ -116,10 +117,12 @@ export class Session {
   }
 
   /** @param {FromGateway} message */
-  #take({ welcome, document, frame, reply, event, game, paused }) {
+  #take({ welcome, document, frame, patch, reply, event, game, items, paused }) {
     if (welcome) this.#login = welcome.login ?? "";
     if (document) this.#options.documents.set(document.hash ?? "", document.json ?? "");
     if (frame) this.#apply(frame);
+    if (patch) this.#patch(fromBase64(patch));
+    if (items) this.#events.emit("items", this.view.replica.applyItems(items));
     if (reply) this.outbox.answer(reply);
     if (event) this.#events.emit("event", { id: "", ...event });
     if (game) {
@@ -141,6 +144,7 @@ export class Session {
       (hash) => this.#document(hash),
       performance.now(),
     );
+    this.outbox.noteFrame();
     if (isReset) {
       this.status = "playing";
       this.outbox.open((message) => this.#connection?.send(message), was === "resuming");
@@ -158,6 +162,13 @@ export class Session {
       this.#events.emit("corrected", replica.extrapolate(replica.avatar, replica.tick));
     }
     this.#events.emit("frame");
+  }
+
+  /** @param {Uint8Array} patch */
+  #patch(patch) {
+    const bindings = this.view.applyPatch(patch, performance.now());
+    this.#awaitRespawn();
+    this.#announce(bindings);
   }
 
   /**

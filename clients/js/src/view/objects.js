@@ -5,7 +5,7 @@ import { alongPath } from "./path.js";
 /**
  * @typedef {Entity<{
  *   placement: string, definition: string, footprint: number[], layer: number, heights: number[],
- *   path: number[], path_speed: number, path_mode: number,
+ *   path: number[], path_speed: number, path_mode: number, "zoned.properties"?: string,
  *   state: string, value: number, revision: bigint, stamp_ms: bigint, respawn_at_ms: bigint,
  * }>} ObjectEntity
  *
@@ -141,6 +141,7 @@ function viewOf({ id, fields }, content, nowMs) {
     kind: definition?.kind ?? "",
     reach: definition?.reach ?? Infinity,
     footprint: fields.footprint,
+    properties: propertiesOf(fields["zoned.properties"]),
     state,
     value,
     revision: fields.revision,
@@ -152,6 +153,14 @@ function viewOf({ id, fields }, content, nowMs) {
     solid: look.solid,
     interactable: known?.interactable ?? false,
   };
+}
+
+/**
+ * @param {string | undefined} json Empty for an object without any, and missing from an older server.
+ * @returns {Record<string, unknown>}
+ */
+function propertiesOf(json) {
+  return json ? JSON.parse(json) : {};
 }
 
 /**

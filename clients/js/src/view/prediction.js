@@ -60,6 +60,8 @@ export class Prediction {
    */
   position(replica, objects, viewTick, inputTick) {
     const { avatar, zone } = replica;
+    // Without the triangles, a guess would go through walls and stairs.
+    if (replica.content.has_terrain) return replica.extrapolate(avatar, viewTick);
     const horizon = HORIZON_MS / zone.tickMs;
     const start = Math.min(viewTick - 1, this.#pending[0]?.tick ?? Infinity);
     const end = Math.min(inputTick - 1, start + horizon);

@@ -41,6 +41,15 @@ export class View {
   }
 
   /**
+   * @param {Uint8Array} bytes
+   * @param {number} localMs
+   */
+  applyPatch(bytes, localMs) {
+    const changes = this.replica.applyPatch(bytes);
+    return this.objects.follow(changes, this.replica.content, this.clock.serverMs(localMs));
+  }
+
+  /**
    * @param {number} rttMs
    * @param {number} localMs
    */

@@ -1,6 +1,8 @@
 /** @import { AvatarFields, Entity, PlayerFields, Vec3 } from "../api.js" */
 /** @import { Documents, Stamp } from "./frame.js" */
+/** @import { ItemsMessage } from "./items.js" */
 import { Frame } from "./frame.js";
+import { Items } from "./items.js";
 
 /**
  * @typedef {object} Changes What a frame did. A number that was used again is in both lists.
@@ -16,6 +18,7 @@ export class Replica {
   entities = new Map();
   /** @type {Stamp | undefined} */
   #stamp;
+  #items = new Items();
 
   get #last() {
     if (!this.#stamp) throw new Error("the player is in no zone yet: await connect() first");
@@ -62,6 +65,19 @@ export class Replica {
     return new Map(items.map((item, index) => [item, counts[index] ?? 0n]));
   }
 
+  get items() {
+    return this.#items.byId;
+  }
+
+  get hasAllItems() {
+    return this.#items.isComplete;
+  }
+
+  /** @param {ItemsMessage} message */
+  applyItems(message) {
+    return this.#items.apply(message);
+  }
+
   /**
    * Throws a `RangeError`, and changes nothing, if the frame is damaged.
    * @param {Uint8Array} bytes
@@ -70,9 +86,23 @@ export class Replica {
    */
   apply(bytes, documents) {
     const frame = new Frame(bytes, this.#stamp, this.entities, documents);
-    const { header, tick, timeMs, isReset } = frame;
+    const { header, tick, timeMs } = frame;
     this.#stamp = { header, tick, timeMs };
+    return this.#takeIn(frame);
+  }
 
+  /**
+   * Like `apply`, but the tick and the time stay as they are.
+   * @param {Uint8Array} bytes
+   */
+  applyPatch(bytes) {
+    // It has no documents, so one that starts as a reset frame does counts as damaged.
+    return this.#takeIn(new Frame(bytes, this.#stamp, this.entities, () => undefined));
+  }
+
+  /** @param {Frame} frame */
+  #takeIn(frame) {
+    const { isReset } = frame;
     /** @type {Changes} */
     const changes = { isReset, left: [], entered: [], updated: [] };
     if (isReset) {

@@ -4,7 +4,7 @@ import { Client } from "../../src/index.js";
 import { listen } from "../support/gateway.js";
 import { Server } from "./server.js";
 
-const PATIENCE = { timeout: 120_000 };
+const TIMEOUT = { timeout: 120_000 };
 const LOOT = new Map([
   ["brass_key", 1n],
   ["gold", 10n],
@@ -21,7 +21,7 @@ function walk(client, x, z) {
 
 const next = (client, name) => new Promise((resolve) => client.on(name, resolve));
 
-test("two players see each other, and one opens a chest", PATIENCE, async (t) => {
+test("two players see each other, and one opens a chest", TIMEOUT, async (t) => {
   const server = await Server.start(t);
   const ann = server.client("ann");
   const lines = listen(ann, "bound", "changed", "event");
@@ -48,7 +48,7 @@ test("two players see each other, and one opens a chest", PATIENCE, async (t) =>
   await ann.waitUntil(() => ann.positionOf("bob") === undefined);
 });
 
-test("a client resumes through a restart, and its request runs once", PATIENCE, async (t) => {
+test("a client resumes through a restart, and its request runs once", TIMEOUT, async (t) => {
   const server = await Server.start(t);
   const documents = new Map();
   const ann = await server.join("ann", { documents, resumeMs: Infinity });
@@ -67,7 +67,7 @@ test("a client resumes through a restart, and its request runs once", PATIENCE, 
   await walk(ann, 7, 11);
 });
 
-test("a vein respawns, and a warden resets the zone", PATIENCE, async (t) => {
+test("a vein respawns, and a warden resets the zone", TIMEOUT, async (t) => {
   const warden = await (await Server.start(t)).join("warden");
   await walk(warden, 9.5, 9.2);
   const lines = listen(warden, "bound", "changed", "unbound");
@@ -83,7 +83,7 @@ test("a vein respawns, and a warden resets the zone", PATIENCE, async (t) => {
   ]);
 });
 
-test("prediction and the server agree on where a wall stops the player", PATIENCE, async (t) => {
+test("prediction and the server agree on where a wall stops the player", TIMEOUT, async (t) => {
   const ann = await (await Server.start(t)).join("ann");
   ann.steer({ direction: { x: 1, z: 0 } });
   await ann.waitUntil(() => isAt(ann.replica.avatar, 19.1, 10));
@@ -94,7 +94,7 @@ test("prediction and the server agree on where a wall stops the player", PATIENC
   assert.ok((await corrected).x < 19.11);
 });
 
-test("a portal leads to another zone with its own objects", PATIENCE, async (t) => {
+test("a portal leads to another zone with its own objects", TIMEOUT, async (t) => {
   const ann = await (await Server.start(t)).join("ann");
   ann.steer({ target: { x: 5, z: 17 } });
   await ann.waitUntil(() => ann.objects.has("hoard"));
@@ -102,14 +102,29 @@ test("a portal leads to another zone with its own objects", PATIENCE, async (t) 
   assert.deepEqual([ann.replica.content.map, ann.objects.has("cache")], ["crypt", false]);
 });
 
-test("game code answers a message", PATIENCE, async (t) => {
+test("a unique item reaches its player, and comes again at the next login", TIMEOUT, async (t) => {
+  const server = await Server.start(t);
+  const ann = await server.join("ann");
+  await ann.waitUntil(() => ann.replica.hasAllItems);
+  const id = await server.give("ann", "sword", { damage: 7 });
+  const items = new Map([[id, { id, kind: "sword", data: { damage: 7 } }]]);
+  await ann.waitUntil(() => ann.replica.items.has(id));
+  assert.deepEqual(ann.replica.items, items);
+
+  await ann.leave();
+  const again = await server.join("ann");
+  await again.waitUntil(() => again.replica.hasAllItems);
+  assert.deepEqual(again.replica.items, items);
+});
+
+test("game code answers a message", TIMEOUT, async (t) => {
   const ann = await (await Server.start(t)).join("ann");
   const [answer, payload] = [next(ann, "message"), Uint8Array.of(0, 251, 255)];
   ann.sendMessage("echo", payload);
   assert.deepEqual(await answer, { kind: "echo", payload });
 });
 
-test("a client takes the next gateway when one is away", PATIENCE, async (t) => {
+test("a client takes the next gateway when one is away", TIMEOUT, async (t) => {
   const [first, second] = [await Server.start(t), await Server.start(t)];
   await first.kill();
   const ann = new Client(`ws://${first.address},ws://${second.address}`, { name: "ann" });
@@ -118,7 +133,7 @@ test("a client takes the next gateway when one is away", PATIENCE, async (t) => 
   assert.equal((await ann.interact("cache")).state, "open");
 });
 
-test("a session says why it cannot start or go on", PATIENCE, async (t) => {
+test("a session says why it cannot start or go on", TIMEOUT, async (t) => {
   const server = await Server.start(t);
   await assert.rejects(server.join(" "), { reason: "unauthenticated" });
   const first = await server.join("ann");

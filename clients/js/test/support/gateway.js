@@ -8,7 +8,7 @@ export class Gateway {
   nowMs = 0;
   #timers = new Set();
 
-  constructor(t, options = {}) {
+  constructor(t, options = {}, credential = { name: "ann" }) {
     t.mock.method(performance, "now", () => this.nowMs);
     t.mock.method(globalThis, "clearTimeout", (timer) => this.#timers.delete(timer));
     t.mock.method(globalThis, "setTimeout", (run, waitMs) => {
@@ -20,7 +20,7 @@ export class Gateway {
       this.sockets.push(new Socket());
       return this.socket;
     };
-    this.client = new Client("ws://127.0.0.1:1", { name: "ann" }, { ...options, openSocket });
+    this.client = new Client("ws://127.0.0.1:1", credential, { ...options, openSocket });
   }
 
   /** With a client that is playing. */

@@ -144,15 +144,19 @@ fn the_clock_is_the_servers_and_a_late_frame_does_not_move_it() {
 }
 
 #[test]
-fn the_avatar_answers_a_steer_at_once_and_is_never_pulled_back() {
-    let mut line = Line::new();
-    line.steer(1, 1.0);
-    let steps = line.steps(ANN, 1000);
-    assert!(steps.iter().all(|it| is_near(*it, 0.06)), "{steps:?}");
-    line.steer(2, 0.0);
-    let steps = line.steps(ANN, 1000);
-    assert!(steps.iter().all(|it| is_near(*it, 0.0)), "{steps:?}");
-    assert!(is_near(line.drawn_x(ANN), line.positions[0].x));
+fn the_avatar_answers_a_steer_by_the_next_tick_and_is_never_pulled_back() {
+    for late_ms in [0, 20, 40] {
+        let mut line = Line::new();
+        line.run(late_ms);
+        for (number, x, [before, after]) in [(1, 1.0, [0.0, 0.06]), (2, 0.0, [0.06, 0.0])] {
+            line.steer(number, x);
+            let steps = line.steps(ANN, 1000);
+            let (waiting, answered) = steps.split_at((50 - late_ms as usize) / 10);
+            assert!(waiting.iter().all(|it| is_near(*it, before)), "{late_ms}: {steps:?}");
+            assert!(answered.iter().all(|it| is_near(*it, after)), "{late_ms}: {steps:?}");
+        }
+        assert!(is_near(line.drawn_x(ANN), line.positions[0].x));
+    }
 }
 
 #[test]
