@@ -8,19 +8,20 @@ from pathlib import Path
 
 import pytest
 
-WORLD = Path(__file__).parents[2] / "services/zoned/worlds/smoke"
+WORLDS = Path(__file__).parents[2] / "services/zoned/worlds"
 
 
 class Server:
-    def __init__(self, data: Path) -> None:
+    def __init__(self, world: Path, data: Path) -> None:
         self.address = "127.0.0.1:0"
+        self.world = world
         self.data = data
         self.start()
 
     def start(self) -> None:
         ports = ["--listen", self.address, "--admin-listen", "127.0.0.1:0"]
         zoned = os.environ["ZONED_TEST_BINARY"]
-        command = [zoned, "dev", str(WORLD), *ports, "--data", str(self.data)]
+        command = [zoned, "dev", str(self.world), *ports, "--data", str(self.data)]
         self.process = subprocess.Popen(command, env={}, stdout=subprocess.PIPE, text=True)
         for line in self.process.stdout or []:
             if found := re.match(r" +admin +http://(\S+)", line):
@@ -36,7 +37,13 @@ class Server:
 
 
 @pytest.fixture
-def server(tmp_path: Path) -> Iterator[Server]:
-    server = Server(tmp_path)
+def world() -> str:
+    """The built-in world to serve. A test may name another as a parameter."""
+    return "smoke"
+
+
+@pytest.fixture
+def server(world: str, tmp_path: Path) -> Iterator[Server]:
+    server = Server(WORLDS / world, tmp_path)
     yield server
     server.kill()

@@ -102,3 +102,29 @@ def test_the_page_says_why_a_session_ended_and_plays_again(join: Join) -> None:
     first.get_by_role("button", name="Play").click()
     first.get_by_role("button", name="Open").click()
     expect_loot(first)
+
+
+def walk(page: Page, x: float, y: float, z: float) -> None:
+    page.evaluate(f"() => client.steer({{ target: {{ x: {x}, z: {z} }} }})")
+    distance = f"(it => Math.hypot(it.x - {x}, it.y - {y}, it.z - {z}))"
+    wait_until(page, f"{distance}(client.replica.avatar.segment.origin) < 0.05")
+
+
+def wait_for_floor(page: Page, condition: str) -> None:
+    """Tests the colour two metres east of the player, whom a small window keeps in its middle."""
+    pixel = "stage.getContext('2d').getImageData(stage.width * 0.6, stage.height / 2, 1, 1).data"
+    wait_until(page, f"(([red, green, , alpha]) => alpha === 255 && {condition})({pixel})")
+
+
+@pytest.mark.parametrize("world", ["starter3d"])
+def test_a_bridge_is_faded_from_under_it_and_solid_from_on_it(join: Join) -> None:
+    ann = join("ann")
+    ann.set_viewport_size({"width": 400, "height": 320})
+    wait_until(ann, "true")
+    walk(ann, 11, 0, 13)
+    wait_for_floor(ann, "red < 80")
+    walk(ann, 11, 0, 8.9)
+    wait_for_floor(ann, "red > 90 && green > red")
+    for point in [(11, 0, 18), (5.5, 0, 18), (5.5, 3, 8.7), (11, 3, 8.7)]:
+        walk(ann, *point)
+    wait_for_floor(ann, "red > 180 && red > green")

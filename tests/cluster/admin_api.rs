@@ -107,7 +107,7 @@ async fn pages_of_any_size_add_up_to_the_list() {
         ("ListZones", "zones", json!({}), "zone", 4),
         ("ListPlayers", "players", json!({}), "player", 5),
         ("ListPlayers", "players", json!({"zone": "town"}), "player", 2),
-        ("ListObjects", "objects", json!({"zone": "town"}), "placement", 10),
+        ("ListObjects", "objects", json!({"zone": "town"}), "placement", 13),
         ("ListGrants", "entries", json!({"player": "eve"}), "atMs", 3),
     ] {
         let keys = |page: &Value| {

@@ -60,9 +60,9 @@ async fn answers_a_lost_item_ticket(shape: Shape) {
     assert_eq!(
         rows[..3],
         [
-            "ZONE PLACEMENT GRANTS COSTS REQUEST_ID REASON",
-            "town 15 gold ticket 8",
-            "town 1 brass_key, 5 gold ticket 7 goodwill"
+            "ZONE PLACEMENT TRANSITION GRANTS COSTS REQUEST_ID REASON",
+            "town admin 15 gold ticket 8",
+            "town admin 1 brass_key, 5 gold ticket 7 goodwill"
         ]
     );
     assert_eq!(admin(&["feed"]).await.json()["entries"][2]["reason"], "goodwill");

@@ -43,7 +43,7 @@ async fn a_zone_is_inspected_and_moved_to_the_node_that_is_named() {
     let points = [1.0, 0.5, 9.0, 0.5, 9.0, 1.5, 1.0, 1.5];
     let alley = json!({"kind": "portal", "id": "alley", "radius": null, "points": points});
     assert_eq!(
-        [&map["shapes"][0], &map["shapes"][2]],
+        [&map["shapes"][0], &map["shapes"][3]],
         [&alley, &json!({"kind": "object", "id": "altar", "radius": 0.5, "points": [20.0, 5.0]})]
     );
 }
@@ -114,6 +114,6 @@ async fn a_zone_and_a_player_switch_world_state() {
     fleet.admin(&["shift", "ann"]).await.json();
     assert_eq!(
         fleet.admin(&["player", "ann"]).await.json(),
-        json!({"zone": "town", "inventory": {}})
+        json!({"zone": "town", "inventory": {}, "items": [], "saved": 0})
     );
 }

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 use zoned_store::{
-    Archive, CellKey, Commit, Committed, Existing, Imported, RedisArchivist, RedisOptions,
-    RedisStore, Shelf, Store, StoreOptions, Write,
+    Archive, Commit, Committed, Existing, Imported, RecordGroup, RedisArchivist, RedisOptions,
+    StoreOptions, ValueKey, Write, open_redis,
 };
 
 use crate::harness::{
-    Deployment, Finished, Redis, Shape, Wire, dungeons, eventually, run, smoke_world, zoned,
+    Deployment, Finished, Redis, Shape, Shards, Wire, dungeons, eventually, run, smoke_world, zoned,
 };
 
 const VERSION_1: &str =
@@ -34,6 +34,13 @@ async fn succeed(args: &[&str]) -> String {
 fn items(export: &str) -> Vec<&str> {
     let lines = Vec::from_iter(export.lines());
     lines[1..lines.len() - 1].into()
+}
+
+/// The sample, as this version writes it.
+fn sample_now() -> String {
+    let mut file = Vec::new();
+    Archive::read(&std::fs::read(VERSION_1).unwrap()[..]).unwrap().write(&mut file).unwrap();
+    String::from_utf8(file).unwrap()
 }
 
 #[tokio::test]
@@ -90,29 +97,31 @@ async fn a_game_moves_from_dev_to_a_cluster_and_back() {
 }
 
 #[tokio::test]
-async fn both_stores_give_back_what_they_took_and_keep_worlds_apart() {
+async fn every_store_gives_back_what_it_took_and_keeps_worlds_apart() {
     let (redis, folder) = (Redis::start().await, tempfile::tempdir().unwrap());
     let empty = folder.path().join("empty.jsonl");
     std::fs::write(&empty, "{\"zoned_export\":1,\"world\":\"s*\"}\n{\"end\":0}\n").unwrap();
-    let sample = std::fs::read_to_string(VERSION_1).unwrap();
+    let shards = Shards::start(0).await;
 
-    for store in [["--redis", &redis.url()], ["--data", text(folder.path())]] {
+    for store in
+        [["--redis", &redis.url()], ["--redis", &shards.url()], ["--data", text(folder.path())]]
+    {
         let with = async |args: &[&str]| command(&[args, &store].concat()).await;
         with(&["export"]).await.assert_fails(1, "holds no world");
         with(&["import", VERSION_1]).await;
-        assert_eq!(items(&with(&["export"]).await.stdout), items(&sample));
+        assert_eq!(items(&with(&["export"]).await.stdout), items(&sample_now()));
         with(&["import", VERSION_1]).await.assert_fails(1, "has state already");
 
         // As a pattern, this prefix would match the other.
         with(&["import", VERSION_1, "--prefix", "s*"]).await;
-        assert_eq!(items(&with(&["export", "--prefix", "s*"]).await.stdout), items(&sample));
+        assert_eq!(items(&with(&["export", "--prefix", "s*"]).await.stdout), items(&sample_now()));
         with(&["import", text(&empty), "--replace"]).await;
         with(&["export", "--prefix", "s*"]).await.assert_fails(1, "nobody has played in \"s*\"");
         let emptied = with(&["export", "--prefix", "s*", "--discard-backup"]).await;
         assert_eq!(items(&emptied.stdout), [""; 0]);
         assert_eq!(
             items(&with(&["export", "--world", smoke_world()]).await.stdout),
-            items(&sample)
+            items(&sample_now())
         );
 
         with(&["export"]).await.assert_fails(2, r#"holds ["s*", "smoke"]; give --prefix"#);
@@ -134,7 +143,7 @@ async fn a_failure_leaves_the_store_and_the_last_backup_as_they_were() {
     std::fs::write(&file, &cut).unwrap();
     let import = command(&["import", text(&file), "--redis", &url, "--replace"]).await;
     import.assert_fails(1, "backup.jsonl is cut short after line 11");
-    assert_eq!(items(&succeed(&["export", "--redis", &url]).await), items(&sample));
+    assert_eq!(items(&succeed(&["export", "--redis", &url]).await), items(&sample_now()));
 
     redis.query::<()>(&["SET", "zoned:smoke:guild:red", "1"]).await.unwrap();
     let export = command(&["export", text(&file), "--redis", &url]).await;
@@ -180,7 +189,7 @@ async fn a_renamed_world_is_exported_and_imported_under_its_former_name() {
     let imported = succeed(&[&["import", VERSION_1], &place[..]].concat()).await;
     assert!(imported.starts_with("imported \"smoke\""), "{imported}");
     let exported = succeed(&[&["export"], &place[..]].concat()).await;
-    assert_eq!(items(&exported), items(&std::fs::read_to_string(VERSION_1).unwrap()));
+    assert_eq!(items(&exported), items(&sample_now()));
 }
 
 #[cfg(unix)]
@@ -208,9 +217,9 @@ async fn an_export_through_a_link_replaces_its_target_whole_or_not_at_all() {
     assert!(link.is_symlink() && std::fs::read(&target).unwrap() != good);
 }
 
-fn purse(owner: usize) -> CellKey {
-    let shelf = Shelf { kind: "player".into(), owner: owner.to_string(), map: "town".into() };
-    CellKey { shelf, name: "purse".into() }
+fn purse(owner: usize) -> ValueKey {
+    let group = RecordGroup { kind: "player".into(), owner: owner.to_string(), map: "town".into() };
+    ValueKey { group, name: "purse".into() }
 }
 
 /// Purses of 100 coins each, in many more keys than one page holds.
@@ -231,16 +240,17 @@ fn purses() -> String {
 async fn an_import_that_is_cut_off_keeps_servers_out_until_it_is_run_again() {
     let (redis, folder) = (Redis::start().await, tempfile::tempdir().unwrap());
     let (url, file) = (redis.url(), folder.path().join("backup.jsonl"));
-    std::fs::write(&file, purses()).unwrap();
+    let ending = format!("{{\"feed\":{{\"id\":1,\"value\":\"\"}}}}\n{{\"end\":{}}}", PURSES + 1);
+    std::fs::write(&file, purses().replace(&format!("{{\"end\":{PURSES}}}"), &ending)).unwrap();
     let import = ["import", text(&file), "--redis", &url];
 
-    redis.query::<()>(&["ACL", "SETUSER", "default", "-sadd"]).await.unwrap();
+    redis.query::<()>(&["ACL", "SETUSER", "default", "-rpush"]).await.unwrap();
     command(&import).await.assert_fails(1, "the import is unfinished, so run it again");
-    redis.query::<()>(&["ACL", "SETUSER", "default", "+sadd"]).await.unwrap();
+    redis.query::<()>(&["ACL", "SETUSER", "default", "+rpush"]).await.unwrap();
     let node =
         run(Deployment::member("node", &url).args(["--name=a", "--listen=127.0.0.1:0"])).await;
     node.assert_fails(1, "an import of the world is under way, or must be run again");
-    command(&["export", "--redis", &url]).await.assert_fails(1, "an import is unfinished");
+    command(&["export", "--redis", &url]).await.assert_fails(1, "or must be run again");
 
     assert!(succeed(&import).await.contains("records: 3000"));
 }
@@ -248,12 +258,23 @@ async fn an_import_that_is_cut_off_keeps_servers_out_until_it_is_run_again() {
 #[tokio::test]
 async fn an_export_under_load_shows_one_moment() {
     let redis = Redis::start().await;
-    let options = RedisOptions::new(redis.url());
+    export_under_load(RedisOptions::new(redis.url())).await;
+    assert_eq!(redis.query(&["EXISTS", "zoned:smoke:{0}:export"]).await, Ok(false));
+}
+
+#[tokio::test]
+async fn an_export_of_a_cluster_under_load_shows_one_moment() {
+    let shards = Shards::start(0).await;
+    export_under_load(RedisOptions::new(shards.url())).await;
+    assert_eq!(shards.holder_of("*:export").await, None);
+}
+
+async fn export_under_load(options: RedisOptions) {
     let world = StoreOptions { feed_capacity: 5, ..StoreOptions::new("smoke") };
     let archivist = RedisArchivist::connect(&options).await.unwrap();
     let archive = Archive::read(purses().as_bytes()).unwrap();
     assert_eq!(archivist.import(&world, &archive, Existing::Keep).await, Ok(Imported::Done));
-    let store = RedisStore::open(&options, world.clone()).await.unwrap();
+    let store = open_redis(&options, world.clone()).await.unwrap();
 
     // Each commit moves a coin, and adds one entry to the feed.
     let is_done = AtomicBool::new(false);
@@ -292,5 +313,4 @@ async fn an_export_under_load_shows_one_moment() {
         is_done.store(true, Ordering::Relaxed);
     };
     tokio::join!(trade, check);
-    assert_eq!(redis.query(&["EXISTS", "zoned:smoke:export"]).await, Ok(false));
 }

@@ -8,12 +8,12 @@ use tempfile::TempDir;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::time::timeout;
+use tokio::time::{interval, timeout};
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
 use zoned_client::{Change, Client, Credential, Intent, Notice, Replica, Vec2, Vec3};
 
-use crate::harness::{Deployment, Shape, Wire, eventually, patiently, world_of};
+use crate::harness::{Deployment, Fault, Proxy, Shape, Wire, eventually, patiently, world_of};
 
 const GAME: (&str, &str) = ("ZONED_TEST_GAME", "1");
 
@@ -117,6 +117,84 @@ async fn notices_follow_a_pickup_and_prediction_ends_where_the_server_does() {
     ann.steer(Intent::Direction(Vec2::X));
     let both = async || [ann.position(), ann.predicted_position()];
     eventually(both, |both| both.iter().all(|at| (at.x - 19.1).abs() < 0.01)).await;
+}
+
+/// Turns at each of so many frames, 240 to a second, and returns the last steer's number.
+async fn turn_every_frame(client: &Client, frames: u16) -> u32 {
+    let mut display = interval(Duration::from_secs(1) / 240);
+    let mut number = 0;
+    for frame in 0..frames {
+        display.tick().await;
+        number = client.steer(Intent::Direction(Vec2::from_angle(f32::from(frame) / 10.0)));
+        // Frames that are late would otherwise be over before the client could send any.
+        tokio::task::yield_now().await;
+    }
+    number
+}
+
+#[tokio::test]
+async fn steering_every_frame_stays_within_a_low_rate_limit() {
+    let world =
+        Deployment::start_with(Shape::Dev, &[("ZONED_MAX_MESSAGES_PER_SECOND", "120")]).await;
+    let ann = world.connect("ann").await;
+    let last = turn_every_frame(&ann, 720).await;
+    until(&ann, |it| it.steered() == last).await;
+
+    let stop = ann.steer(Intent::Stop);
+    until(&ann, |it| it.steered() == stop).await;
+    let both = async || [ann.position(), ann.predicted_position()];
+    eventually(both, |[server, predicted]| server.distance(*predicted) < 0.01).await;
+    assert_eq!(ann.traffic().lost_connections, 0);
+}
+
+#[tokio::test]
+async fn steers_that_pile_up_in_a_stalled_network_stay_within_the_rate_limit() {
+    let world = Deployment::start(Shape::Dev).await;
+    let line = Proxy::to(&world.players_address).await;
+    let ann = connect(&line.address, "ann", Wire::WebSocket).await;
+    line.set(Fault::Stall);
+    let last = turn_every_frame(&ann, 7 * 240).await;
+    line.set(Fault::None);
+    until(&ann, |it| it.steered() == last).await;
+}
+
+/// Carries one WebSocket to the gateway, and returns its steers and game messages in order.
+async fn record_inputs(listener: TcpListener, gateway: &str) -> Vec<String> {
+    let accepted = listener.accept().await.unwrap().0;
+    let (to_client, mut from_client) =
+        tokio_tungstenite::accept_async(accepted).await.unwrap().split();
+    let (mut to_gateway, from_gateway) =
+        tokio_tungstenite::connect_async(Wire::WebSocket.url(gateway)).await.unwrap().0.split();
+    tokio::spawn(from_gateway.forward(to_client));
+    let mut inputs = Vec::new();
+    while let Some(Ok(Message::Text(text))) = from_client.next().await {
+        let message: Value = serde_json::from_str(&text).unwrap();
+        if let Some(steer) = message.get("steer") {
+            inputs.push(format!("steer {}", steer["number"]));
+        } else if message.get("game").is_some() {
+            inputs.push("game".into());
+        }
+        to_gateway.send(Message::Text(text)).await.unwrap();
+    }
+    inputs
+}
+
+#[tokio::test]
+async fn merged_steers_keep_their_order_with_calls_and_the_last_is_sent_before_leaving() {
+    let world = Deployment::start(Shape::Dev).await;
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    let play = async {
+        let ann = connect(&address, "ann", Wire::WebSocket).await;
+        // Nothing here yields, so the client's task finds all of it waiting.
+        ann.steer(Intent::Direction(Vec2::X));
+        ann.steer(Intent::Direction(Vec2::Y));
+        ann.send_message("wave", &[]).await.unwrap();
+        ann.steer(Intent::Stop);
+        ann.leave().await;
+    };
+    let (inputs, ()) = tokio::join!(record_inputs(listener, &world.players_address), play);
+    assert_eq!(inputs, ["steer 2", "game", "steer 3"]);
 }
 
 #[tokio::test]

@@ -79,7 +79,7 @@ async fn a_redis_that_cannot_be_used_is_named_without_its_password() {
     for (url, message) in [
         (Redis::url_at(&nowhere), &*format!("cannot connect to Redis at {nowhere}")),
         (format!("redis://:wrong-password@{}", redis.address), "invalid username-password pair"),
-        (redis.url(), "has store format 7, and this version of zoned reads only format 1"),
+        (redis.url(), "has store format 7, and this version of zoned reads only format 2"),
         (nowhere.clone(), "invalid Redis URL"),
     ] {
         for (role, flag, value) in

@@ -256,7 +256,7 @@ async fn an_earlier_release_becomes_the_latest_only_once_every_node_runs_it() {
         accepted
     };
     fleet.set("ZONED_WORLD", path(&old)).launch("s", 1).await;
-    let has_joined = ["HEXISTS", "zoned:test:shelf:content::", "v:rollbacks"];
+    let has_joined = ["HEXISTS", "zoned:test:{0}:values:content::", "rollbacks"];
     eventually(async || fleet.redis.query::<bool>(&has_joined).await.unwrap(), |it| *it).await;
     assert_eq!(accepted_scopes().await, ["global"]);
 
@@ -287,8 +287,8 @@ async fn a_renamed_world_is_recognised_whatever_it_pays() {
 
 /// Makes the store look as the first release would have left it.
 async fn forget_the_manifest(fleet: &Fleet) {
-    let delete = ["HDEL", "zoned:test:shelf:content::", "v:manifest", "r:manifest"];
-    assert_eq!(fleet.redis.query::<u32>(&delete).await.unwrap(), 2);
+    let delete = ["HDEL", "zoned:test:{0}:values:content::", "manifest"];
+    assert_eq!(fleet.redis.query::<u32>(&delete).await.unwrap(), 1);
 }
 
 #[tokio::test]
@@ -529,13 +529,16 @@ async fn a_member_who_is_removed_cannot_take_the_loot_of_the_partys_instance() {
     assert_eq!(bob.travel().await, crypt);
 
     assert_eq!(fleet.admin(&["party", "set", "red", "ann"]).await.status, Some(0));
-    assert_eq!(bob.interact("first", None).await.unwrap_err().reason(), "condition_failed");
+    // The reason depends on how far his eviction has got.
+    bob.interact("first", None).await.unwrap_err();
+    patiently("the eviction", bob.wait_until(|it| it.zone().name == "town")).await.unwrap();
     fleet.launch("b", 0).await;
     assert_eq!(fleet.admin(&["move", &crypt, "b"]).await.status, Some(0));
-    assert_eq!(bob.interact("first", None).await.unwrap_err().reason(), "condition_failed");
-    assert_eq!(gain(&ann, "first").await, 10);
+    assert_eq!((gain(&ann, "first").await, bob.count("gold")), (10, 0));
 
-    assert_eq!(fleet.admin(&["party", "set", "blue", "ann"]).await.status, Some(0));
+    assert_eq!(fleet.admin(&["party", "add", "red", "bob"]).await.status, Some(0));
+    assert_eq!(fleet.admin(&["teleport", "bob", "crypt"]).await.json()["zone"], crypt);
+    patiently("the return", bob.wait_until(|it| it.zone().name == crypt)).await.unwrap();
     assert_eq!(gain(&bob, "second").await, 10);
 }
 

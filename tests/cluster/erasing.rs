@@ -6,17 +6,6 @@ use crate::harness::{Adventurer, Fleet, Redis, dungeons, patiently};
 
 const NAME: &str = "Zelinda";
 
-/// The keys whose name or bytes hold the player's name.
-async fn keys_with_name(fleet: &Fleet) -> Vec<String> {
-    const SCRIPT: &str = "local found = {}
-        for _, key in ipairs(redis.call('KEYS', '*')) do
-          if (key .. redis.call('DUMP', key)):find(ARGV[1], 1, true) then found[#found + 1] = key end
-        end
-        return found";
-    fleet.redis.query::<()>(&["CONFIG", "SET", "rdbcompression", "no"]).await.unwrap();
-    fleet.redis.query(&["EVAL", SCRIPT, "0", NAME]).await.unwrap()
-}
-
 #[tokio::test]
 async fn a_player_whom_a_snapshot_holds_is_erased_from_every_key_and_stays_gone() {
     let mut fleet = Fleet::new(dungeons("", &Value::Null), Redis::start().await);
@@ -31,16 +20,16 @@ async fn a_player_whom_a_snapshot_holds_is_erased_from_every_key_and_stays_gone(
     fleet.admin(&["grant", NAME, "gem", "--reason", &reason, "--request-id", NAME]).await.json();
     fleet.server("a").signal("TERM").await;
     fleet.server("a").exit_status().await;
-    assert!(keys_with_name(&fleet).await.contains(&"zoned:test:snapshot:town".into()));
+    assert!(fleet.redis.keys_with(NAME).await.contains(&"zoned:test:{0}:zone:town".into()));
 
     assert_eq!(fleet.admin(&["erase", NAME, "--yes"]).await.json()["erased"], true);
-    assert_eq!(keys_with_name(&fleet).await, [""; 0]);
+    assert_eq!(fleet.redis.keys_with(NAME).await, [""; 0]);
 
     fleet.server("a").restart().await;
     assert_eq!(bob.loot("mine").await, 2);
     let closed = patiently("the session to end", player.wait_until(|_| false)).await;
     assert_eq!(closed.err().unwrap().reason(), "kicked");
-    assert_eq!(keys_with_name(&fleet).await, [""; 0]);
+    assert_eq!(fleet.redis.keys_with(NAME).await, [""; 0]);
 
     let feed = fleet.admin(&["feed", "--after", "2"]).await.json();
     let entries = feed["entries"].as_array().unwrap().iter();

@@ -4,9 +4,113 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
-use zoned_client::{Intent, Vec2};
+use tokio::time::sleep;
+use zoned_client::{Client, Intent, Vec2};
 
-use crate::harness::{Adventurer, Fleet, Redis, dungeons, eventually};
+use crate::harness::{
+    Adventurer, Fault, Fleet, Proxy, Redis, Server, dungeons, eventually, free_address,
+};
+
+/// Several times as long as a gateway takes to find a node dead. Only time can show that it does not.
+const VERDICT_TIME: Duration = Duration::from_millis(1500);
+
+/// A fleet whose node `a` has the town, and a lease that no test outlasts.
+struct Watched {
+    fleet: Fleet,
+    ann: Client,
+    /// From the gateway to `a`.
+    to_node: Proxy,
+    /// From `a` to Redis.
+    to_redis: Proxy,
+}
+
+impl Watched {
+    async fn start() -> Self {
+        let mut fleet =
+            Fleet::new(dungeons("", &Value::Null), Redis::start_with(|_| Vec::new()).await);
+        fleet.set("ZONED_LEASE_MS", 600_000).set("ZONED_HANG_MS", 600_000);
+        let address = free_address();
+        let to_node = Proxy::to(&address).await;
+        let to_redis = Proxy::to(&fleet.redis.address).await;
+        let mut node = fleet.node("a", &address);
+        node.args(["--advertise", &to_node.address]);
+        node.env("ZONED_REDIS", Redis::url_at(&to_redis.address));
+        fleet.nodes.insert("a".into(), Server::start(node).await);
+        fleet.launch("", 1).await;
+        let ann = fleet.connect("ann", 0).await;
+        fleet.launch("b", 0).await;
+        eventually(async || lease_of_a(&fleet).await, |it| it.contains("present_on")).await;
+        Self { fleet, ann, to_node, to_redis }
+    }
+
+    async fn assert_town_has_stayed(&self) {
+        assert_eq!(self.ann.loot("mine").await, 1);
+        let town = &self.fleet.zones().await["town"];
+        assert_eq!([&town["node"], &town["epoch"]], [&json!("a"), &json!(1)]);
+    }
+}
+
+async fn lease_of_a(fleet: &Fleet) -> String {
+    fleet.redis.query(&["HGET", "zoned:test:{0}:live:leases", "a"]).await.unwrap()
+}
+
+#[tokio::test]
+async fn a_killed_node_loses_its_zones_without_waiting_for_its_lease() {
+    let mut world = Watched::start().await;
+    assert_eq!(world.ann.loot("mine").await, 1);
+    world.fleet.server("a").kill().await;
+    assert_eq!((world.ann.loot("mine").await, world.ann.count("ore")), (2, 2));
+    assert_eq!(world.fleet.owner("town").await, "b");
+}
+
+#[tokio::test]
+async fn a_node_that_a_gateway_cannot_reach_keeps_its_zones_even_while_it_is_frozen() {
+    let mut world = Watched::start().await;
+    world.to_node.set(Fault::Cut);
+    sleep(VERDICT_TIME / 2).await;
+    world.fleet.server("a").signal("STOP").await;
+    sleep(VERDICT_TIME / 2).await;
+    world.to_node.set(Fault::None);
+    world.fleet.server("a").signal("CONT").await;
+    world.assert_town_has_stayed().await;
+    assert_eq!(world.ann.replica().resets(), 2);
+}
+
+#[tokio::test]
+async fn a_node_that_a_gateway_cannot_reach_keeps_a_zone_that_is_busy() {
+    let world = Watched::start().await;
+    let folder = tempfile::tempdir().unwrap();
+    let release = folder.path().join("release");
+    world.ann.say("stall", release.to_str().unwrap()).await;
+    sleep(VERDICT_TIME / 2).await;
+    world.to_node.set(Fault::Cut);
+    sleep(VERDICT_TIME).await;
+    world.to_node.set(Fault::None);
+    std::fs::write(release, "").unwrap();
+    world.assert_town_has_stayed().await;
+}
+
+#[tokio::test]
+async fn a_node_that_has_lost_only_redis_keeps_its_zones() {
+    let world = Watched::start().await;
+    world.to_redis.set(Fault::Cut);
+    sleep(VERDICT_TIME).await;
+    world.to_redis.set(Fault::None);
+    world.assert_town_has_stayed().await;
+}
+
+#[tokio::test]
+async fn a_restart_of_redis_does_not_make_an_unreachable_node_look_dead() {
+    let mut world = Watched::start().await;
+    world.to_redis.set(Fault::Stall);
+    world.fleet.redis.kill().await;
+    world.fleet.redis.restart().await;
+    world.to_node.set(Fault::Cut);
+    sleep(VERDICT_TIME).await;
+    world.to_node.set(Fault::None);
+    world.to_redis.set(Fault::None);
+    world.assert_town_has_stayed().await;
+}
 
 #[tokio::test]
 async fn the_instances_of_a_killed_node_are_recovered_elsewhere() {
@@ -43,7 +147,7 @@ async fn a_short_freeze_moves_nothing_and_after_a_long_one_the_thawed_node_canno
     let town = |node, epoch| json!({"zone": "town", "node": node, "epoch": epoch, "players": 1});
 
     fleet.server("a").signal("STOP").await;
-    tokio::time::sleep(Duration::from_millis(1000)).await;
+    sleep(Duration::from_millis(1000)).await;
     fleet.server("a").signal("CONT").await;
     assert_eq!((player.loot("mine").await, player.replica().resets()), (1, 1));
     assert_eq!(fleet.zones().await["town"], town("a", 1));
@@ -52,9 +156,7 @@ async fn a_short_freeze_moves_nothing_and_after_a_long_one_the_thawed_node_canno
     assert_eq!(player.loot("mine").await, 2);
     fleet.server("a").signal("CONT").await;
     // Once it has a lease again and no load, it has tried to write and given the zone up.
-    let lease =
-        async || fleet.redis.query::<String>(&["HGET", "zoned:test:nodes", "a"]).await.unwrap();
-    eventually(lease, |lease| lease.split(' ').nth(2) == Some("0")).await;
+    eventually(async || lease_of_a(&fleet).await, |lease| lease.contains(r#""load":0,"#)).await;
     assert_eq!((player.loot("mine").await, &fleet.zones().await["town"]), (3, &town("b", 2)));
     let feed = fleet.admin(&["feed", "--limit", "1000"]).await.json();
     let epochs = feed["entries"].as_array().unwrap().iter().map(|it| it["epoch"].as_u64());
@@ -107,9 +209,9 @@ async fn game_state_follows_a_transfer_and_outlasts_a_crash() {
     ann.loot("altar").await;
     assert_eq!(ann.hear("prayers").await, "prayers: 1 here, 2 own");
 
-    let words = ["HGET", "zoned:test:character:ann", "state"];
-    let stored = async || fleet.redis.query::<String>(&words).await.unwrap();
-    eventually(stored, |it| it == r#"{"v":1,"state":{"value":2}}"#).await;
+    let states = ["HVALS", &format!("zoned:test:{{0}}:states:{}", cave.replace(':', "%3A"))];
+    let stored = async || fleet.redis.query::<Vec<String>>(&states).await.unwrap();
+    eventually(stored, |it| *it == [r#"=0 {"v":1,"state":{"value":2}}"#]).await;
     let owner = fleet.owner(&cave).await;
     fleet.server(&owner).kill().await;
     ann.loot("altar").await;

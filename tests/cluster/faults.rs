@@ -28,13 +28,9 @@ async fn assert_two_more_hits_pay_once(ann: &mut Player) {
 
 async fn until_position_is_saved(world: &mut Deployment, at: &str) {
     let redis = &world.cluster().redis;
-    let saved = async || {
-        redis
-            .query::<Option<String>>(&["HGET", "zoned:smoke:character:ann", "position"])
-            .await
-            .unwrap()
-    };
-    eventually(saved, |position| position.as_ref().is_some_and(|it| it.contains(at))).await;
+    let listings = ["HVALS", "zoned:smoke:{0}:listings:town"];
+    let saved = async || redis.query::<Vec<String>>(&listings).await.unwrap();
+    eventually(saved, |listings| listings.iter().any(|it| it.contains(at))).await;
 }
 
 #[tokio::test]
@@ -120,10 +116,21 @@ async fn a_node_that_cannot_be_reached_does_not_keep_a_zone_from_starting() {
 async fn a_player_whose_zone_has_gone_stands_still() {
     let mut world = Deployment::start(Shape::Cluster).await;
     let ann = world.connect("ann").await;
-    ann.steer(Intent::Direction(Vec2::new(0.01, 0.0)));
+    ann.steer(Intent::Direction(Vec2::new(0.1, 0.0)));
     eventually(async || ann.position().x, |x| *x > 5.05).await;
     world.host.kill().await;
-    eventually(async || [ann.position(), ann.position()], |[before, now]| before == now).await;
+    eventually(async || ann.is_paused(), |is_paused| *is_paused).await;
+    assert!(!ann.replica().avatar().unwrap().segment.is_at_rest(), "the last news is of a walk");
+
+    // A correction that is being smoothed is over after 100 ms.
+    let paused_ms = ann.now_ms();
+    let positions_after = async |ms: u64| {
+        eventually(async || ann.now_ms(), |now_ms| *now_ms >= paused_ms + ms).await;
+        [ann.position(), ann.predicted_position()]
+    };
+    let before = positions_after(150).await;
+    let elapsed_ms = ann.now_ms() - paused_ms;
+    assert_eq!(positions_after(elapsed_ms + 250).await, before);
     assert!(ann.position().x < 10.0);
 }
 
@@ -202,13 +209,9 @@ async fn a_panic_in_game_code_costs_its_zone_one_restart() {
 #[tokio::test]
 async fn a_character_from_a_later_version_is_refused_and_left_alone() {
     let mut world = Deployment::start(Shape::Cluster).await;
-    let (key, value) = ("zoned:smoke:character:ann", r#"{"v":2,"bag":[]}"#);
-    world
-        .cluster()
-        .redis
-        .query::<()>(&["HSET", key, "revision", "1", "value", value])
-        .await
-        .unwrap();
+    let (key, value) = ("zoned:smoke:{0}:character:ann", r#"{"v":2,"bag":[]}"#);
+    world.join("ann", Wire::Grpc).await.use_("cache").await;
+    world.cluster().redis.query::<()>(&["HSET", key, "value", value]).await.unwrap();
     let credential = Credential::Token(Deployment::token("ann").await);
     let error =
         Client::connect(&Wire::Grpc.url(&world.players_address), credential).await.err().unwrap();

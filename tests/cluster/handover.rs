@@ -6,11 +6,12 @@ use tokio::net::TcpStream;
 use zoned_client::{Intent, Vec2};
 
 use crate::harness::{
-    Adventurer, Fault, Fleet, Proxy, Redis, Server, dungeons, eventually, free_address,
+    Adventurer, Fault, Fleet, Proxy, Redis, Server, dungeons, eventually, free_address, patiently,
+    until_arrived,
 };
 
 /// No lease lapses, so whatever moves was handed over.
-async fn patient_fleet() -> Fleet {
+async fn fleet_with_long_leases() -> Fleet {
     let mut fleet = Fleet::new(dungeons("", &Value::Null), Redis::start().await);
     fleet.set("ZONED_LEASE_MS", 600_000);
     fleet
@@ -18,7 +19,7 @@ async fn patient_fleet() -> Fleet {
 
 #[tokio::test]
 async fn a_drain_and_a_sigterm_rewind_nothing_and_lose_no_request() {
-    let mut fleet = patient_fleet().await;
+    let mut fleet = fleet_with_long_leases().await;
     fleet.launch("a", 2).await;
     let (ann, bob) = (fleet.connect("ann", 0).await, fleet.connect("bob", 1).await);
     fleet.admin(&["drain", "a"]).await.assert_fails(1, "no other node takes zones");
@@ -62,7 +63,7 @@ async fn a_drain_and_a_sigterm_rewind_nothing_and_lose_no_request() {
 
 #[tokio::test]
 async fn a_zone_stays_until_its_games_calls_are_stored() {
-    let mut fleet = patient_fleet().await;
+    let mut fleet = fleet_with_long_leases().await;
     let (line, direct) = (Proxy::to(&fleet.redis.address).await, fleet.redis.url());
     fleet.set("ZONED_REDIS", Redis::url_at(&line.address)).launch("a", 0).await;
     fleet.set("ZONED_REDIS", direct).launch("", 1).await;
@@ -87,8 +88,39 @@ async fn a_zone_stays_until_its_games_calls_are_stored() {
 }
 
 #[tokio::test]
+async fn a_zone_moves_although_each_message_of_a_steady_stream_makes_a_call() {
+    const OPEN_CALLS: u64 = 5;
+    let mut fleet = fleet_with_long_leases().await;
+    fleet.set("ZONED_MAX_MESSAGES_PER_SECOND", 100_000).launch("a", 1).await;
+    let ann = fleet.connect("ann", 0).await;
+    fleet.launch("b", 0).await;
+
+    // Each grant that is paid is replaced at once, so the game is never without open calls.
+    let begging = async {
+        let mut sent = 0;
+        while ann.replica().resets() == 1 {
+            let paid = ann.count("alms");
+            while sent < paid + OPEN_CALLS {
+                ann.send_message("beg", b"").await.unwrap();
+                sent += 1;
+            }
+            let news = ann.wait_until(|it| {
+                it.resets() > 1 || it.inventory().get("alms").is_some_and(|count| *count > paid)
+            });
+            patiently("a grant", news).await.unwrap();
+        }
+    };
+    let draining = async {
+        eventually(async || ann.count("alms"), |paid| *paid > 0).await;
+        assert_eq!(fleet.admin(&["drain", "a"]).await.json()["moved"], 1);
+    };
+    tokio::join!(begging, draining);
+    assert_eq!(fleet.owner("town").await, "b");
+}
+
+#[tokio::test]
 async fn new_zones_go_to_the_least_loaded_node_and_one_that_joins_gets_a_share() {
-    let mut fleet = patient_fleet().await;
+    let mut fleet = fleet_with_long_leases().await;
     fleet.set("ZONED_REBALANCE_MS", 300).launch("a", 1).await;
     let names: Vec<_> = (0..8).map(|number| format!("player {number}")).collect();
     let players = join_all(names.iter().map(|name| fleet.connect(name, 0))).await;
@@ -105,7 +137,7 @@ async fn new_zones_go_to_the_least_loaded_node_and_one_that_joins_gets_a_share()
 
 #[tokio::test]
 async fn a_process_exits_by_its_deadline_whatever_its_connections_do() {
-    let mut fleet = patient_fleet().await;
+    let mut fleet = fleet_with_long_leases().await;
     let line = Proxy::to(&fleet.redis.address).await;
     fleet.set("ZONED_REDIS", Redis::url_at(&line.address)).set("ZONED_STOP_MS", 300);
     let address = free_address();
@@ -124,19 +156,19 @@ async fn a_process_exits_by_its_deadline_whatever_its_connections_do() {
 
 #[tokio::test]
 async fn a_snapshot_that_cannot_be_read_gives_way_to_the_checkpoint() {
-    let mut fleet = patient_fleet().await;
+    let mut fleet = fleet_with_long_leases().await;
     fleet.launch("a", 1).await;
     let ann = fleet.connect("ann", 0).await;
     ann.steer(Intent::Target(Vec2::new(9.0, 5.0)));
-    eventually(async || ann.position().x, |x| (x - 9.0).abs() < 0.01).await;
+    until_arrived(&ann, 9.0).await;
     ann.loot("altar").await;
     let stopped = ann.steer(Intent::Stop);
     eventually(async || ann.replica().steered(), |number| *number == stopped).await;
     fleet.server("a").signal("TERM").await;
     fleet.server("a").exit_status().await;
 
-    let replaced = ["SET", "zoned:test:snapshot:town", "{\"v\":2}\n", "XX"];
-    assert_eq!(fleet.redis.query::<String>(&replaced).await.unwrap(), "OK");
+    let replaced = ["HSET", "zoned:test:{0}:zone:town", "snapshot", "{\"v\":2}\n"];
+    assert_eq!(fleet.redis.query::<u32>(&replaced).await, Ok(0));
     fleet.launch("b", 0).await;
     assert_eq!(ann.loot("altar").await, 2);
     assert_eq!(ann.hear("prayers: 2").await, "prayers: 2 here, 2 own");

@@ -144,7 +144,7 @@ async fn a_full_zone_refuses_and_one_that_overflows_keeps_a_party_together() {
 
     // Ann logs out in the hut, and finds it taken.
     players.remove(0).leave().await;
-    eventually(async || fleet.traces_of("seats:hut").await, Vec::is_empty).await;
+    eventually(async || fleet.traces_of("reservations:hut").await, Vec::is_empty).await;
     players[0].steer(Intent::Target(Vec2::new(5.0, 1.0)));
     eventually(async || players[0].zone(), |zone| zone == "hut").await;
     assert_eq!(fleet.connect("ann", 0).await.zone(), "town");

@@ -116,13 +116,13 @@ async fn until_hung_up(address: &str, sent: &[u8]) {
 
 #[tokio::test]
 async fn whoever_stalls_before_playing_is_hung_up_on_and_a_player_is_not() {
-    let patience = ("ZONED_HANDSHAKE_TIMEOUT_MS", "1500");
+    let timeout = ("ZONED_HANDSHAKE_TIMEOUT_MS", "1500");
     let (authority, world) = (
         Authority::vouching_for("127.0.0.1"),
-        Deployment::start_with(Shape::Dev, &[patience]).await,
+        Deployment::start_with(Shape::Dev, &[timeout]).await,
     );
     let tls = [
-        patience,
+        timeout,
         ("ZONED_TLS_CERT", &authority.file("cert")),
         ("ZONED_TLS_KEY", &authority.file("key")),
     ];

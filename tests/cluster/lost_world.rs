@@ -212,7 +212,7 @@ async fn a_rollback_that_no_process_saw_does_not_reach_the_backup() {
     }
     world.roll_back().await;
     // Redis restarts to load a snapshot, so it is not the server that the history names.
-    world.fleet.redis.query::<()>(&["HDEL", "zoned:test:history", "server"]).await.unwrap();
+    world.fleet.redis.query::<()>(&["HDEL", "zoned:test:{0}:header", "server"]).await.unwrap();
     world.fleet.gateways.clear();
     world.fleet.launch("b", 1).await;
     let bob = world.fleet.connect("bob", 0).await;

@@ -1,5 +1,8 @@
 //! The examples in the manual, played as they are written.
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use serde_json::{Value, json};
 
 use crate::harness::{Deployment, Shape, Wire, world_of};
@@ -53,16 +56,103 @@ fn the_protocol_lists_every_refusal() {
 
 #[test]
 fn each_test_that_the_guarantees_name_exists() {
-    fn sources(path: &std::path::Path) -> String {
-        match std::fs::read_dir(path) {
-            Ok(entries) => entries.map(|it| sources(&it.unwrap().path())).collect(),
-            Err(_) => std::fs::read_to_string(path).unwrap_or_default(),
-        }
-    }
-    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let code = ["engine", "store", "tests/cluster"].map(|it| sources(&root.join(it))).concat();
+    let code = ["engine", "store", "tests/cluster", "tests/economy"].map(sources).concat();
     let quoted = include_str!("../../docs/guarantees.md").split('`').skip(1).step_by(2);
     let names: Vec<_> = quoted.filter(|it| it.matches('_').count() > 3).collect();
     let missing = names.iter().filter(|name| !code.contains(&format!("fn {name}(")));
     assert_eq!((Vec::from_iter(missing), names.len() > 20), (vec![], true));
+}
+
+#[test]
+fn the_tutorial_quotes_the_example() {
+    assert!(count_quotes(include_str!("../../docs/tutorial.md"), "examples/hunt") > 10);
+}
+
+#[test]
+fn the_economy_page_quotes_the_bazaar() {
+    assert!(count_quotes(include_str!("../../docs/bazaar.md"), "examples/bazaar") > 5);
+}
+
+/// Each piece of code on the page must be in the example.
+fn count_quotes(page: &str, example: &str) -> usize {
+    let squeezed = |text: &str| {
+        let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+        code.flat_map(str::split_whitespace).collect::<String>()
+    };
+    let example =
+        squeezed(&["src", "world"].map(|it| sources(&format!("{example}/{it}"))).concat());
+    let blocks = page.split("```").skip(1).step_by(2);
+    let quotes: Vec<_> = blocks
+        .filter_map(|block| block.split_once('\n'))
+        .filter(|(language, _)| ["rust", "json", "toml"].contains(language))
+        // The page's manifest and imports are its own, and scripts/check-tutorial compiles them.
+        .filter(|(_, code)| !code.starts_with("[package]"))
+        .flat_map(|(_, code)| code.split("\n\n"))
+        .filter(|quote| !quote.starts_with("use "))
+        .collect();
+    for quote in &quotes {
+        assert!(example.contains(&squeezed(quote)), "the example does not have:\n{quote}");
+    }
+    quotes.len()
+}
+
+#[test]
+fn every_relative_link_leads_to_a_file_and_a_heading() {
+    let mut pages = files("docs");
+    pages.retain(|path| path.extension().is_some_and(|it| it == "md"));
+    pages.extend(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(in_repository));
+    for folder in ["clients/js", "tests/fixtures", "vectors"] {
+        pages.push(in_repository(folder).join("README.md"));
+    }
+
+    let mut checked = 0;
+    let mut broken = Vec::new();
+    for page in pages {
+        let text = prose(&page);
+        let links = text.split("](").skip(1).filter_map(|it| it.split(')').next());
+        for link in links.filter(|it| !it.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let resolves = target.exists()
+                && (anchor.is_empty() || anchors(&target).iter().any(|it| it == anchor));
+            if !resolves {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+            checked += 1;
+        }
+    }
+    assert_eq!(broken, Vec::<String>::new());
+    assert!(checked > 100);
+}
+
+fn in_repository(path: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// Every file at or below a path of the repository.
+fn files(path: impl AsRef<Path>) -> Vec<PathBuf> {
+    let path = in_repository(path);
+    match fs::read_dir(&path) {
+        Ok(entries) => entries.flat_map(|it| files(it.unwrap().path())).collect(),
+        Err(_) => vec![path],
+    }
+}
+
+fn sources(folder: &str) -> String {
+    files(folder).iter().filter_map(|it| fs::read_to_string(it).ok()).collect()
+}
+
+/// A Markdown page without its blocks of code.
+fn prose(page: &Path) -> String {
+    fs::read_to_string(page).unwrap().split("```").step_by(2).collect()
+}
+
+/// The anchors that GitHub makes of a page's headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let anchor = |heading: &str| {
+        let mut words = heading.trim_start_matches('#').trim().to_lowercase();
+        words.retain(|it| it.is_alphanumeric() || " -_".contains(it));
+        words.replace(' ', "-")
+    };
+    prose(page).lines().filter(|line| line.starts_with('#')).map(anchor).collect()
 }

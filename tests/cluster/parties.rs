@@ -4,7 +4,9 @@ use futures_util::future::join_all;
 use serde_json::json;
 use zoned_client::{Client, Intent, Vec2};
 
-use crate::harness::{Deployment, Player, Server, Shape, Wire, eventually, patiently};
+use crate::harness::{
+    Adventurer, Deployment, Fleet, Player, Redis, Server, Shape, Wire, eventually, patiently,
+};
 
 /// Takes the stairs, and returns the instance that they lead to.
 async fn descend(player: &mut Player) -> String {
@@ -45,14 +47,15 @@ async fn each_party_has_its_own_instance_and_finds_it_again() {
     assert_eq!(descend(&mut bob).await, crypt);
     assert_eq!(
         world.admin(&["--json", "player", "ann"]).await.json(),
-        json!({"zone": crypt, "inventory": {"gold": 1}, "party": "red"})
+        json!({"zone": crypt, "inventory": {"gold": 1}, "items": [], "party": "red"})
     );
     world.admin(&["player", "zed"]).await.assert_fails(1, "no player \"zed\" has ever joined");
 }
 
 async fn hopping_opens_a_party_chest_once(shape: Shape) {
     let world = Deployment::start(shape).await;
-    set_party(&world, "red", &["ann", "bob"]).await;
+    // Cat stays behind, since a party without members is deleted.
+    set_party(&world, "red", &["ann", "bob", "cat"]).await;
     let (mut ann, mut bob) =
         (world.join("ann", Wire::Grpc).await, world.join("bob", Wire::Grpc).await);
     let crypt = descend(&mut ann).await;
@@ -61,15 +64,18 @@ async fn hopping_opens_a_party_chest_once(shape: Shape) {
     assert_eq!(ann.use_("hoard").await, "open");
     bob.look_until(|look| look["objects"]["hoard"]["state"] == "open").await;
 
+    // Leaving the party takes them out of its instance. Back as guests, they may stay in any party.
     set_party(&world, "blue", &["ann", "bob"]).await;
-    for player in [&mut ann, &mut bob] {
+    for (name, player) in [("ann", &mut ann), ("bob", &mut bob)] {
+        player.look_until(|look| look["zone"] == "town").await;
+        world.admin(&["--json", "teleport", name, &crypt, "6", "5.5"]).await.json();
         player.look_until(|look| look["objects"]["hoard"]["state"] == "closed").await;
         assert_eq!(player.use_("hoard").await, "already_claimed");
     }
     set_party(&world, "blue", &[]).await;
     assert_eq!(bob.use_("hoard").await, "already_claimed");
 
-    set_party(&world, "red", &["bob"]).await;
+    set_party(&world, "red", &["bob", "cat"]).await;
     bob.look_until(|look| look["objects"]["hoard"]["state"] == "open").await;
     let reset = world.admin(&["--json", "reset", &crypt, "--scope", "per_party"]).await;
     assert_eq!(reset.json(), json!({"reset": 1}));
@@ -87,6 +93,55 @@ async fn on_a_cluster_hopping_between_parties_opens_a_chest_once() {
     hopping_opens_a_party_chest_once(Shape::Cluster).await;
 }
 
+#[tokio::test]
+async fn a_player_who_leaves_a_party_leaves_its_instance_and_its_loot() {
+    let fleet = Fleet::start("", "ab").await;
+    let party = async |args: &[&str]| fleet.admin(&[&["party"], args].concat()).await;
+    party(&["add", "red", "ann", "bob", "cat"]).await.json();
+    let (ann, bob) = (fleet.connect("ann", 0).await, fleet.connect("bob", 1).await);
+    let cave = ann.travel().await;
+    assert_eq!(bob.travel().await, cave);
+    fleet.connect("cat", 0).await.leave().await;
+    eventually(async || fleet.admin(&["players", "town"]).await.json(), |it| *it == json!([]))
+        .await;
+    assert_eq!(fleet.admin(&["teleport", "cat", "cave"]).await.json()["zone"], cave);
+
+    assert_eq!(party(&["remove", "red", "bob", "cat"]).await.json()["members"], json!(["ann"]));
+    // The request names the cave, unless the client has heard that it is out already.
+    let grab = bob.interact("coin", None);
+    let (_, town) = tokio::join!(grab, eventually(async || bob.zone(), |it| *it != cave));
+    let cat = fleet.connect("cat", 0).await;
+    eventually(async || cat.zone(), |it| it == "town").await;
+    assert_eq!((&*town, ann.loot("coin").await, ann.zone()), ("town", 1, cave));
+}
+
+#[tokio::test]
+async fn invitations_that_are_accepted_at_once_all_count() {
+    let fleet = Fleet::start("", "a").await;
+    let party = async |args: &[&str]| fleet.admin(&[&["party"], args].concat()).await;
+    party(&["invite", "red", "bob"]).await.assert_fails(1, "the party has no members");
+    party(&["add", "red", "ann"]).await.json();
+    party(&["accept", "red", "bob"]).await.assert_fails(1, "no invitation");
+    let guests = ["bob", "cat", "dan"];
+    join_all(guests.map(async |it| party(&["invite", "red", it]).await.json())).await;
+    join_all(guests.map(async |it| party(&["accept", "red", it]).await.json())).await;
+    let left = party(&["remove", "red", "ann"]).await.json();
+    assert_eq!(left, json!({"party": "red", "members": guests}));
+}
+
+#[tokio::test]
+async fn game_code_invites_a_player_in_another_zone() {
+    let fleet = Fleet::of_envoys(Redis::start().await, "ab").await;
+    let (ann, bob) = (fleet.connect("ann", 0).await, fleet.connect("bob", 1).await);
+    let cave = bob.travel().await;
+    ann.say("invite", "bob").await;
+    assert_eq!(ann.read("party").await, "ann");
+    assert_eq!(bob.read("invited").await, "to ann, holding ann");
+    bob.say("accept", "ann").await;
+    assert_eq!([ann.read("party").await, bob.read("party").await], ["ann bob"; 2]);
+    assert_eq!((bob.loot("coin").await, bob.zone()), (1, cave));
+}
+
 /// A lone player beside the relic, in an instance of their own.
 async fn at_the_relic(world: &Deployment, number: usize) -> Client {
     let client = world.connect(&format!("racer {number}")).await;
@@ -102,8 +157,10 @@ async fn of_fifty_players_in_fifty_instances_on_two_nodes_one_gets_the_relic() {
     let mut world = Deployment::start(Shape::Cluster).await;
     let mut racers = join_all((0..25).map(|number| at_the_relic(&world, number))).await;
     let redis = &world.cluster().redis;
-    let lease = async || redis.query::<String>(&["HGET", "zoned:smoke:nodes", "a"]).await.unwrap();
-    eventually(lease, |lease| lease.split(' ').nth(2) != Some("0")).await;
+    let lease = async || {
+        redis.query::<String>(&["HGET", "zoned:smoke:{0}:live:leases", "a"]).await.unwrap()
+    };
+    eventually(lease, |lease| !lease.contains(r#""load":0,"#)).await;
     let _b = Server::start(world.node("b")).await;
     racers.extend(join_all((25..51).map(|number| at_the_relic(&world, number))).await);
     let zones = world.zones().await;

@@ -7,21 +7,23 @@ use zoned_proto::v1::play_service_client::PlayServiceClient;
 
 use crate::harness::{Deployment, Shape, Wire, call, patiently};
 
-fn hello(name: &str) -> Message {
+pub(crate) fn hello(name: &str) -> Message {
     text(&json!({"hello": {"protocolVersion": 1, "name": name}}))
 }
 
-fn text(json: &Value) -> Message {
+pub(crate) fn text(json: &Value) -> Message {
     Message::text(json.to_string())
 }
 
 /// Sends `messages`, and returns the text messages up to the first that has the key `last`, less
 /// documents.
 async fn converse(world: &Deployment, messages: Vec<Message>, last: &str) -> Vec<Value> {
+    converse_at(&world.players_address, messages, last).await
+}
+
+pub(crate) async fn converse_at(address: &str, messages: Vec<Message>, last: &str) -> Vec<Value> {
     let (mut socket, _) =
-        tokio_tungstenite::connect_async(Wire::WebSocket.url(&world.players_address))
-            .await
-            .unwrap();
+        tokio_tungstenite::connect_async(Wire::WebSocket.url(address)).await.unwrap();
     // The gateway may close before it has read them all.
     let _ = socket.send_all(&mut stream::iter(messages).map(Ok)).await;
     let mut heard = Vec::<Value>::new();

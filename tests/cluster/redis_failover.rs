@@ -265,7 +265,7 @@ async fn an_operator_hears_of_a_grant_only_when_the_replica_has_it() {
         Unwatched::start(0).await;
     let grant = ["grant", "ann", "gem", "--request-id", "ticket"];
     let meanwhile = async {
-        let length = async || fleet.redis.query::<u64>(&["XLEN", "zoned:test:feed"]).await;
+        let length = async || fleet.redis.query::<u64>(&["LLEN", "zoned:test:{0}:feed"]).await;
         eventually(length, |it| *it == Ok(2)).await.unwrap();
         for call in [&grant[..], &["feed"], &["player", "ann"]] {
             fleet.admin(call).await.assert_fails(1, "is not keeping up");

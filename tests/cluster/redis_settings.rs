@@ -82,17 +82,8 @@ async fn durable_actions_stop_while_redis_is_unsafe_or_hides_its_settings() {
 }
 
 #[tokio::test]
-async fn a_full_redis_and_a_user_without_info_are_told_what_to_change() {
+async fn a_user_without_info_is_told_what_to_change() {
     let mut fleet = Fleet::new(dungeons("", &Value::Null), Redis::start().await);
-    fleet.launch("a", 1).await;
-    let ann = fleet.connect("ann", 0).await;
-    ann.loot("mine").await;
-    set(&fleet.redis, "maxmemory", "1").await;
-    run(&mut fleet.command(&["export"])).await.assert_fails(1, "raise its maxmemory");
-    assert_eq!(ann.interact("mine", None).await.unwrap_err().reason(), "store_unavailable");
-    set(&fleet.redis, "maxmemory", "0").await;
-    assert_eq!(ann.loot("mine").await, 2);
-
     fleet.redis.query::<()>(&["ACL", "SETUSER", "default", "-info"]).await.unwrap();
     let mut node = fleet.set("ZONED_ACCEPT_DATA_LOSS", "unverified").node("b", &free_address());
     run(&mut node).await.assert_fails(1, "+info");

@@ -75,12 +75,15 @@ async fn redis_is_reached_over_tls_with_a_client_certificate() {
 }
 
 #[tokio::test]
-async fn a_cluster_and_a_wrong_password_are_refused_by_name() {
+async fn a_cluster_that_is_down_and_a_wrong_password_are_refused_by_name() {
     let bus = free_address().split_once(':').unwrap().1.to_owned();
     let args = ["--cluster-enabled", "yes", "--cluster-port", &bus];
     let cluster = Redis::start_with(|_| args.map(String::from).into()).await;
     let mut fleet = Fleet::new(dungeons("", &Value::Null), cluster);
-    assert_refuses(&fleet, "does not support Redis Cluster").await;
+    assert_refuses(&fleet, "it says that its cluster is down").await;
+    let alone = Redis::start().await;
+    let several = Redis::url_at(&format!("{},{}", alone.address, free_address()));
+    assert_refuses(fleet.set("ZONED_REDIS", several), "is not in a cluster").await;
 
     let address = fleet.redis.address.clone();
     assert_refuses(fleet.set("ZONED_REDIS", format!("redis://{address}")), "password").await;
@@ -101,6 +104,7 @@ async fn no_error_repeats_the_password() {
         (format!("redis://:{SECRET}@{}", old.address), "lacks a command"),
         (format!("redis://:{SECRET}@{address}/first"), "invalid Redis URL"),
         (format!("redis://:{SECRET}@127.0.0.1:port"), "invalid Redis URL"),
+        (format!("redis://:{SECRET}@{address},redis://:{SECRET}@{address}"), "HOST:PORT,HOST:PORT"),
         (format!("reddis://:{SECRET}@{address}"), "invalid Redis URL"),
         (format!("redis+sentinel://:{SECRET}@{address}"), "invalid Redis URL"),
         (format!("redis+sentinel://:{SECRET}@{}/main", old.address), "lacks a command"),

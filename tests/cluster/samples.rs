@@ -1,5 +1,6 @@
 //! Other people's maps, which are not in this repository. `ZONED_SHARED` names the folder that
-//! holds them under `maps`: rs-tiled's assets, LDtk's samples and Tiled's Sticker Knight.
+//! holds them under `maps`: rs-tiled's assets, LDtk's samples and Tiled's Sticker Knight. Under `levels`
+//! it has three levels from Godot's demos.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -70,6 +71,27 @@ async fn every_map_imports_or_is_refused_for_its_reason() {
         }
     }
     assert_eq!(known, COUNTS.len() + REFUSED.len());
+}
+
+#[tokio::test]
+#[ignore = "needs ZONED_SHARED"]
+async fn godots_levels_import_and_start_on_their_floors() {
+    // The triangles with area that each collides with, and the heights of the floors to start on.
+    let levels = [
+        ("room.glb", 63_720, 0.0..0.2),
+        ("zdm2.glb", 57_901, -9.0..3.0),
+        ("town_model.gltf", 30_393, 0.0..12.0),
+    ];
+    let folder = maps().with_file_name("levels");
+    if !folder.exists() {
+        return eprintln!("Skipped the levels: {folder:?} is absent.");
+    }
+    for (name, triangles, floors) in levels {
+        let report = check(&folder.join(name)).await;
+        let zone = &report["zones"][0];
+        assert_eq!((&report["problems"], &zone["triangles"]), (&json!([]), &json!(triangles)));
+        assert!(floors.contains(&zone["spawn"][1].as_f64().unwrap()), "{zone}");
+    }
 }
 
 /// A player who finds objects by where they lie, since their ids are LDtk's.

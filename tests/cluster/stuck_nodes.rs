@@ -52,7 +52,7 @@ async fn a_node_at_a_wrong_address_takes_no_zones_and_is_listed_with_the_reason(
     for _ in 0..6 {
         fleet.admin(&["instance", "create", "cave"]).await.json();
     }
-    let probes = ["HLEN", "zoned:test:heard:probes"];
+    let probes = ["HLEN", "zoned:test:{0}:live:probes"];
     eventually(async || fleet.redis.query::<u32>(&probes).await.unwrap(), |it| *it == 1).await;
 
     let gateway = fleet.gateways[0].admin_address.clone();

@@ -151,3 +151,44 @@ async fn no_secret_reaches_the_most_detailed_log() {
     }
     assert_eq!(logs.lines().find(|line| serde_json::from_str::<Value>(line).is_err()), None);
 }
+
+#[tokio::test]
+async fn game_code_reads_claims_and_others_see_only_the_display_name() {
+    let mut fleet = fleet().await;
+    fleet.set("ZONED_TEST_GAME", "envoy").launch("ab", 2).await;
+    let join = async |args: &[&str]| {
+        let token = run(&mut fleet.command(&[&["token"], args].concat())).await.stdout;
+        Client::connect(&fleet.url(0), Credential::Token(token.trim().into())).await.unwrap()
+    };
+    let ann = join(&["u1", "--claim", "display_name= Ann the Red", "--claim", "rank=3"]).await;
+    let bob = join(&["u2", "--claim", "display_name=bell\u{7}", "--claim", "rank=high"]).await;
+    assert_eq!(ann.read("welcome").await, "Ann the Red of rank 3 in town");
+    assert_eq!(bob.read("welcome").await, r#"u2 of rank "high" in town"#);
+
+    fleet.reload().await;
+    assert_eq!(ann.read("welcome").await, "Ann the Red of rank 3 in town");
+    for (client, other) in [(&ann, ["u2", "u2"]), (&bob, ["u1", "Ann the Red"])] {
+        let names = |it: &zoned::replica::PlayerView| [it.name.clone(), it.display_name.clone()];
+        let seen =
+            eventually(async || client.replica().others().next().map(names), Option::is_some);
+        assert_eq!(seen.await.unwrap(), other);
+    }
+    let cave = ann.travel().await;
+    assert_eq!(ann.read("welcome").await, format!("Ann the Red of rank 3 in {cave}"));
+}
+
+#[tokio::test]
+async fn no_name_that_others_see_has_an_invisible_character() {
+    let mut fleet = fleet().await;
+    fleet.set("ZONED_TEST_GAME", "envoy").launch("a", 1).await;
+    let join = async |args: &[&str]| {
+        let token = run(&mut fleet.command(&[&["token"], args].concat())).await.stdout;
+        Client::connect(&fleet.url(0), Credential::Token(token.trim().into())).await
+    };
+    let refusal = join(&["ann\u{200B}"]).await.err().unwrap();
+    assert_eq!(refusal.reason(), "unauthenticated");
+    assert!(refusal.to_string().contains("invisible character U+200B"), "{refusal}");
+
+    let twin = join(&["u2", "--claim", "display_name=A\u{AD}nn"]).await.unwrap();
+    assert!(twin.read("welcome").await.starts_with("u2 of rank"));
+}

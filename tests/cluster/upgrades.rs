@@ -34,9 +34,11 @@ async fn the_instances_of_a_removed_template_are_released() {
     let (ann, bob) = (fleet.connect("ann", 0).await, fleet.connect("bob", 0).await);
     let caves = [ann.travel().await, bob.travel().await];
     assert_eq!([ann.loot("coin").await, bob.loot("coin").await], [1, 1]);
-    // Bob never comes back to give up his seat.
-    let seat = ["ZSCORE", &format!("zoned:test:seats:{}", caves[1].replace(':', "%3A")), "bob"];
-    eventually(async || fleet.redis.query::<String>(&seat).await.unwrap(), |it| it == "inf").await;
+    // Bob never comes back to give up his reservation.
+    let listings =
+        ["HVALS", &format!("zoned:test:{{0}}:listings:{}", caves[1].replace(':', "%3A"))];
+    let listed = async || fleet.redis.query::<Vec<String>>(&listings).await.unwrap().concat();
+    eventually(listed, |it| it.contains(" +")).await;
     fleet.server("a").kill().await;
     fleet.gateways.clear();
     drop((ann, bob));
@@ -63,10 +65,10 @@ async fn a_node_without_the_template_keeps_an_instance_for_its_player() {
     fleet.server("a").exit_status().await;
 
     // Each claim is an attempt to release it.
-    let claim = ["HGET", "zoned:test:zones", &cave];
-    let tried = format!("{}/0 ", first + 1);
+    let claim = ["HGET", "zoned:test:{0}:placements", &cave];
+    let tried = format!("{{\"epoch\":{},", first + 1);
     let entry = async || fleet.redis.query::<String>(&claim).await.unwrap();
-    eventually(entry, |it| it.starts_with(&tried)).await;
+    eventually(entry, |it| it.starts_with(&tried) && !it.contains("running")).await;
     fleet.server("a").restart().await;
     assert_eq!((ann.loot("well").await, ann.zone()), (2, cave));
     ann.loot("altar").await;

@@ -14,6 +14,7 @@ tests:
       - {series: 'zoned_commit_duration_seconds_bucket{outcome="committed",le="+Inf"}', values: 0+1000x40}
       - {series: 'zoned_tick_duration_seconds_count{template="town"}', values: 0+1200x40}
       - {series: 'zoned_tick_overruns_total{template="town"}', values: 0+5x40}
+      - {series: 'zoned_ticks_degraded_total{template="town",stage="far_updates"}', values: 0x10 200x29}
       - {series: 'zoned_zone_stops_total{template="town",reason="crashed"}', values: 0x40}
       - {series: 'zoned_failovers_total', values: 0x5 200x35}
       - {series: 'zoned_queue_depth{queue="inputs"}', values: 300x40}
@@ -39,6 +40,8 @@ tests:
       - {series: 'zoned_commit_duration_seconds_bucket{outcome="committed",le="+Inf"}', values: 0+100x30}
       - {series: 'zoned_tick_duration_seconds_count{template="town"}', values: 0+1200x30}
       - {series: 'zoned_tick_overruns_total{template="town"}', values: 0+120x30}
+      - {series: 'zoned_ticks_degraded_total{template="town",stage="far_updates"}', values: 0+40x30}
+      - {series: 'zoned_ticks_degraded_total{template="town",stage="frame_rate"}', values: 0+40x30}
       - {series: 'zoned_zone_stops_total{template="first",reason="crashed"}', values: _x25 1x5}
       - {series: 'zoned_zone_stops_total{template="again",reason="crashed"}', values: 1x25 2x5}
       - {series: 'zoned_zone_stops_total{template="long ago",reason="crashed"}', values: 1x30}
@@ -51,6 +54,8 @@ tests:
       - {series: 'zoned_world_lost{instance="b"}', values: 0x30}
       - {series: 'zoned_store_replicas{instance="a"}', values: 1x20 0x9}
       - {series: 'zoned_store_replicas{instance="b"}', values: 1x30}
+      - {series: 'zoned_store_memory_percent', values: 74x20 75x9}
+      - {series: 'zoned_store_partitions_away', values: 0x20 85x9}
       - {series: 'zoned_zones_hung{template="cave"}', values: 0x29 1}
       - {series: 'zoned_zones_hung{template="town"}', values: 0x30}
       - {series: 'zoned_node_unreachable', values: 0x25 1x4}
@@ -63,6 +68,7 @@ tests:
           - {labels: '{alertname="ZonedCommitsFailing"}', value: 1}
           - {labels: '{alertname="ZonedCommitsSlow"}', value: 1}
           - {labels: '{alertname="ZonedTicksOverrunning",template="town"}', value: 1}
+          - {labels: '{alertname="ZonedCrowdDegraded",template="town"}', value: 1}
           - {labels: '{alertname="ZonedZoneCrashed",template="first"}', value: 1}
           - {labels: '{alertname="ZonedZoneCrashed",template="again"}', value: 1}
           - {labels: '{alertname="ZonedFailoversRepeating"}', value: 1}
@@ -71,5 +77,7 @@ tests:
           - {labels: '{alertname="ZonedStoreUnsafe"}', value: 1}
           - {labels: '{alertname="ZonedWorldLost"}', value: 1}
           - {labels: '{alertname="ZonedStoreHasNoReplica"}', value: 1}
+          - {labels: '{alertname="ZonedStoreFillingUp"}', value: 1}
+          - {labels: '{alertname="ZonedStoreShardAway"}', value: 1}
           - {labels: '{alertname="ZonedZoneHung",template="cave"}', value: 1}
           - {labels: '{alertname="ZonedNodeUnreachable"}', value: 1}

@@ -28,3 +28,4 @@ networkPolicy:
   metricsFrom: [{namespaceSelector: {matchLabels: {team: monitoring}}}]
 serviceMonitor: {enabled: true, labels: {release: prometheus}}
 prometheusRule: {enabled: true, labels: {release: prometheus}, disabled: [ZonedStoreHasNoReplica]}
+migrate: true

@@ -112,7 +112,7 @@ def test_options_add_and_remove_their_objects():
     plain, full = render(), render(*EVERY_OPTION)
     assert {kind for kind, _ in plain.keys() - full.keys()} == {"Service", "StatefulSet"}
     added = {"HorizontalPodAutoscaler", "Ingress", "NetworkPolicy", "Service"}
-    added |= {"PrometheusRule", "ServiceMonitor"}
+    added |= {"Job", "PrometheusRule", "ServiceMonitor"}
     assert {kind for kind, _ in full.keys() - plain.keys()} == added
     [spread] = pod(full, "node")["spec"]["topologySpreadConstraints"]
     assert (spread["topologyKey"], spread["whenUnsatisfiable"]) == ("rack", "DoNotSchedule")
@@ -180,3 +180,10 @@ def test_the_chart_and_compose_name_this_version():
     version = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == version
     assert f"zoned:{version}" in (ROOT / "deploy/compose.yaml").read_text()
+
+
+def test_an_external_redis_may_list_a_clusters_members():
+    url = "rediss://a.example:6379,b.example:6379"
+    objects = render("--set-literal", f"externalRedis.url={url}")
+    assert variables(pod(objects, "node")["spec"])["ZONED_REDIS"] == url
+    assert ("StatefulSet", "zoned-redis") not in objects

@@ -7,7 +7,17 @@ import urllib.request
 
 import pytest
 import yaml
-from support import CHART, IMAGE, PROMETHEUS_IMAGE, ROOT, compose, eventually, run, zoned
+from support import (
+    CHART,
+    ENVIRONMENT,
+    IMAGE,
+    PROMETHEUS_IMAGE,
+    ROOT,
+    compose,
+    eventually,
+    run,
+    zoned,
+)
 
 
 def promtool(*args, **options):
@@ -84,3 +94,32 @@ def test_loot_outlasts_the_containers(cluster):
     compose("up", "--detach", "gateway", "node-a")
     player = eventually(lambda: zoned("admin", "--json", "player", "ann"))
     assert json.loads(player)["inventory"]["gold"] == 10
+
+
+def test_the_cluster_profile_keeps_loot_through_a_lost_primary_and_a_restart():
+    variables = ENVIRONMENT | {"COMPOSE_PROFILES": "cluster", "REDIS_ADDRESS": "redis-1:7001"}
+    variables["COMPOSE_PROJECT_NAME"] += "-cluster"
+
+    def compose(*args, **options):
+        return run("docker-compose", *args, env=variables, **options)
+
+    def zoned(*args, **options):
+        return compose("exec", "-T", "gateway", "zoned", *args, **options)
+
+    def loot(name):
+        token = zoned("token", name).strip()
+        zoned("play", "--token", token, input="use cache\n")
+        assert json.loads(zoned("admin", "--json", "player", name))["inventory"]["gold"] == 10
+
+    try:
+        compose("up", "--detach")
+        eventually(lambda: loot("ann"))
+        compose("kill", "redis-2")
+        eventually(lambda: loot("bob"))
+        compose("down", "--timeout", "2")
+        compose("up", "--detach")
+        assert '"player":"ann"' in eventually(lambda: zoned("export"))
+        eventually(lambda: loot("cat"))
+    finally:
+        print(compose("logs", "--tail", "10"))
+        compose("down", "--volumes", "--timeout", "1")

@@ -154,3 +154,24 @@ def test_a_backup_is_restored_as_the_manual_says_and_state_outlasts_an_uninstall
     kube.install("zoned", world={"volume": source, "subPath": "live"}, gateway=quick)
     assert kube.kubectl("get", "secret/zoned", "--output", "jsonpath={.data}") == secret
     assert eventually(lambda: play("look"))["inventory"] == {"brass_key": 1, "gold": 10}
+
+
+def test_an_upgrade_migrates_the_first_releases_world_once_its_pods_have_stopped(kube):
+    def redis(*lines):
+        words = (" ".join(json.dumps(it, ensure_ascii=False) for it in line) for line in lines)
+        kube.kubectl("exec", "-i", "zoned-redis-0", "--", "redis-cli", input="\n".join(words))
+
+    values = {"world": {"prefix": "fixture"}, "networkPolicy": {"enabled": True}}
+    none = {"replicas": 0}
+    kube.install("zoned", gateway=none, node=none, **values)
+    keys = (ROOT / "tests/fixtures/0.1.0/redis.jsonl").read_text().splitlines()
+    lease = ["zoned:fixture:nodes", "old"]
+    redis(*map(json.loads, keys), ["HSET", *lease, "1 32503680000000 0 1 0 3000 old:1"])
+    with pytest.raises(AssertionError, match="zoned-migration"):
+        kube.install("zoned", migrate=True, **values)
+    assert "still running: old" in kube.kubectl("logs", "job/zoned-migration")
+
+    redis(["HDEL", *lease])
+    kube.install("zoned", migrate=True, **values)
+    player = json.loads(kube.zoned("zoned", "admin", "--json", "player", "ann"))
+    assert player["inventory"] == {"gem": 2, "gold": 10, "relic": 1, "ruby": 1}

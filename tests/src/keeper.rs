@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use zoned::{CallId, Game, Grant, ObjectChange, PlayerId, Refusal, Saved, Scene};
 
@@ -32,6 +33,10 @@ impl Game for Keeper {
         if kind == "beg" {
             scene.grant(player, Grant::repeatable("alms").item("alms", 1));
             scene.announce("begged");
+        } else if kind == "flood" {
+            for _ in 0..300_000 {
+                scene.send(player, kind, payload).expect("the player is here");
+            }
         } else if kind == "stall" {
             stall(&String::from_utf8_lossy(payload));
         } else if kind == "stall_in_save" {
@@ -74,7 +79,10 @@ impl Game for Keeper {
             return;
         };
         match &*change.placement {
-            "bomb" => panic!("a bomb"),
+            "bomb" => assert!(HAS_GONE_OFF.swap(true, Ordering::Relaxed), "a bomb"),
+            "volcano" => panic!("an eruption"),
+            "tar_pit" => stall(""),
+            "abyss" => std::process::abort(),
             "ferry" => _ = scene.transfer_by_key(player, "cave", "match", None),
             // Counts prayers in the zone's game state and in the character's.
             "altar" => {
@@ -87,6 +95,9 @@ impl Game for Keeper {
         }
     }
 }
+
+/// The bomb goes off once in each process, so its hook does no harm when it comes again.
+static HAS_GONE_OFF: AtomicBool = AtomicBool::new(false);
 
 /// A hook that is stuck until there is a file at `path`, which for an empty path is never.
 fn stall(path: &str) {

@@ -3,7 +3,12 @@
 //! With `ZONED_TEST_GAME` set it carries game code, as a studio's binary would.
 
 mod chronicler;
+mod envoy;
 mod keeper;
+mod menagerie;
+mod steward;
+mod surveyor;
+mod trader;
 
 use zoned::{
     App, Change, Declarations, Field, Game, Motion, PlayerId, Projection, Refusal, RuleCall, Scene,
@@ -59,7 +64,13 @@ fn barter(call: &RuleCall<'_>) -> Result<Change, Refusal> {
 fn main() -> std::process::ExitCode {
     match std::env::var("ZONED_TEST_GAME").as_deref() {
         Ok("chronicler") => zoned::run(|_| chronicler::Chronicler::default()),
+        Ok("envoy") => envoy::app().run(),
         Ok("keeper") => zoned::run(|_| keeper::Keeper::default()),
+        Ok("menagerie") => zoned::run(|_| menagerie::Menagerie),
+        Ok("steward") => zoned::run(|_| steward::Steward::default()),
+        Ok("surveyor") => surveyor::app().run(),
+        Ok("trader") => zoned::run(|_| trader::Trader::default()),
+        Ok("bazaar") => bazaar::app().run(),
         Ok("hunt") => hunt::app().run(),
         Ok(_) => App::new(|_| Rules).rule("barter", barter).run(),
         Err(_) => zoned::run(|_| ()),

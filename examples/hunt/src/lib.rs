@@ -1,4 +1,4 @@
-//! Wolves chase the players, who fight back and offer the pelts at a shrine. `docs/tutorial.md`
+//! Wolves chase the players, who fight back and offer the pelts at a shrine. zoned's tutorial
 //! walks through it.
 
 mod shrine;

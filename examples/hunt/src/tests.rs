@@ -49,7 +49,9 @@ fn a_wolf_that_a_crash_revives_drops_no_second_pelt() {
 #[test]
 fn swinging_faster_does_no_more_harm() {
     let mut zone = cornered();
-    (0..10).for_each(|_| zone.send("ann", "attack", b""));
+    for _ in 0..10 {
+        zone.send("ann", "attack", b"");
+    }
     zone.advance_ms(100);
     assert_eq!(health(&zone), Some(75.0));
 }
@@ -70,24 +72,14 @@ fn the_shrine_pays_more_for_each_pelt() {
 }
 
 #[test]
-fn the_tutorial_quotes_this_game() {
-    let sources = [
-        include_str!("main.rs"),
-        include_str!("lib.rs"),
-        include_str!("shrine.rs"),
-        include_str!("wolves.rs"),
-        include_str!("tests.rs"),
-        include_str!("../world/world.toml"),
-        include_str!("../world/world_object_catalog.json"),
-        include_str!("../world/zones/forest.json"),
-    ];
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    let sources = squeezed(&sources.concat());
-    let blocks = include_str!("../../../docs/tutorial.md").split("```").skip(1).step_by(2);
-    let quotes = blocks.filter_map(|it| it.split_once('\n')).filter(|(kind, _)| *kind != "sh");
-    let quotes: Vec<_> = quotes.flat_map(|(_, code)| code.split("\n\n")).collect();
-    assert!(quotes.len() > 10);
-    for quote in quotes {
-        assert!(sources.contains(&squeezed(quote)), "the example does not have:\n{quote}");
+fn a_wolf_drops_a_pelt() {
+    let mut zone = crate::app().test("world", "forest").unwrap();
+    zone.join("ann");
+    zone.walk("ann", Vec2::new(20.0, 10.0));
+    zone.advance_ms(5000);
+    for _ in 0..4 {
+        zone.send("ann", "attack", b"");
+        zone.advance_ms(500);
     }
+    assert_eq!(zone.item_count("ann", "pelt"), 1);
 }

@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use zoned::{
-    CallId, Declarations, Entity, Field, Game, Grant, Motion, PawnId, PlayerId, Projection,
-    Refusal, Saved, Scene, SceneError,
+    Declarations, Entity, Field, Game, Motion, PawnId, PlayerId, Projection, Saved, Scene,
+    SceneError,
 };
 
 const FULL_HEALTH: u32 = 100;
@@ -24,7 +24,6 @@ struct Wolf {
 #[derive(Default)]
 pub(crate) struct Hunt {
     wolves: BTreeMap<PawnId, Wolf>,
-    owed: BTreeMap<CallId, (PlayerId, Grant)>,
 }
 
 impl Game for Hunt {
@@ -50,14 +49,6 @@ impl Game for Hunt {
         }
     }
 
-    fn call_finished(&mut self, scene: &mut Scene, call: CallId, result: Result<(), Refusal>) {
-        if let (Some((player, loot)), Err(Refusal::StoreUnavailable)) =
-            (self.owed.remove(&call), result)
-        {
-            self.pay(scene, player, loot);
-        }
-    }
-
     fn message(&mut self, scene: &mut Scene, player: PlayerId, kind: &str, _payload: &[u8]) {
         if kind == "attack" && !scene.has_entity_timer(player, "swing") {
             self.attack(scene, player).expect("a message comes only from a player who is here");
@@ -74,10 +65,6 @@ fn sniff(scene: &mut Scene, wolf: PawnId) -> Result<(), SceneError> {
 }
 
 impl Hunt {
-    fn pay(&mut self, scene: &mut Scene, player: PlayerId, loot: Grant) {
-        self.owed.insert(scene.grant(player, loot.clone()), (player, loot));
-    }
-
     fn attack(&mut self, scene: &mut Scene, player: PlayerId) -> Result<(), SceneError> {
         scene.set_entity_timer(player, "swing", SWING_MS)?;
         let Some(pawn) = nearest(scene, player, self.wolves.keys().copied(), REACH) else {
@@ -89,7 +76,7 @@ impl Hunt {
             return scene.project(pawn, wolf);
         }
         if let Some(bounty) = scene.bounty(pawn) {
-            self.pay(scene, player, bounty.item("pelt", 1));
+            scene.grant(player, bounty.item("pelt", 1));
         }
         self.wolves.remove(&pawn);
         scene.despawn(pawn);

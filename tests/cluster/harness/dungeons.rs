@@ -27,7 +27,7 @@ pub(crate) fn dungeons(settings: &str, town: &Value) -> TempDir {
         json!({"id": "coin", "rule": "claim_once", "grants": stack("gold", 1)}),
     ];
     // The test game acts on these.
-    let levers = ["clock", "altar", "ferry", "bomb"];
+    let levers = ["clock", "altar", "ferry", "bomb", "volcano", "tar_pit", "abyss"];
     definitions.extend(levers.map(|id| json!({"id": id, "rule": "flag", "event_ids": [id]})));
 
     let placed =

@@ -16,7 +16,7 @@ pub(crate) struct Fleet {
     pub(crate) redis: Redis,
     /// For every process that starts from now on.
     pub(crate) variables: BTreeMap<&'static str, String>,
-    _world: TempDir,
+    world: TempDir,
 }
 
 pub(crate) struct Gateway {
@@ -33,6 +33,27 @@ impl Fleet {
         fleet
     }
 
+    /// Like [`Fleet::start`], with the test game of `envoy.rs`.
+    pub(crate) async fn of_envoys(redis: Redis, nodes: &str) -> Self {
+        let mut fleet = Self::new(dungeons("", &Value::Null), redis);
+        fleet.set("ZONED_TEST_GAME", "envoy").launch(nodes, 2).await;
+        fleet
+    }
+
+    /// Edits the world without changing its meaning, and reloads it. That restarts every zone.
+    pub(crate) async fn reload(&self) {
+        let file = self.world.path().join("world.toml");
+        std::fs::write(&file, std::fs::read_to_string(&file).unwrap() + "\n# Edited").unwrap();
+        let mut reload = self.command(&["admin", "--url", &self.admin_url(), "--json", "reload"]);
+        assert_ne!(run(&mut reload).await.json()["zones"], 0);
+    }
+
+    /// Hands a zone to whichever of the nodes `a` and `b` does not have it.
+    pub(crate) async fn swap_node(&self, zone: &str) {
+        let other = if self.owner(zone).await == "a" { "b" } else { "a" };
+        assert_eq!(self.admin(&["move", zone, other]).await.json()["moved"], true);
+    }
+
     /// Nothing runs yet. Zones stay where they are put.
     pub(crate) fn new(world: TempDir, redis: Redis) -> Self {
         let variables = BTreeMap::from([
@@ -42,7 +63,7 @@ impl Fleet {
             ("ZONED_REBALANCE_MS", "0".into()),
             ("ZONED_TEST_GAME", "keeper".into()),
         ]);
-        Self { nodes: BTreeMap::new(), gateways: Vec::new(), redis, variables, _world: world }
+        Self { nodes: BTreeMap::new(), gateways: Vec::new(), redis, variables, world }
     }
 
     pub(crate) fn set(&mut self, variable: &'static str, value: impl ToString) -> &mut Self {
@@ -120,19 +141,21 @@ impl Fleet {
         eventually(async || self.zones().await, |zones| !zones.contains_key(zone)).await;
     }
 
-    /// The keys, hash fields and members in Redis that contain `word`, leaving aside characters
-    /// and their histories, which remember where they were, and the feed.
-    pub(crate) async fn traces_of(&self, word: &str) -> Vec<String> {
-        const SCRIPT: &str = "local found = {}
-            for _, key in ipairs(redis.call('KEYS', '*')) do
-              local read = ({ hash = 'HGETALL', set = 'SMEMBERS' })[redis.call('TYPE', key).ok]
-              local text = key .. ' ' .. table.concat(read and redis.call(read, key) or {}, ' ')
-              local is_aside = key:find(':character:') or key:find(':shelf:history:')
-              if text:find(ARGV[1], 1, true) and not is_aside then found[#found + 1] = text end
-            end
-            return found";
-        self.redis.query(&["EVAL", SCRIPT, "0", word]).await.unwrap()
+    /// The keys of the zones' journals.
+    pub(crate) async fn journals(&self) -> Vec<String> {
+        self.redis.query(&["KEYS", "*journal"]).await.unwrap()
     }
+
+    pub(crate) async fn traces_of(&self, word: &str) -> Vec<String> {
+        self.redis.traces_of(word).await
+    }
+}
+
+/// Waits until the server has the avatar at `x`. An extrapolated position can pass a target while the
+/// server is a step short of it.
+pub(crate) async fn until_arrived(client: &Client, x: f64) {
+    let told = async || client.replica().avatar().unwrap().segment.origin.x;
+    eventually(told, |it| (it - x).abs() < 0.01).await;
 }
 
 /// What tests have a player in the [`dungeons`] do.
@@ -149,6 +172,12 @@ pub(crate) trait Adventurer {
 
     /// Waits for an event whose id starts with `prefix`, and returns its id and its reason.
     async fn hear(&self, prefix: &str) -> String;
+
+    /// Sends a game message.
+    async fn say(&self, kind: &str, text: &str);
+
+    /// Waits for a game message of this kind, and returns its text.
+    async fn read(&self, kind: &str) -> String;
 }
 
 impl Adventurer for Client {
@@ -179,5 +208,21 @@ impl Adventurer for Client {
         let next = async || patiently("an event", self.next_event()).await.unwrap();
         let event = eventually(next, |it| it.id.starts_with(prefix)).await;
         [event.id].into_iter().chain(event.reason).collect::<Vec<_>>().join(" ")
+    }
+
+    async fn say(&self, kind: &str, text: &str) {
+        self.send_message(kind, text.as_bytes()).await.unwrap();
+    }
+
+    async fn read(&self, kind: &str) -> String {
+        let reading = async {
+            loop {
+                let message = self.next_message().await.unwrap();
+                if message.kind == kind {
+                    return String::from_utf8_lossy(&message.payload).into();
+                }
+            }
+        };
+        patiently(kind, reading).await
     }
 }

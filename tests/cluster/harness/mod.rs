@@ -11,6 +11,7 @@ mod process;
 mod proxy;
 mod redis;
 mod sentinels;
+mod shards;
 mod world;
 
 use std::time::{Duration, Instant};
@@ -19,20 +20,24 @@ pub(crate) use self::authority::Authority;
 pub(crate) use self::collector::{Collector, attribute};
 pub(crate) use self::deployment::{Deployment, Shape};
 pub(crate) use self::dungeons::dungeons;
-pub(crate) use self::fleet::{Adventurer, Fleet};
+pub(crate) use self::fleet::{Adventurer, Fleet, until_arrived};
 pub(crate) use self::http::{call, http, metric};
 pub(crate) use self::player::{Player, Wire};
 pub(crate) use self::process::{Finished, SECRETS, Server, free_address, run, zoned};
 pub(crate) use self::proxy::{Fault, Proxy};
 pub(crate) use self::redis::{PASSWORD, Redis};
 pub(crate) use self::sentinels::{Sentinels, until_replicated};
+pub(crate) use self::shards::{Move, Shards};
 pub(crate) use self::world::{smoke_world, world_of};
 
 /// Far longer than anything should take: it only turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(60);
+const WAIT_LIMIT: Duration = Duration::from_secs(60);
+
+/// Storms share this. A test that only computes takes it whole, since their many processes starve it.
+pub(crate) static CORES: tokio::sync::RwLock<()> = tokio::sync::RwLock::const_new(());
 
 pub(crate) async fn patiently<T>(what: &str, work: impl Future<Output = T>) -> T {
-    tokio::time::timeout(PATIENCE, work)
+    tokio::time::timeout(WAIT_LIMIT, work)
         .await
         .unwrap_or_else(|_| panic!("gave up waiting for {what}"))
 }
@@ -49,7 +54,7 @@ pub(crate) async fn eventually<T: std::fmt::Debug>(
             return answer;
         }
         assert!(
-            started.elapsed() < PATIENCE,
+            started.elapsed() < WAIT_LIMIT,
             "the condition never held; the last answer was {answer:?}"
         );
         tokio::time::sleep(Duration::from_millis(25)).await;

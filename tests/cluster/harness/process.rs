@@ -15,7 +15,7 @@ pub(crate) const SECRETS: [(&str, &str); 3] = [
 ];
 
 /// `zoned` with `args`, and without the caller's own `ZONED_` and `OTEL_` variables.
-/// `ZONED_TEST_BINARY` names another build of it.
+/// `ZONED_TEST_BINARY` names another build of it. Its cache lies in the build folder.
 pub(crate) fn zoned(args: &[&str]) -> Command {
     let built = env!("CARGO_BIN_EXE_zoned-under-test");
     let mut command = Command::new(std::env::var_os("ZONED_TEST_BINARY").unwrap_or(built.into()));
@@ -24,6 +24,7 @@ pub(crate) fn zoned(args: &[&str]) -> Command {
     }) {
         command.env_remove(name);
     }
+    command.env("ZONED_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
     command.args(args).stdin(Stdio::null()).kill_on_drop(true);
     command
 }

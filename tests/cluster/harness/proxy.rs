@@ -7,8 +7,8 @@ use tokio::task::JoinSet;
 
 use super::patiently;
 
-/// Only a commit holds this, in the reply that it asks the store to remember.
-const COMMIT_MARK: &[u8] = b"\"done\":";
+/// Only a commit holds one of these: in the reply that the store remembers, or in its feed entry.
+const COMMIT_MARKS: [&[u8]; 2] = [b"\"done\":", b"\"grants\":"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Fault {
@@ -86,7 +86,7 @@ async fn carry(
             _ = watched.changed() => {}
             read = client.read(&mut up), if is_open => {
                 let sent = &up[..read?];
-                let is_commit = sent.windows(COMMIT_MARK.len()).any(|window| window == COMMIT_MARK);
+                let is_commit = COMMIT_MARKS.iter().any(|mark| sent.windows(mark.len()).any(|it| it == *mark));
                 let now = if is_commit { *fault.borrow() } else { Fault::None };
                 match now {
                     _ if sent.is_empty() => return Ok(()),

@@ -154,6 +154,31 @@ impl Redis {
         redis::Client::open(self.url())?.get_multiplexed_async_connection_with_config(&config).await
     }
 
+    /// The keys whose name or bytes hold `word`.
+    pub(crate) async fn keys_with(&self, word: &str) -> Vec<String> {
+        self.query::<()>(&["CONFIG", "SET", "rdbcompression", "no"]).await.unwrap();
+        let (mut connection, mut found) = (self.connect().await.unwrap(), Vec::new());
+        for key in self.query::<Vec<String>>(&["KEYS", "*"]).await.unwrap() {
+            let dump: Option<Vec<u8>> =
+                redis::cmd("DUMP").arg(&key).query_async(&mut connection).await.unwrap();
+            if key.contains(word)
+                || String::from_utf8_lossy(&dump.unwrap_or_default()).contains(word)
+            {
+                found.push(key);
+            }
+        }
+        found
+    }
+
+    /// The same, leaving aside characters and logs, which remember where players were.
+    pub(crate) async fn traces_of(&self, word: &str) -> Vec<String> {
+        let mut keys = self.keys_with(word).await;
+        keys.retain(|key| {
+            !["}:character:", "}:history:", "}:feed", "}:outbox"].iter().any(|it| key.contains(it))
+        });
+        keys
+    }
+
     async fn until_ready(&self) {
         eventually(async || self.query::<String>(&["PING"]).await, Result::is_ok).await.unwrap();
     }

@@ -125,8 +125,16 @@ const TOUCH: &str = "return redis.call('INCR', 'mark') > 0";
 /// How many replicas have all that `primary` has now.
 async fn replicas_that_follow(primary: &Redis, count: usize) -> usize {
     let Ok(mut connection) = primary.connect().await else { return 0 };
+    // A member of a cluster takes only keys of its own slots.
+    let mut mark = String::new();
+    for number in 0..64 {
+        mark = format!("mark {number}");
+        if redis::cmd("EXISTS").arg(&mark).exec_async(&mut connection).await.is_ok() {
+            break;
+        }
+    }
     let mut questions = redis::pipe();
-    questions.cmd("INCR").arg("mark").ignore().cmd("WAIT").arg((count, 200));
+    questions.cmd("INCR").arg(mark).ignore().cmd("WAIT").arg((count, 200));
     questions.query_async(&mut connection).await.map_or(0, |(reached,)| reached)
 }
 

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use zoned_objects::Scope;
-use zoned_store::{EmbeddedStore, RedisOptions, RedisStore, Store, StoreOptions};
+use zoned_store::backend::Memory;
+use zoned_store::{RedisOptions, Store, StoreOptions, embedded, open_redis};
 
 use self::model::{Model, OBJECTS, PLAYERS};
 use self::rig::{Mishap, Rig};
@@ -46,7 +47,7 @@ impl Step {
     }
 }
 
-async fn play(store: Arc<dyn Store>, seed: u64) {
+async fn play(store: Arc<Store>, seed: u64) {
     let (mut rng, mut rig, mut model) =
         (Rng::with_seed(seed), Rig::start(store).await, Model::default());
     // A copy that has missed a reset or a change of party may refuse what the model allows.
@@ -100,7 +101,7 @@ async fn play(store: Arc<dyn Store>, seed: u64) {
 async fn the_embedded_store_neither_creates_nor_loses_an_item() {
     for seed in 0..SEEDS {
         let folder = tempfile::tempdir().unwrap();
-        let store = EmbeddedStore::open(folder.path(), StoreOptions::new("loot")).unwrap();
+        let store = embedded::open(folder.path(), StoreOptions::new("loot")).unwrap();
         play(Arc::new(store), seed).await;
     }
 }
@@ -110,8 +111,15 @@ async fn redis_neither_creates_nor_loses_an_item() {
     let redis = Redis::start().await;
     for seed in SEEDS..2 * SEEDS {
         let store =
-            RedisStore::open(&RedisOptions::new(redis.url()), StoreOptions::new(seed.to_string()))
-                .await;
+            open_redis(&RedisOptions::new(redis.url()), StoreOptions::new(seed.to_string())).await;
         play(Arc::new(store.unwrap()), seed).await;
+    }
+}
+
+#[tokio::test]
+async fn many_partitions_neither_create_nor_lose_an_item() {
+    for seed in 2 * SEEDS..3 * SEEDS {
+        let store = Store::new(Arc::new(Memory::new(16, 1_000_000)), StoreOptions::new("loot"));
+        play(Arc::new(store), seed).await;
     }
 }

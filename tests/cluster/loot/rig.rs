@@ -1,16 +1,17 @@
-//! Two real zones and their ledgers on a real store, stepped by hand in virtual time.
+//! Two real zones and their zone_stores on a real store, stepped by hand in virtual time.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use zoned_actors::{Ledger, Opened};
-use zoned_objects::{Character, Owner, Refusal, Revision, Scope, Stack};
+use zoned_actors::{Opened, ZoneStore};
+use zoned_ids::Revision;
+use zoned_objects::{Character, Owner, Refusal, Scope, Stack};
 use zoned_store::value::{decode, decode_or_default};
-use zoned_store::{Holder, Lease, Login, Node, Store, Wanted, parties};
+use zoned_store::{Holder, InstanceRequest, Lease, Login, Node, PartyChange, Store, parties};
 use zoned_zone::{
-    Action, AdminCall, Done, Input, Key, Levels, Message, Order, Outcome, Outputs, SessionId,
-    Settlement, Topic, Watch, Zone,
+    Action, AdminChange, AdminRequest, Done, Input, Key, Levels, Message, Outcome, Outputs,
+    SessionId, Settlement, Watch, WatchKey, Zone,
 };
 
 use super::model::{Inventories, OBJECTS, PLAYERS};
@@ -36,9 +37,9 @@ impl Mishap {
 
 struct Run {
     zone: Zone,
-    ledger: Ledger,
+    zone_store: ZoneStore,
     inputs: Vec<Input>,
-    topics: Vec<Topic>,
+    watch_keys: Vec<WatchKey>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +50,7 @@ enum Ask {
 
 pub(super) struct Rig {
     pub(super) now_ms: u64,
-    store: Arc<dyn Store>,
+    store: Arc<Store>,
     node: Node,
     levels: Levels,
     zones: Vec<String>,
@@ -63,13 +64,16 @@ pub(super) struct Rig {
 }
 
 impl Rig {
-    pub(super) async fn start(store: Arc<dyn Store>) -> Self {
+    pub(super) async fn start(store: Arc<Store>) -> Self {
         let node = Node { name: "a".into(), incarnation: 1, address: String::new() };
         store.renew(&Lease { is_first: true, ..Lease::new(node.clone(), 600_000) }).await.unwrap();
         let mut zones = Vec::new();
         for key in ["a", "b"] {
-            let wanted =
-                Wanted { prefix: "cave".into(), holder: Holder::Key(key.into()), max_held: 1 };
+            let wanted = InstanceRequest {
+                prefix: "cave".into(),
+                holder: Holder::Key(key.into()),
+                max_held: 1,
+            };
             zones.push(store.provide(&wanted).await.unwrap().unwrap());
         }
         let (runs, unanswered, numbers, last_committed, resets, revisions) = Default::default();
@@ -93,8 +97,8 @@ impl Rig {
 
     pub(super) async fn restart(&mut self, index: usize) {
         let name = self.zones[index].as_str().into();
-        let Opened { ledger, records, .. } =
-            Ledger::open(self.store.clone(), &self.node, &name, self.levels.world().clone())
+        let Opened { zone_store, records, .. } =
+            ZoneStore::open(self.store.clone(), &self.node, &name, self.levels.world().clone())
                 .await
                 .unwrap();
         let mut inputs = Vec::new();
@@ -105,12 +109,12 @@ impl Rig {
                 resume: self.store.character(PLAYERS[player]).await.unwrap().is_some(),
                 ..Login::default()
             };
-            let arrival = ledger.admit(SessionId(player as u64), &login).await.unwrap();
+            let arrival = zone_store.admit(SessionId(player as u64), &login).await.unwrap();
             inputs.push(Input::Join(Box::new(arrival)));
         }
         let start = zoned_zone::Start { name, records, ..Default::default() };
         let zone = Zone::start(&self.levels, start, Box::new(())).unwrap();
-        self.runs.insert(index, Run { zone, ledger, inputs, topics: Vec::new() });
+        self.runs.insert(index, Run { zone, zone_store, inputs, watch_keys: Vec::new() });
         for (asker, ask) in self.unanswered.clone() {
             if zone_of(asker, ask) == index {
                 self.ask(asker, ask);
@@ -159,14 +163,14 @@ impl Rig {
     }
 
     pub(super) async fn set_party(&self, party: &str, members: &[usize]) {
-        let members = members.iter().map(|&it| PLAYERS[it].to_owned()).collect();
-        parties::set(&*self.store, party, &members).await.unwrap();
+        let change = PartyChange::Set(members.iter().map(|&it| PLAYERS[it].into()).collect());
+        parties::change(&self.store, party, &change).await.unwrap().unwrap();
     }
 
     pub(super) async fn tell(&mut self) {
         self.run(Mishap::None).await;
         for run in self.runs.values_mut() {
-            run.inputs.push(run.ledger.refresh(run.topics.clone(), &[]).await.unwrap());
+            run.inputs.push(run.zone_store.refresh(run.watch_keys.clone(), &[]).await.unwrap());
         }
         self.run(Mishap::None).await;
     }
@@ -204,7 +208,8 @@ impl Rig {
             .chain(["red", "blue", "green"].map(|it| Owner::Party(it.into())))
             .chain(self.zones.iter().map(|it| Owner::Instance(it.as_str().into())))
             .chain([Owner::Global]);
-        let loaded = self.runs[&0].ledger.refresh(owners.map(Topic::Records).collect(), &[]).await;
+        let loaded =
+            self.runs[&0].zone_store.refresh(owners.map(WatchKey::Records).collect(), &[]).await;
         let Ok(Input::Learned { facts, .. }) = loaded else { panic!("{loaded:?}") };
         let now: BTreeMap<_, _> = facts.into_iter().map(|it| (it.key, it.revision)).collect();
         for (key, before) in &self.revisions {
@@ -227,8 +232,13 @@ impl Rig {
                 },
             },
             Ask::Reset(_, scope, number) => Input::Admin(
-                AdminCall { number, request_id: number.to_string().into(), player: None },
-                Order::Reset(vec![scope]),
+                number,
+                AdminRequest {
+                    request_id: number.to_string().into(),
+                    is_one_off: false,
+                    player: None,
+                    change: AdminChange::Reset(vec![scope]),
+                },
             ),
         });
     }
@@ -258,28 +268,30 @@ impl Rig {
         let run = self.runs.get_mut(&index).unwrap();
         for watch in out.watches {
             match watch {
-                Watch::Stop(topic) => run.topics.retain(|it| *it != topic),
-                Watch::Start(topic) => {
-                    run.topics.push(topic.clone());
-                    run.inputs.push(run.ledger.refresh(vec![topic], &[]).await.unwrap());
+                Watch::Stop(watch_key) => run.watch_keys.retain(|it| *it != watch_key),
+                Watch::Start(watch_key) => {
+                    run.watch_keys.push(watch_key.clone());
+                    run.inputs.push(run.zone_store.refresh(vec![watch_key], &[]).await.unwrap());
                 }
             }
         }
-        for commit in out.commits {
+        for batch in out.batches {
             let mishap = std::mem::replace(mishap, Mishap::None);
             if matches!(mishap, Mishap::AnswerLost | Mishap::CrashAfter) {
-                run.ledger.settle(&commit).await.unwrap();
+                run.zone_store.settle(&batch, 0).await.unwrap();
             }
-            let settlement = match mishap {
-                Mishap::None | Mishap::AnswerLost => run.ledger.settle(&commit).await.unwrap(),
-                Mishap::NeverSent => Settlement::Unavailable,
+            let (id, settlement) = match mishap {
+                Mishap::None | Mishap::AnswerLost => {
+                    run.zone_store.settle(&batch, 0).await.unwrap()
+                }
+                Mishap::NeverSent => (batch[0].id, Settlement::Unavailable),
                 Mishap::CrashBefore | Mishap::CrashAfter => {
                     let crashed = self.runs.remove(&index).unwrap();
                     self.restart(index).await;
-                    return drop(crashed.ledger.settle(&commit).await);
+                    return drop(crashed.zone_store.settle(&batch, 0).await);
                 }
             };
-            run.inputs.push(Input::Settled(commit.id, settlement));
+            run.inputs.push(Input::Settled(id, settlement));
         }
     }
 }

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::SWEEPER;
 use super::looter::{Grant, Journal};
+use super::market::{self, Stock};
 
 type Inventories = BTreeMap<String, BTreeMap<String, u64>>;
 
@@ -13,12 +15,17 @@ type Inventories = BTreeMap<String, BTreeMap<String, u64>>;
 pub(super) struct Stored {
     pub(super) feed: Vec<Value>,
     pub(super) inventories: Inventories,
+    /// The ids of each player's unique items, in order.
+    pub(super) items: BTreeMap<String, Vec<String>>,
+    /// The feed then keeps the order only of each player's entries, and of each zone's own.
+    pub(super) is_partitioned: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Evidence {
     pub(super) told: Journal,
     pub(super) stored: Stored,
+    pub(super) stock: Stock,
 }
 
 #[derive(Debug, PartialEq)]
@@ -33,14 +40,50 @@ pub(super) enum Violation {
     TwoWriters { zone: String, entry: u64 },
     /// The stored inventory is not the sum of the feed, or not what the client showed.
     Inventory { player: String },
+    /// A unique item has no holder, or several.
+    Holders { item: String, count: usize },
+    /// The feed has two holders gain an item at the same revision.
+    Forked { item: String, revision: u64 },
+    /// The players have more or fewer crowns than they began with.
+    Currency { total: u64 },
+}
+
+impl Stored {
+    pub(super) fn second_writers(&self) -> Vec<Violation> {
+        let mut epochs = BTreeMap::new();
+        // The backend has no claim, and a drop's entry is in the partition of whoever dropped it.
+        let is_in_order = |entry: &&Value| {
+            entry["transition"] != "admin" && (entry["player"].is_string() || !is_of_market(entry))
+        };
+        let late = self.feed.iter().filter(is_in_order).filter(|entry| {
+            let player = entry["player"].as_str().filter(|_| self.is_partitioned);
+            let latest = epochs.entry((text(entry, "zone"), player)).or_insert(0);
+            let epoch = entry["epoch"].as_u64().unwrap();
+            *latest = epoch.max(*latest);
+            epoch < *latest
+        });
+        late.map(|it| Violation::TwoWriters {
+            zone: text(it, "zone").into(),
+            entry: it["id"].as_u64().unwrap(),
+        })
+        .collect()
+    }
 }
 
 impl Evidence {
     pub(super) fn violations(&self) -> Vec<Violation> {
-        [self.counts(), self.doubles(), self.writers(), self.inventories()]
-            .into_iter()
-            .flatten()
-            .collect()
+        [
+            self.counts(),
+            self.doubles(),
+            self.stored.second_writers(),
+            self.inventories(),
+            self.holders(),
+            self.forks(),
+            self.currency(),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 
     pub(super) fn summary(&self) -> String {
@@ -51,12 +94,13 @@ impl Evidence {
         let zones = BTreeSet::from_iter(claims.iter().map(|(zone, _)| zone));
         format!(
             "{} grants acknowledged, {} in doubt; \
-             {} feed entries from {} zones under {} claims; {incidents:?}",
+             {} feed entries from {} zones under {} claims; {:?}; {incidents:?}",
             grants.len(),
             doubts.len(),
             self.stored.feed.len(),
             zones.len(),
             claims.len(),
+            market::tally(&self.stored.feed),
         )
     }
 
@@ -65,7 +109,8 @@ impl Evidence {
         let told = self.told.grants.iter().map(|it| ((&*it.player, &*it.placement), 0));
         let doubts =
             self.told.doubts.iter().map(|(player, placement)| ((&**player, &**placement), 1));
-        let fed = self.grants_in_feed().map(|it| ((text(it, "player"), text(it, "placement")), 2));
+        let loot = self.grants_in_feed().filter(|it| !is_of_market(it));
+        let fed = loot.map(|it| ((text(it, "player"), text(it, "placement")), 2));
         told.chain(doubts)
             .chain(fed)
             .for_each(|(key, column)| counts.entry(key).or_default()[column] += 1);
@@ -89,21 +134,6 @@ impl Evidence {
         doubled.map(|(record, revision)| Violation::Doubled { record, revision }).collect()
     }
 
-    fn writers(&self) -> Vec<Violation> {
-        let mut epochs = BTreeMap::new();
-        let late = self.stored.feed.iter().filter(|entry| {
-            let (epoch, latest) =
-                (entry["epoch"].as_u64().unwrap(), epochs.entry(text(entry, "zone")).or_insert(0));
-            *latest = epoch.max(*latest);
-            epoch < *latest
-        });
-        late.map(|it| Violation::TwoWriters {
-            zone: text(it, "zone").into(),
-            entry: it["id"].as_u64().unwrap(),
-        })
-        .collect()
-    }
-
     fn inventories(&self) -> Vec<Violation> {
         let is_wrong = |(player, stored): &(&String, &BTreeMap<String, u64>)| {
             let mut sums = BTreeMap::<_, i64>::new();
@@ -115,7 +145,9 @@ impl Evidence {
                 }
             }
             sums.retain(|_, sum| *sum != 0);
-            json!(sums) != json!(stored) || self.told.inventories.get(*player) != Some(stored)
+            let was_shown = self.told.inventories.get(*player) == Some(stored)
+                && self.told.items.get(*player) == self.stored.items.get(*player);
+            json!(sums) != json!(stored) || !was_shown && *player != SWEEPER
         };
         self.stored
             .inventories
@@ -125,9 +157,34 @@ impl Evidence {
             .collect()
     }
 
+    fn holders(&self) -> Vec<Violation> {
+        let mut counts = BTreeMap::from_iter(self.stock.items.iter().map(|it| (it, 0)));
+        self.stored.items.values().flatten().for_each(|it| *counts.entry(it).or_insert(1) += 1);
+        let wrong = counts.into_iter().filter(|(_, count)| *count != 1);
+        wrong.map(|(item, count)| Violation::Holders { item: item.clone(), count }).collect()
+    }
+
+    fn forks(&self) -> Vec<Violation> {
+        let mut seen = BTreeSet::new();
+        let gains =
+            self.stored.feed.iter().filter_map(|it| it["items_gained"].as_array()).flatten();
+        let gains = gains.map(|it| (text(it, "id"), it["revision"].as_u64().unwrap()));
+        let forks = gains.filter(|it| !seen.insert(*it));
+        forks.map(|(item, revision)| Violation::Forked { item: item.into(), revision }).collect()
+    }
+
+    fn currency(&self) -> Vec<Violation> {
+        let total = self.stored.inventories.values().filter_map(|it| it.get("crown")).sum();
+        Vec::from_iter((total != self.stock.crowns).then_some(Violation::Currency { total }))
+    }
+
     fn grants_in_feed(&self) -> impl Iterator<Item = &Value> {
         self.stored.feed.iter().filter(|it| it["player"].is_string())
     }
+}
+
+fn is_of_market(entry: &Value) -> bool {
+    ["admin", "trade", "drop", "picked_up"].iter().any(|it| entry["transition"] == *it)
 }
 
 fn text<'a>(entry: &'a Value, key: &str) -> &'a str {
@@ -160,13 +217,16 @@ fn each_kind_of_violation_is_found() {
         "grants": {"ore": 1}, "costs": {},
     });
     let inventories = Inventories::from([(player.clone(), [("ore".into(), 1)].into())]);
+    let items = BTreeMap::from([(player.clone(), vec![String::from("relic")])]);
     let sound = Evidence {
+        stock: Stock { items: vec!["relic".into()], crowns: 0 },
         told: Journal {
             grants: vec![grant.clone()],
             inventories: inventories.clone(),
+            items: items.clone(),
             ..Journal::default()
         },
-        stored: Stored { feed: vec![entry], inventories },
+        stored: Stored { feed: vec![entry], inventories, items, is_partitioned: false },
     };
     let after = |change: &dyn Fn(&mut Evidence)| {
         let mut evidence = sound.clone();
@@ -180,6 +240,16 @@ fn each_kind_of_violation_is_found() {
     ));
     assert!(matches!(after(&|it| it.told.grants.clear())[..], [Violation::Unasked { .. }]));
     assert!(matches!(after(&|it| it.told.inventories.clear())[..], [Violation::Inventory { .. }]));
+    let twice = after(&|it| drop(it.stored.items.insert(SWEEPER.into(), vec!["relic".into()])));
+    assert!(matches!(twice[..], [Violation::Holders { count: 2, .. }]));
+    assert!(matches!(
+        after(&|it| it.stock.items.push("lost".into()))[..],
+        [Violation::Holders { count: 0, .. }]
+    ));
+    assert_eq!(after(&|it| it.stock.crowns = 1), [Violation::Currency { total: 0 }]);
+    let gain = json!({"transition": "drop", "items_gained": [{"id": "relic", "revision": 2}]});
+    let forked = after(&|it| it.stored.feed.extend([gain.clone(), gain.clone()]));
+    assert!(matches!(forked[..], [Violation::Forked { revision: 2, .. }]));
     let late = json!({"id": 2, "zone": "town", "epoch": 1});
     assert!(matches!(
         after(&|it| it.stored.feed.push(late.clone()))[..],

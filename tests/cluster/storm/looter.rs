@@ -8,6 +8,7 @@ use fastrand::Rng;
 use tokio::time::{sleep, timeout};
 use zoned_client::{Client, Credential, Error, Intent, Vec2};
 
+use super::market;
 use crate::harness::Adventurer;
 
 const LOOT: [&str; 7] = ["mine", "mine", "well", "hoard", "shrine", "forge", "coin"];
@@ -19,6 +20,9 @@ pub(super) struct Journal {
     pub(super) doubts: Vec<(String, String)>,
     /// What each player's client showed at the end.
     pub(super) inventories: BTreeMap<String, BTreeMap<String, u64>>,
+    pub(super) items: BTreeMap<String, Vec<String>>,
+    /// Those whom looters trade with. It is empty before and after the time for that.
+    pub(super) traders: Vec<String>,
     /// Transfers, reconnects, refusals and the like.
     pub(super) incidents: BTreeMap<String, u64>,
 }
@@ -54,9 +58,13 @@ pub(super) async fn play(
         journal.borrow_mut().note("logins", 1);
         while !is_over.get() && client.ending().is_none() {
             let zone = client.zone();
+            let traders = journal.borrow().traders.clone();
             match random.u32(0..100) {
                 0 => break,
                 1..12 => travel(&client).await,
+                12..45 if !traders.is_empty() => {
+                    market::haggle(&client, &traders, &mut random).await
+                }
                 _ => loot(&client, name, LOOT[random.usize(..LOOT.len())], journal).await,
             }
             sleep(Duration::from_millis(random.u64(..50))).await;
@@ -75,6 +83,9 @@ pub(super) async fn play(
                 .borrow_mut()
                 .inventories
                 .insert(name.into(), client.replica().inventory().clone());
+            drop(client.wait_until(|it| it.has_all_items()).await);
+            let items = client.replica().items().keys().cloned().collect();
+            journal.borrow_mut().items.insert(name.into(), items);
             return client.leave().await;
         }
         client.leave().await;

@@ -1,29 +1,35 @@
-//! Seeded faults on a whole cluster, under players who loot, travel and retry.
+//! Seeded faults on a whole cluster, under players who loot, trade, drop, travel and retry.
 //!
 //! `scripts/storm` passes `ZONED_TEST_FAULTS`, `ZONED_TEST_SEED` and `ZONED_TEST_REPLICAS`.
 
 mod checker;
 mod looter;
+mod market;
 mod replication;
+mod sharding;
 mod unfenced;
 mod weather;
 
 use std::cell::{Cell, RefCell};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use self::checker::{Evidence, Stored, Violation};
 use self::looter::Journal;
-use self::weather::Sky;
-use crate::harness::{Fleet, PASSWORD, Redis, Sentinels, dungeons, eventually};
+use self::weather::{Setup, Sky};
+use crate::harness::{CORES, Fleet, PASSWORD, Redis, Sentinels, dungeons, eventually};
 
 const LOOTERS: usize = 10;
+const SWEEPER: &str = "sweeper";
 
 /// Grants that must be acknowledged between two rounds of faults, so that each hits a living
 /// cluster.
 const GRANTS_PER_ROUND: usize = 20;
+
+/// How often a node is frozen before the test without the fence gives up.
+const MAX_FREEZES: usize = 30;
 
 fn setting(variable: &str, default: u64) -> u64 {
     std::env::var(variable).map_or(default, |it| it.parse().expect(variable))
@@ -36,6 +42,7 @@ fn fleet(redis: Redis) -> Fleet {
     let world = dungeons(settings, &json!({"max_players": 4, "overflow": true}));
     let mut fleet = Fleet::new(world, redis);
     fleet
+        .set("ZONED_TEST_GAME", "trader")
         .set("ZONED_LEASE_MS", 1000)
         .set("ZONED_REBALANCE_MS", 500)
         .set("ZONED_FEED_CAPACITY", 100_000_000);
@@ -60,12 +67,20 @@ async fn endure(
     let looters = names.iter().enumerate().map(|(number, name)| {
         looter::play(name, &urls[number % 2], seed ^ (number as u64) << 32, &journal, &is_over)
     });
-    tokio::join!(join_all(looters), async {
+    let (_, stock) = tokio::join!(join_all(looters), async {
+        let stock = market::open(&sky.fleet, &names).await;
+        journal.borrow_mut().traders.clone_from(&names);
         until_looted(&journal).await;
         weather(sky, &journal).await;
+        journal.borrow_mut().traders.clear();
+        until_trades_have_ended(&sky.fleet, &journal).await;
         is_over.set(true);
+        stock
     });
-    Evidence { told: journal.into_inner(), stored: read_store(&sky.fleet, &names).await }
+    market::sweep(&sky.fleet, SWEEPER).await;
+    let is_partitioned = matches!(sky.setup, Setup::Cluster(_));
+    let stored = Stored { is_partitioned, ..read_store(&sky.fleet, &names).await };
+    Evidence { told: journal.into_inner(), stored, stock }
 }
 
 async fn until_looted(journal: &RefCell<Journal>) {
@@ -73,18 +88,40 @@ async fn until_looted(journal: &RefCell<Journal>) {
     eventually(async || journal.borrow().grants.len(), |count| *count >= goal).await;
 }
 
-async fn read_store(fleet: &Fleet, names: &[String]) -> Stored {
+/// Nobody answers a trade, so they have ended when the feed goes on without any.
+async fn until_trades_have_ended(fleet: &Fleet, journal: &RefCell<Journal>) {
+    let trades = async || {
+        let before = fleet.admin(&["feed", "--limit", "1"]).await.json()["last_id"].to_string();
+        until_looted(journal).await;
+        until_looted(journal).await;
+        let page = fleet.admin(&["feed", "--limit", "1000", "--after", &before]).await.json();
+        market::tally(page["entries"].as_array().unwrap()).into_values().sum::<usize>()
+    };
+    eventually(trades, |count| *count == 0).await;
+}
+
+async fn read_feed(fleet: &Fleet) -> Stored {
     let mut stored = Stored::default();
     loop {
         let after = stored.feed.len().to_string();
         let mut page = fleet.admin(&["feed", "--limit", "1000", "--after", &after]).await.json();
         match page["entries"].take() {
             Value::Array(entries) if !entries.is_empty() => stored.feed.extend(entries),
-            _ => break,
+            _ => return stored,
         }
     }
-    for name in names {
+}
+
+async fn read_store(fleet: &Fleet, names: &[String]) -> Stored {
+    let mut stored = read_feed(fleet).await;
+    for name in names.iter().chain([&SWEEPER.into()]) {
         let character = fleet.admin(&["player", name]).await.json();
+        let ids = character["items"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["id"].as_str().unwrap().into());
+        stored.items.insert(name.clone(), ids.collect());
         stored
             .inventories
             .insert(name.clone(), serde_json::from_value(character["inventory"].clone()).unwrap());
@@ -94,17 +131,30 @@ async fn read_store(fleet: &Fleet, names: &[String]) -> Stored {
 
 #[tokio::test]
 async fn nothing_acknowledged_is_lost_or_doubled_and_no_zone_has_two_writers() {
-    let sky = Sky::over(fleet(Redis::start_with(|_| Vec::new()).await), None, false).await;
+    let _cores = CORES.read().await;
+    let sky = Sky::over(fleet(Redis::start_with(|_| Vec::new()).await), Setup::Alone, false).await;
     finds_nothing(sky, setting("ZONED_TEST_FAULTS", 24)).await;
 }
 
 #[tokio::test]
 async fn nothing_acknowledged_is_lost_or_doubled_through_failovers_of_redis() {
+    let _cores = CORES.read().await;
     let (primary, group) = Sentinels::start(setting("ZONED_TEST_REPLICAS", 2) as usize).await;
     let mut fleet = fleet(primary);
     fleet.set("ZONED_REDIS_SENTINEL_PASSWORD", PASSWORD);
-    finds_nothing(Sky::over(fleet, Some(group), false).await, setting("ZONED_TEST_FAULTS", 24))
-        .await;
+    finds_nothing(
+        Sky::over(fleet, Setup::Sentinels(group), false).await,
+        setting("ZONED_TEST_FAULTS", 24),
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn nothing_acknowledged_is_lost_or_doubled_on_a_cluster_whose_primaries_die_and_slots_move() {
+    let _cores = CORES.read().await;
+    let setup = Setup::Cluster(sharding::Cluster::start().await);
+    let sky = Sky::over(fleet(Redis::start().await), setup, false).await;
+    finds_nothing(sky, setting("ZONED_TEST_FAULTS", 24)).await;
 }
 
 async fn finds_nothing(mut sky: Sky, faults: u64) {
@@ -120,22 +170,37 @@ async fn finds_nothing(mut sky: Sky, faults: u64) {
     .await;
     println!("{:?} in {} s\n{}", sky.faults, started.elapsed().as_secs(), evidence.summary());
     assert_eq!(evidence.violations(), [], "seed {seed}");
-    for instances in ["cave:", "cave%3A", "town%3A"] {
-        eventually(async || sky.fleet.traces_of(instances).await, Vec::is_empty).await;
+    assert!(market::tally(&evidence.stored.feed)["trade"] > 0, "nobody has traded");
+    let primaries = match &sky.setup {
+        Setup::Cluster(cluster) => cluster.shards.0.iter().map(|it| &it.primary).collect(),
+        _ => vec![&sky.fleet.redis],
+    };
+    for redis in primaries {
+        for instances in ["cave:", "cave%3A", "town%3A"] {
+            eventually(async || redis.traces_of(instances).await, Vec::is_empty).await;
+        }
+        let locks = async || redis.query::<Vec<String>>(&["KEYS", "*}:locks"]).await.unwrap();
+        eventually(locks, Vec::is_empty).await;
     }
 }
 
 #[tokio::test]
 async fn without_the_fence_the_checker_finds_two_writers() {
-    let mut sky = Sky::over(fleet(Redis::start_with(|_| Vec::new()).await), None, true).await;
+    let _cores = CORES.read().await;
+    let mut sky =
+        Sky::over(fleet(Redis::start_with(|_| Vec::new()).await), Setup::Alone, true).await;
     let evidence = endure(&mut sky, 1, async |sky, journal| {
-        for node in ["a", "b", "c"] {
+        // A node that thaws may learn of its loss before it writes, so one freeze is not enough.
+        for node in ["a", "b", "c"].into_iter().cycle().take(MAX_FREEZES) {
             sky.fleet.server(node).signal("STOP").await;
             let zones = async || sky.fleet.zones().await;
             eventually(zones, |zones| zones.values().all(|it| it["node"] != node)).await;
             until_looted(journal).await;
             sky.fleet.server(node).signal("CONT").await;
-            tokio::time::sleep(Duration::from_secs(1)).await;
+            until_looted(journal).await;
+            if !read_feed(&sky.fleet).await.second_writers().is_empty() {
+                break;
+            }
         }
     })
     .await;

@@ -4,7 +4,7 @@ use super::weather::Kind;
 use crate::harness::{Redis, Sentinels};
 
 /// The replica stays connected and applies nothing, for longer than any fault lasts.
-const PAUSE: [&str; 4] = ["CLIENT", "PAUSE", "120000", "WRITE"];
+pub(super) const PAUSE: [&str; 4] = ["CLIENT", "PAUSE", "120000", "WRITE"];
 
 /// They take turns, so that even a short run has the first few.
 pub(super) const KINDS: [Kind; 7] = [

@@ -1,5 +1,5 @@
-//! A proxy that takes the zone's fence out of the store's scripts on their way to Redis. zoned
-//! itself has no such switch.
+//! A proxy that takes a commit's checks, the zone's fence among them, out of the store's script on
+//! its way to Redis. zoned itself has no such switch.
 
 use std::collections::HashMap;
 use std::io;
@@ -9,7 +9,11 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufR
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
-const FENCE: &str = "return claim ~= nil and claim.phase == 'running' and claim.fence == fence";
+/// Where the script compares fields, and the same with an exception for commits. The fence alone
+/// would not do, since a commit that fails any check goes on to read the fence.
+const CHECK: &str = "if op == 'f' then";
+const LAX_CHECK: &str =
+    r#"if op == 'f' and not table.concat(ARGV):find('"grants":', 1, true) then"#;
 
 /// Each script without its fence, by the hash that zoned knows it by.
 type Scripts = Arc<Mutex<HashMap<Vec<u8>, String>>>;
@@ -57,14 +61,8 @@ fn rewrite(words: &mut [Vec<u8>], scripts: &Scripts) {
     match words {
         [command, _, body] if command == b"SCRIPT" => {
             let body = str::from_utf8(body).unwrap();
-            assert!(
-                body.contains(FENCE),
-                "the fence has been rewritten, and this test must follow"
-            );
-            scripts.insert(
-                redis::Script::new(body).get_hash().into(),
-                body.replace(FENCE, "return true"),
-            );
+            scripts
+                .insert(redis::Script::new(body).get_hash().into(), body.replace(CHECK, LAX_CHECK));
         }
         [command, hash, ..] if command == b"EVALSHA" && scripts.contains_key(hash) => {
             (*command, *hash) = (b"EVAL".into(), scripts[hash].clone().into());

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
-use super::{replication, unfenced};
+use super::{replication, sharding, unfenced};
 use crate::harness::{Fault, Fleet, Proxy, Redis, Sentinels, Server, free_address};
 
 const NODES: [&str; 3] = ["a", "b", "c"];
@@ -35,12 +35,22 @@ pub(super) enum Kind {
     KillReplica,
     LagReplica,
     LagReplicasThenKillPrimary,
+    MoveSlots,
+    CloseConnections,
+}
+
+/// What Redis is, beside the fleet's own server.
+pub(super) enum Setup {
+    Alone,
+    Sentinels(Sentinels),
+    /// The fleet's own server is not used.
+    Cluster(sharding::Cluster),
 }
 
 pub(super) struct Sky {
     pub(super) fleet: Fleet,
     pub(super) faults: BTreeMap<Kind, u64>,
-    group: Option<Sentinels>,
+    pub(super) setup: Setup,
     /// By process.
     to_redis: Vec<Proxy>,
     to_nodes: Vec<Proxy>,
@@ -48,13 +58,16 @@ pub(super) struct Sky {
 }
 
 impl Sky {
-    pub(super) async fn over(
-        mut fleet: Fleet,
-        group: Option<Sentinels>,
-        is_unfenced: bool,
-    ) -> Self {
-        let redis = group.as_ref().map_or(&fleet.redis, |it| &it.sentinels[0]).address.clone();
-        let url_at = if group.is_some() { Sentinels::url_at } else { Redis::url_at };
+    pub(super) async fn over(mut fleet: Fleet, setup: Setup, is_unfenced: bool) -> Self {
+        let redis = match &setup {
+            Setup::Sentinels(group) => group.sentinels[0].address.clone(),
+            _ => fleet.redis.address.clone(),
+        };
+        let url_at = |line: &str| match &setup {
+            Setup::Alone => Redis::url_at(line),
+            Setup::Sentinels(_) => Sentinels::url_at(line),
+            Setup::Cluster(cluster) => cluster.shards.url(),
+        };
         let (redis, _unfenced) =
             if is_unfenced { unfenced::before(redis).await } else { (redis, JoinSet::new()) };
         let (mut to_redis, mut to_nodes) = (Vec::new(), Vec::new());
@@ -71,7 +84,7 @@ impl Sky {
             node.args(["--advertise", &to_nodes[process].address]);
             fleet.nodes.insert(name.into(), Server::start(node).await);
         }
-        Self { fleet, faults: BTreeMap::new(), group, to_redis, to_nodes, _unfenced }
+        Self { fleet, faults: BTreeMap::new(), setup, to_redis, to_nodes, _unfenced }
     }
 
     pub(super) fn fault_count(&self) -> u64 {
@@ -86,17 +99,14 @@ impl Sky {
         victims.truncate(random.u64(1..=3).min(at_most) as usize);
         let mut cures = Vec::new();
         for victim in victims {
-            let kind = match self.group {
-                Some(_) if victim == REDIS => self.next_replication_fault(),
-                _ => choose(victim, random),
-            };
+            let kind = self.choose(victim, random);
             let length_ms = if random.u32(..100) == 0 { 12_000 } else { random.u64(50..2500) };
             *self.faults.entry(kind).or_default() += 1;
             println!(
                 "fault {}: {kind:?} on process {victim} for {length_ms} ms",
                 self.fault_count()
             );
-            self.strike(victim, kind).await;
+            self.strike(victim, kind, random).await;
             cures.push((length_ms, Instant::now(), victim, kind));
         }
         cures.sort_unstable();
@@ -117,13 +127,28 @@ impl Sky {
         }
     }
 
-    fn next_replication_fault(&self) -> Kind {
-        replication::KINDS.into_iter().min_by_key(|kind| self.faults.get(kind)).unwrap()
+    fn choose(&self, victim: usize, random: &mut Rng) -> Kind {
+        let next = |kinds: &[Kind]| *kinds.iter().min_by_key(|kind| self.faults.get(kind)).unwrap();
+        match &self.setup {
+            Setup::Sentinels(_) if victim == REDIS => next(&replication::KINDS),
+            Setup::Cluster(_) if victim == REDIS => next(&sharding::KINDS),
+            // Processes reach a cluster's members directly, so those lines cannot be cut.
+            Setup::Cluster(_) => std::iter::repeat_with(|| choose(victim, random))
+                .find(|it| !matches!(it, Kind::CutFromRedis | Kind::StallRedis))
+                .unwrap(),
+            _ => choose(victim, random),
+        }
     }
 
-    async fn strike(&mut self, victim: usize, kind: Kind) {
-        if let Some(group) = self.group.as_mut().filter(|_| victim == REDIS) {
-            return replication::strike(group, &mut self.fleet.redis, kind).await;
+    async fn strike(&mut self, victim: usize, kind: Kind, random: &mut Rng) {
+        match &mut self.setup {
+            Setup::Sentinels(group) if victim == REDIS => {
+                return replication::strike(group, &mut self.fleet.redis, kind).await;
+            }
+            Setup::Cluster(cluster) if victim == REDIS => {
+                return cluster.strike(kind, random).await;
+            }
+            _ => {}
         }
         match kind {
             Kind::Kill => self.server(victim).kill().await,
@@ -140,8 +165,12 @@ impl Sky {
     }
 
     async fn cure(&mut self, victim: usize, kind: Kind) {
-        if let Some(group) = self.group.as_mut().filter(|_| victim == REDIS) {
-            return replication::cure(group, &mut self.fleet.redis, kind).await;
+        match &mut self.setup {
+            Setup::Sentinels(group) if victim == REDIS => {
+                return replication::cure(group, &mut self.fleet.redis, kind).await;
+            }
+            Setup::Cluster(cluster) if victim == REDIS => return cluster.cure(kind).await,
+            _ => {}
         }
         match kind {
             Kind::Freeze => self.server(victim).signal("CONT").await,
