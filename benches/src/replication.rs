@@ -1,6 +1,7 @@
 //! The replication workloads.
 
 mod plain;
+pub mod plaza;
 #[cfg(feature = "replicon")]
 mod replicon;
 mod scenario;
@@ -10,6 +11,7 @@ mod views;
 mod zoned;
 
 use plain::Plain;
+use scenario::Scenario;
 use trial::{Server, Trial};
 use zoned::Zoned;
 
@@ -35,7 +37,8 @@ pub fn city() -> Report {
 }
 
 fn compare<Peer: Server>(movers: usize, peer_movers: usize) -> Report {
-    let (mut ours, mut theirs) = (Trial::<Zoned>::new(movers), Trial::<Peer>::new(peer_movers));
+    let mut ours = Trial::<Zoned>::new(Scenario::town(movers));
+    let mut theirs = Trial::<Peer>::new(Scenario::town(peer_movers));
     take_turns(&mut ours, &mut theirs);
 
     let mut report = Report::new(&ours.timings, Peer::NAME, &theirs.timings);

@@ -39,9 +39,20 @@ impl Report {
         self.figures.insert(name.into(), value.into());
     }
 
+    /// Adds a peer's run of the same workload, and the ratio of our figure `name` to its own. The
+    /// peer's failures count too, since it would then have done less.
+    pub fn compare(&mut self, name: &str, peer: Self) {
+        let figure = |report: &Self| report.figures[name].as_f64().unwrap_or(f64::NAN);
+        self.add(&format!("{name}_times_peer"), figure(self) / figure(&peer));
+        self.note("peer_run", peer.figures);
+        self.failures.extend(peer.failures);
+    }
+
     /// Fails the run unless `holds`. Times are never checked, because machines are noisy.
     pub fn require(&mut self, holds: bool, claim: &'static str) {
-        self.failures.extend((!holds).then_some(claim));
+        if !holds {
+            self.failures.push(claim);
+        }
     }
 
     /// Prints the figures, and the failures on standard error. Says whether there were none.

@@ -1,11 +1,13 @@
 //! Whether one node and one gateway hold 2,000 players, in one zone or in many.
 
+use std::path::Path;
 use std::time::Duration;
 
 use tokio::time::sleep;
 
 use super::fleet::{Fleet, all_played};
 use super::process::Process;
+use super::servers::Redis;
 use super::{MEASURED, Options, Result, TICK, WARM_UP, worlds};
 use crate::report::Report;
 
@@ -34,7 +36,22 @@ pub async fn big_zone(options: &Options) -> Result<Report> {
 }
 
 pub async fn many_instances(options: &Options) -> Result<Report> {
-    let fleet = Fleet::start(options, worlds::dungeons("", false)?, 1).await?;
+    let mut report = in_instances(Redis::start(options).await?, None).await?;
+    if let Some(peer) = &options.peer {
+        let theirs = in_instances(Redis::start(options).await?, Some(peer)).await?;
+        report.compare("server_cores", theirs);
+    }
+    Ok(report)
+}
+
+pub async fn many_instances_on_cluster(options: &Options) -> Result<Report> {
+    in_instances(Redis::start_cluster(options).await?, None).await
+}
+
+async fn in_instances(redis: Redis, program: Option<&Path>) -> Result<Report> {
+    let mut world = worlds::dungeons("", false)?;
+    world.program = program.map(Path::to_owned);
+    let fleet = Fleet::on(redis, world, 1).await?;
     Ok(measure(&fleet, "--party-size 4 --stay-ms 0 --trips 1", "cave", PLAYERS / 4).await?.0)
 }
 
@@ -55,8 +72,9 @@ async fn measure(
     super::until("the first bot", is_playing).await?;
     sleep(ARRIVAL + WARM_UP).await;
 
-    let processes = [&node.process, &gateway.process, &fleet.redis.process, &bots];
-    let cpu_times = || processes.map(Process::cpu_time).into_iter().collect::<Result<Vec<_>>>();
+    let processes =
+        || [&node.process, &gateway.process, &bots].into_iter().chain(&fleet.redis.primaries);
+    let cpu_times = || processes().map(Process::cpu_time).collect::<Result<Vec<_>>>();
     let (first, cpu_before) = (node.metrics().await?, cpu_times()?);
     sleep(MEASURED).await;
     let (last, cpu_after) = (node.metrics().await?, cpu_times()?);
@@ -82,10 +100,17 @@ async fn measure(
         let seconds = seen.sum("tick_phase_duration_seconds_sum", &format!("\"{phase}\""));
         report.add(&format!("{phase}_mean_ms"), 1e3 * seconds / seen.ticks());
     }
-    for (index, name) in ["node", "gateway", "redis", "bots"].into_iter().enumerate() {
-        let spent = cpu_after[index] - cpu_before[index];
-        report.add(&format!("{name}_cores"), spent.div_duration_f64(MEASURED));
+    let spent = cpu_after.iter().zip(&cpu_before).map(|(after, before)| *after - *before);
+    let cores = Vec::from_iter(spent.map(|it| it.div_duration_f64(MEASURED)));
+    let (others, primaries) = cores.split_at(3);
+    for (name, cores) in ["node", "gateway", "bots"].into_iter().zip(others) {
+        report.add(&format!("{name}_cores"), *cores);
     }
+    let redis_cores: f64 = primaries.iter().sum();
+    report.add("redis_cores", redis_cores);
+    report.add("server_cores", others[0] + others[1] + redis_cores);
+    report
+        .add("busiest_primary_share", primaries.iter().copied().fold(0.0, f64::max) / redis_cores);
     report.add("node_mb", memory_kb[0] / 1e3);
     report.add("gateway_mb", memory_kb[1] / 1e3);
     report.require(is_full, "every player is in place throughout the measured ticks");

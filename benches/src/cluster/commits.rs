@@ -1,4 +1,5 @@
-//! How many commits a second Redis takes from 50 callers, beside a bare compare-and-set script.
+//! How many commits a second Redis takes from 50 callers, beside a bare compare-and-set script,
+//! and what each costs a cluster.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -7,11 +8,11 @@ use redis::aio::MultiplexedConnection;
 use redis::{AsyncCommands, Script};
 use tokio::task::JoinSet;
 use zoned_store::{
-    CellKey, CharacterWrite, Claim, Commit, Committed, Entry, Fence, Lease, Login, Node,
-    RedisOptions, RedisStore, Request, Shelf, Store, StoreOptions, Write, ZoneFence, history,
+    CharacterWrite, Claim, Commit, Committed, Entry, Fence, Lease, Login, Node, RecordGroup,
+    RedisOptions, Request, Store, StoreOptions, ValueKey, Write, ZoneFence, history, open_redis,
 };
 
-use super::fleet::Redis;
+use super::servers::Redis;
 use super::{Options, Result};
 use crate::report::Report;
 use crate::timings::Timings;
@@ -33,15 +34,21 @@ return 1";
 const VALUE: [u8; 64] = [b'v'; 64];
 const FEED_ENTRY: [u8; 224] = [b'f'; 224];
 
+/// A player's own chest, and one that everyone shares.
+const OWN: &str = "player";
+const SHARED: &str = "global";
+
 trait Caller: Send + 'static {
     /// Says whether the commit was applied.
     fn commit(&mut self) -> impl Future<Output = Result<bool>> + Send;
 }
 
-/// Commits what a zone does for a player who loots: under both fences, a record, the character,
+/// Commits what a zone does for a player who loots: under its fences, a record, the character,
 /// its history, a feed entry and the reply.
 struct Looter {
-    store: Arc<RedisStore>,
+    store: Arc<Store>,
+    /// The kind of group that its record is in.
+    scope: &'static str,
     zone: ZoneFence,
     player: String,
     fence: Fence,
@@ -58,10 +65,8 @@ struct Bare {
 
 pub async fn compare(options: &Options) -> Result<Report> {
     let redis = Redis::start(options).await?;
-    let store =
-        RedisStore::open(&RedisOptions::new(&redis.url), StoreOptions::new("bench")).await?;
-    let store = Arc::new(store);
-    let mut looters = looters(&store).await?;
+    let store = open(&redis, "bench").await?;
+    let mut looters = looters(&store, CALLERS, OWN).await?;
     // A node's callers share one connection, so the peer runs that way too.
     let (mut bare, mut piped, pipe) = (Vec::new(), Vec::new(), redis.connect().await?);
     for caller in 0..CALLERS {
@@ -93,20 +98,85 @@ pub async fn compare(options: &Options) -> Result<Report> {
     Ok(report)
 }
 
-async fn looters(store: &Arc<RedisStore>) -> Result<Vec<Looter>> {
-    let node = Node { name: "bench".into(), incarnation: 1, address: "127.0.0.1:1".into() };
+/// Redis's CPU time for a commit on three primaries, beside that on one. It includes collecting the
+/// feed and sweeping up. Two cores cannot show the throughput of three primaries.
+pub async fn compare_cluster(options: &Options) -> Result<Report> {
+    let setups = [Redis::start(options).await?, Redis::start_cluster(options).await?];
+    let mut report = Report::default();
+    for (name, scope) in [("own", OWN), ("shared", SHARED)] {
+        let (mut sides, mut upkeep) = (Vec::new(), JoinSet::new());
+        for redis in &setups {
+            let store = open(redis, name).await?;
+            let looters = looters(&store, CALLERS, scope).await?;
+            let keeper = store.clone();
+            upkeep.spawn(async move { keeper.keep_up().await });
+            sides.push((store, looters, Timings::default()));
+        }
+        let mut before = Vec::new();
+        for turn in 0..TURNS {
+            if turn == 1 {
+                before = setups.iter().map(Redis::cpu_time).collect::<Result<_>>()?;
+                sides.iter_mut().for_each(|(_, _, timings)| *timings = Timings::default());
+            }
+            for (_, looters, timings) in &mut sides {
+                *looters = take_turn(std::mem::take(looters), timings).await?;
+            }
+        }
+        let mut micros = Vec::new();
+        for ((redis, before), (store, looters, timings)) in setups.iter().zip(before).zip(&sides) {
+            let made: u64 = looters.iter().map(|it| it.revision).sum();
+            report
+                .require(store.feed(0, 1).await?.last_id == made, "the feed has each commit once");
+            micros.push((redis.cpu_time()? - before).as_secs_f64() * 1e6 / timings.count() as f64);
+        }
+        report.add(&format!("{name}_us_on_one_primary"), micros[0]);
+        report.add(&format!("{name}_us_on_cluster"), micros[1]);
+        report.add(&format!("{name}_ratio"), micros[1] / micros[0]);
+    }
+    Ok(report)
+}
+
+/// Fills a world's feed and histories, as long play does.
+pub async fn age(redis: &Redis, prefix: &str) -> Result<()> {
+    let store = open(redis, prefix).await?;
+    let mut looters = looters(&store, 40 * CALLERS, OWN).await?;
+    // Some logs of history have fewer players than others, and fill later.
+    while looters.iter().map(|it| it.revision).sum::<u64>() < 2 * StoreOptions::HISTORY_CAPACITY {
+        looters = take_turn(looters, &mut Timings::default()).await?;
+    }
+    store.renew(&Lease::new(node(), 0)).await?;
+    Ok(())
+}
+
+/// It keeps as much as a node does by default.
+async fn open(redis: &Redis, prefix: &str) -> Result<Arc<Store>> {
+    let world = StoreOptions {
+        prefix: prefix.into(),
+        feed_capacity: StoreOptions::FEED_CAPACITY,
+        history_capacity: StoreOptions::HISTORY_CAPACITY,
+    };
+    Ok(open_redis(&RedisOptions::new(&redis.url), world).await?.into())
+}
+
+fn node() -> Node {
+    Node { name: "bench".into(), incarnation: 1, address: "127.0.0.1:1".into() }
+}
+
+async fn looters(store: &Arc<Store>, count: usize, scope: &'static str) -> Result<Vec<Looter>> {
+    let node = node();
     store.renew(&Lease::new(node.clone(), 600_000)).await?;
-    let Claim::Granted { fence: zone, .. } = store.claim("town", &node).await? else {
-        return Err("the town was not granted".into());
+    let Claim::Granted { fence: zone, .. } = store.claim("quarry", &node).await? else {
+        return Err("the zone was not granted".into());
     };
     let mut looters = Vec::new();
-    for player in (0..CALLERS).map(|it| format!("looter-{it}")) {
+    for player in (0..count).map(|it| format!("looter-{it}")) {
         let login = Login { player: player.clone(), id: player.clone(), ..Login::default() };
         let Entry::Entered(entered) = store.enter(&zone, &login).await? else {
             return Err("a looter did not get in".into());
         };
         looters.push(Looter {
             store: store.clone(),
+            scope,
             zone: zone.clone(),
             player,
             fence: entered.fence,
@@ -137,24 +207,27 @@ impl Caller for Looter {
     async fn commit(&mut self) -> Result<bool> {
         let (player, revision) = (self.player.clone(), self.revision);
         self.revision += 1;
-        let shelf = Shelf { kind: "player".into(), owner: player.clone(), map: "town".into() };
-        let key = CellKey { shelf, name: "mine".into() };
-        let mut commit = Commit {
+        let is_shared = self.scope == SHARED;
+        // Each has a shared record to itself, so that no commit is a conflict.
+        let (owner, name) = if is_shared { ("", &*player) } else { (&*player, "mine") };
+        let group =
+            RecordGroup { kind: self.scope.into(), owner: owner.into(), map: "town".into() };
+        let key = ValueKey { group, name: name.into() };
+        let mut character = CharacterWrite {
+            value: Some(VALUE.into()),
+            feed: vec![FEED_ENTRY.into()],
+            ..CharacterWrite::unchanged(&player, self.fence, revision)
+        };
+        history::note(&mut character, vec![std::str::from_utf8(&FEED_ENTRY)?]);
+        let commit = Commit {
             zone: Some(self.zone.clone()),
-            request: Request::Player { login: player.clone(), number: self.revision as u32 },
-            character: Some(CharacterWrite {
-                player,
-                fence: self.fence,
-                revision,
-                value: Some(VALUE.into()),
-                transfer: None,
-            }),
+            request: Request::Player { login: player, number: self.revision as u32 },
+            characters: vec![character],
             reply: VALUE.into(),
             reads: vec![(key.clone(), revision)],
-            writes: vec![Write { key, value: VALUE.into(), is_shared: false }],
-            feed: vec![FEED_ENTRY.into()],
+            writes: vec![Write { key, value: VALUE.into(), is_shared }],
+            feed: Vec::new(),
         };
-        history::note(&mut commit, vec![std::str::from_utf8(&FEED_ENTRY)?]);
         Ok(self.store.commit(&commit).await? == Committed::Applied)
     }
 }

@@ -1,24 +1,15 @@
 //! A Redis, nodes and a gateway.
 
-use std::path::PathBuf;
 use std::process::Stdio;
 
 use serde_json::Value;
-use tempfile::TempDir;
-use tokio::process::Command;
 use zoned_client::{Client, Credential};
 
 use super::metrics::Metrics;
-use super::process::{Process, free_address, myself_as};
+use super::process::{Process, free_address, myself_as, program_as};
+use super::servers::Redis;
 use super::worlds::World;
 use super::{Options, Result, until};
-
-/// A Redis that syncs each write to disk, as the shipped settings have it.
-pub struct Redis {
-    pub process: Process,
-    pub url: String,
-    _data: TempDir,
-}
 
 /// A gateway or a node.
 pub struct Server {
@@ -37,28 +28,13 @@ pub struct Fleet {
     world: World,
 }
 
-impl Redis {
-    pub async fn start(options: &Options) -> Result<Self> {
-        // The system's folder for temporary files is often in memory, where a sync costs nothing.
-        let beside_program = std::env::current_exe()?.parent().map(PathBuf::from);
-        let data = TempDir::new_in(beside_program.unwrap_or_default())?;
-        let address = free_address()?;
-        let (host, port) = address.split_once(':').ok_or("an address has a port")?;
-        let mut command = Command::new(&options.redis_server);
-        command.args(["--bind", host, "--port", port, "--save", "", "--loglevel", "warning"]);
-        command.args(["--appendonly", "yes", "--appendfsync", "always", "--dir"]).arg(data.path());
-        let process = Process::serving(&mut command, &address).await?;
-        Ok(Self { process, url: format!("redis://{address}"), _data: data })
-    }
-
-    pub async fn connect(&self) -> Result<redis::aio::MultiplexedConnection> {
-        Ok(redis::Client::open(&*self.url)?.get_multiplexed_async_connection().await?)
-    }
-}
-
 impl Server {
     async fn start(world: &World, redis: &Redis, arguments: &[&str]) -> Result<Self> {
-        let (mut command, ops) = (myself_as(world.game)?, free_address()?);
+        let mut command = match &world.program {
+            Some(program) => program_as(program, world.game),
+            None => myself_as(world.game)?,
+        };
+        let ops = free_address()?;
         command.args(arguments).args(["--insecure", "--redis", &redis.url, "--ops-listen", &ops]);
         // The audit log passes any filter, and forming parties fills it.
         command.stderr(if arguments[0] == "gateway" { Stdio::null() } else { Stdio::inherit() });
@@ -73,8 +49,11 @@ impl Server {
 
 impl Fleet {
     pub async fn start(options: &Options, world: World, nodes: usize) -> Result<Self> {
-        let (redis, players, admin) =
-            (Redis::start(options).await?, free_address()?, free_address()?);
+        Self::on(Redis::start(options).await?, world, nodes).await
+    }
+
+    pub async fn on(redis: Redis, world: World, nodes: usize) -> Result<Self> {
+        let (players, admin) = (free_address()?, free_address()?);
         let arguments = ["gateway", "--listen", &players, "--admin-listen", &admin];
         let gateway = Server::start(&world, &redis, &arguments).await?;
         let admin_url = format!("http://{admin}");

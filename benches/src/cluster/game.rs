@@ -11,12 +11,14 @@ use super::worlds::SIDE;
 
 pub const NONE: &str = "zoned";
 pub const TOWN: &str = "town";
+pub const MERCHANTS: &str = "merchants";
 pub const TICKER: &str = "ticker";
+pub const PLAZA: &str = "plaza";
 
 const WAYPOINT_RANGE: f32 = 30.0;
 
 /// An NPC takes its next waypoint when it is within a tick's walk of the last.
-const STRIDE: f32 = 0.15;
+const STEP_LENGTH: f32 = 0.15;
 
 const HURT_SHARE: f32 = 0.02;
 
@@ -43,6 +45,8 @@ pub fn run(game: &str) -> ExitCode {
     match game {
         TOWN => zoned::run(|_| Town::default()),
         TICKER => zoned::run(|_| Ticker),
+        PLAZA => zoned::run(|_| super::plaza::game::Plaza::default()),
+        MERCHANTS => zoned::run(|_| super::economy::Merchants::default()),
         _ => zoned::run(|_| ()),
     }
 }
@@ -66,7 +70,7 @@ impl Game for Town {
     fn tick(&mut self, scene: &mut Scene) {
         for npc in &mut self.0 {
             let Vec3 { x, z, .. } = scene.position(npc.pawn).expect("no NPC leaves");
-            if npc.waypoint.distance(Vec2::new(x, z)) < STRIDE {
+            if npc.waypoint.distance(Vec2::new(x, z)) < STEP_LENGTH {
                 let anywhere = scene.random_point(npc.waypoint, WAYPOINT_RANGE);
                 npc.waypoint = anywhere.clamp(Vec2::ONE, Vec2::splat(SIDE - 1.0));
                 scene.walk_to(npc.pawn, npc.waypoint).expect("no NPC leaves");
@@ -104,7 +108,7 @@ impl Default for News {
     }
 }
 
-fn scatter(scene: &mut Scene, entity: impl Into<Entity>) -> Vec2 {
+pub fn scatter(scene: &mut Scene, entity: impl Into<Entity>) -> Vec2 {
     let at = 1.0 + Vec2::new(scene.random(), scene.random()) * (SIDE - 2.0);
     scene.teleport(entity, Vec3::new(at.x, 0.0, at.y)).expect("the town has no walls");
     at

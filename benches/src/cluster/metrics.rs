@@ -45,6 +45,10 @@ impl Metrics {
         (self.sum("tick_overruns_total", "") + skipped) / (self.ticks() + skipped)
     }
 
+    pub fn degraded_tick_share(&self) -> f64 {
+        self.sum("ticks_degraded_total", "") / self.ticks()
+    }
+
     pub fn skipped_frame_share(&self) -> f64 {
         self.sum("frames_total", "skipped") / self.sum("frames_total", "")
     }

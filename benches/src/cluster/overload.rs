@@ -22,7 +22,8 @@ const STEP: Duration = Duration::from_secs(10);
 
 const OVERLOADED_STEPS: usize = 9;
 
-/// A zone holds its players while fewer ticks than this are late, and fewer frames skipped.
+/// A zone holds its players while fewer ticks than this are late or degraded, and fewer frames
+/// skipped.
 const TOLERATED_SHARE: f64 = 0.01;
 
 pub async fn measure(options: &Options) -> Result<Report> {
@@ -64,7 +65,8 @@ async fn in_groups_of(size: usize, options: &Options) -> Result<Option<Report>> 
     let last = node.metrics().await?;
     let (players, overloaded) = (last.sum("players", ""), last.since(&before));
     let mut told = stop(groups.split_off(1)).await?;
-    sleep(STEP).await;
+    // A zone takes back its stages of degradation one at a time.
+    sleep(2 * STEP).await;
     let recovered = watch(&fleet, STEP).await?;
     told.extend(stop(groups).await?);
 
@@ -74,6 +76,7 @@ async fn in_groups_of(size: usize, options: &Options) -> Result<Option<Report>> 
     report.add("players_in", players);
     report.add("mean_ms", overloaded.mean_tick_ms());
     report.add("late_tick_share", overloaded.late_tick_share());
+    report.add("degraded_tick_share", overloaded.degraded_tick_share());
     report.add("skipped_frame_share", overloaded.skipped_frame_share());
     report.add("recovered_late_tick_share", recovered.late_tick_share());
     for figure in ["errors", "refusals", "reconnects"] {
@@ -116,5 +119,6 @@ async fn watch(fleet: &Fleet, length: Duration) -> Result<Metrics> {
 }
 
 fn holds(seen: &Metrics) -> bool {
-    seen.late_tick_share() < TOLERATED_SHARE && seen.skipped_frame_share() < TOLERATED_SHARE
+    let shares = [seen.late_tick_share(), seen.degraded_tick_share(), seen.skipped_frame_share()];
+    shares.iter().all(|share| *share < TOLERATED_SHARE)
 }

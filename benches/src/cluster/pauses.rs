@@ -1,12 +1,13 @@
 //! How long a failover, a handover and entering an instance take at the client.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use tokio::time::{sleep, timeout};
 use zoned_client::{Intent, Vec2};
 
 use super::fleet::{Fleet, all_played};
-use super::{Options, PATIENCE, Result, TICK, until, worlds};
+use super::{Options, Result, TICK, TIMEOUT, until, worlds};
 use crate::report::Report;
 use crate::timings::Timings;
 
@@ -15,7 +16,7 @@ const TRIALS: u64 = 10;
 const CROWD: usize = 200;
 
 /// How far a player walks in a tick.
-const STRIDE: f64 = 0.3;
+const STEP_LENGTH: f64 = 0.3;
 
 /// Where a player of the default radius first touches the stairs.
 const STAIRS_Z: f32 = 34.1;
@@ -28,7 +29,7 @@ pub async fn failover(options: &Options) -> Result<Report> {
         dither(trial).await;
         let killed = Instant::now();
         fleet.nodes[host].process.kill().await?;
-        timeout(PATIENCE, player.interact("mine", None)).await??;
+        timeout(TIMEOUT, player.interact("mine", None)).await??;
         times.note(killed.elapsed());
         fleet.nodes[host] = fleet.start_node(host).await?;
     }
@@ -41,9 +42,9 @@ pub async fn failover(options: &Options) -> Result<Report> {
     Ok(report)
 }
 
-pub async fn new_instance(options: &Options) -> Result<Report> {
-    let (fleet, mut times) =
-        (Fleet::start(options, worlds::dungeons("", false)?, 3).await?, Timings::default());
+pub async fn new_instance(options: &Options, world: worlds::World) -> Result<Report> {
+    let (fleet, mut times) = (Fleet::start(options, world, 3).await?, Timings::default());
+    let (mut instances, mut is_playable) = (BTreeSet::new(), true);
     for trial in 0..2 * TRIALS {
         let player = fleet.player(format!("player-{trial}")).await?;
         player.steer(Intent::Target(Vec2::new(30.0, 36.0)));
@@ -52,13 +53,34 @@ pub async fn new_instance(options: &Options) -> Result<Report> {
                 sleep(Duration::from_millis(1)).await;
             }
         };
-        timeout(PATIENCE, touching).await?;
-        let touched = Instant::now();
-        timeout(PATIENCE, player.wait_until(|it| it.zone().name != "town")).await??;
-        times.note(touched.elapsed());
+        timeout(TIMEOUT, touching).await?;
+        let (touched, is_in_town) = (Instant::now(), player.replica().zone().name == "town");
+        timeout(TIMEOUT, player.wait_until(|it| it.zone().name != "town")).await??;
+        // If the instance came before the touch was seen, there is nothing to time.
+        if is_in_town {
+            times.note(touched.elapsed());
+        }
+        instances.insert(player.replica().zone().name.clone());
+        is_playable &= player.replica().object("mine").is_some();
+        timeout(TIMEOUT, player.interact("mine", None)).await??;
+        is_playable &= player.replica().inventory().get("ore") == Some(&1);
         player.leave().await;
     }
-    Ok(report(&times))
+    if times.count() < TRIALS as usize {
+        return Err("most players were out of the town before they had touched its stairs".into());
+    }
+    let mut running = 0.0;
+    for node in &fleet.nodes {
+        running += node.metrics().await?.sum("zones", "cave");
+    }
+    let mut report = report(&times);
+    instances.retain(|it| it.starts_with("cave:"));
+    report.require(
+        instances.len() as u64 == 2 * TRIALS && running == instances.len() as f64,
+        "each player gets a cave of their own, which a node runs",
+    );
+    report.require(is_playable, "its first frame shows its mine, and that pays");
+    Ok(report)
 }
 
 /// A pause lasts from a player's last frame on one node to the first on the next.
@@ -86,7 +108,7 @@ pub async fn handover(options: &Options) -> Result<Report> {
         report.note(name, bots["pause_ms"][figure].clone());
     }
     report.note("rewind", bots["rewind"].clone());
-    let is_in_place = bots["rewind"].as_f64().is_some_and(|it| it <= STRIDE);
+    let is_in_place = bots["rewind"].as_f64().is_some_and(|it| it <= STEP_LENGTH);
     report.require(is_in_place, "nobody is put back by more than the crowd can push");
     report.require(all_played(&bots), "nobody is disconnected or loses an item");
     report

@@ -1,5 +1,6 @@
 use std::fs;
 use std::net::TcpListener;
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -23,12 +24,17 @@ pub fn free_address() -> Result<String> {
     Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?.to_string())
 }
 
-/// This program in another role. The caller's own `ZONED_` and `OTEL_` settings do not reach it.
+/// This program in another role.
 pub fn myself_as(role: &str) -> Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?);
+    Ok(program_as(&std::env::current_exe()?, role))
+}
+
+/// The caller's own `ZONED_` and `OTEL_` settings do not reach it.
+pub fn program_as(program: &Path, role: &str) -> Command {
+    let mut command = Command::new(program);
     let log = std::env::var("ZONED_LOG").unwrap_or("error".into());
     command.env_clear().env(ROLE, role).env("ZONED_LOG", log);
-    Ok(command)
+    command
 }
 
 impl Process {

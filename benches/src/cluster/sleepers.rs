@@ -7,7 +7,7 @@ use tokio::time::{sleep, timeout};
 use zoned_client::{Intent, Vec2};
 
 use super::fleet::Fleet;
-use super::{Options, PATIENCE, Result, worlds};
+use super::{Options, Result, TIMEOUT, worlds};
 use crate::report::Report;
 
 /// Players come in small waves, so that what sessions leave free is used again and not counted.
@@ -49,7 +49,7 @@ pub async fn measure(options: &Options) -> Result<Report> {
 async fn visit_crypt(fleet: &Fleet, name: String) -> Result<()> {
     let player = fleet.player(name).await?;
     player.steer(Intent::Target(Vec2::new(5.0, 17.0)));
-    timeout(PATIENCE, player.wait_until(|it| it.zone().name != "town")).await??;
+    timeout(TIMEOUT, player.wait_until(|it| it.zone().name != "town")).await??;
     player.interact("hoard", None).await?;
     player.leave().await;
     Ok(())

@@ -2,11 +2,13 @@
 //!
 //! In each round, 400 players log in, run dungeons in parties of four and log out. Characters are
 //! kept for good, so the same 800 take turns. Their instances are released between their rounds.
+//! The feed and the histories are full from the start, so that any growth is a leak.
 
 use serde_json::json;
 
 use super::fleet::{Fleet, all_played};
-use super::{Options, Result, worlds};
+use super::servers::Redis;
+use super::{Options, Result, commits, worlds};
 use crate::report::Report;
 
 const ROUNDS: usize = 60;
@@ -18,7 +20,9 @@ const LEVEL: f64 = 1.1;
 
 pub async fn measure(options: &Options) -> Result<Report> {
     let world = worlds::dungeons("instances.release_after_ms = 2000", true)?;
-    let fleet = Fleet::start(options, world, 1).await?;
+    let redis = Redis::start(options).await?;
+    commits::age(&redis, "bench").await?;
+    let fleet = Fleet::on(redis, world, 1).await?;
     let (node, gateway, mut redis) =
         (&fleet.nodes[0], &fleet.gateway, fleet.redis.connect().await?);
     let (mut samples, mut logins, mut has_failed) = (Vec::new(), 0, false);
@@ -32,7 +36,7 @@ pub async fn measure(options: &Options) -> Result<Report> {
         has_failed |= !all_played(&bots);
         let keys: f64 = redis::cmd("DBSIZE").query_async(&mut redis).await?;
         let [node_kb, gateway_kb, redis_kb] =
-            [&node.process, &gateway.process, &fleet.redis.process].map(|it| it.memory_kb());
+            [&node.process, &gateway.process, &fleet.redis.primaries[0]].map(|it| it.memory_kb());
         samples.push([node_kb? / 1e3, gateway_kb? / 1e3, keys, redis_kb? / 1e3]);
     }
 
@@ -49,8 +53,7 @@ pub async fn measure(options: &Options) -> Result<Report> {
         report.note(&format!("{name}_by_quarter"), json!(peaks));
     }
     let is_level = |peaks: &Vec<f64>| peaks[3] <= LEVEL * peaks[1];
-    report
-        .require(peaks[..3].iter().all(is_level), "the servers' memory and Redis's keys level off");
+    report.require(peaks.iter().all(is_level), "all memory and Redis's keys level off");
     report.require(!has_failed, "every bot plays its round");
     Ok(report)
 }

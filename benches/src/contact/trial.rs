@@ -1,7 +1,7 @@
+use super::audit::Audit;
 use super::engine::Engine;
-use super::overlaps::Overlaps;
 use super::scenario::Scenario;
-use crate::timings::{Side, TICK_SECONDS, Timings};
+use crate::timings::{Side, Timings};
 
 /// One engine on one scenario, and what was measured of it.
 pub struct Trial<E> {
@@ -11,44 +11,33 @@ pub struct Trial<E> {
     pub scenario: Scenario,
     /// Of the measured ticks.
     pub timings: Timings,
-    /// After the measured ticks.
-    pub overlaps: Overlaps,
-    distance: f64,
-    moves: usize,
+    /// Of the measured ticks.
+    pub audit: Audit,
 }
 
 impl<E: Engine> Trial<E> {
     /// Sets the scenario up in a new engine.
     pub fn new(scenario: Scenario) -> Self {
-        let (engine, timings, overlaps) =
-            (E::new(&scenario), Timings::default(), Overlaps::default());
-        Self { engine, scenario, timings, overlaps, distance: 0.0, moves: 0 }
-    }
-
-    /// The mean speed of the bodies over the measured ticks, in units a second.
-    pub fn mean_speed(&self) -> f64 {
-        self.distance / self.moves as f64 / f64::from(TICK_SECONDS)
+        let engine = E::new(&scenario);
+        Self { engine, scenario, timings: Timings::default(), audit: Audit::default() }
     }
 }
 
 impl<E: Engine> Side for Trial<E> {
     fn run(&mut self, ticks: usize) {
         for _ in 0..ticks {
-            let velocities = self.scenario.steer();
-            self.engine.tick(&velocities, &mut self.scenario.positions);
+            let steering = self.scenario.steer();
+            self.engine.tick(&steering, &mut self.scenario.poses);
         }
     }
 
     fn measure(&mut self, ticks: usize) {
         for _ in 0..ticks {
-            let velocities = self.scenario.steer();
-            let Scenario { positions, radii, .. } = &mut self.scenario;
-            let before = positions.clone();
-            self.timings.time(|| self.engine.tick(&velocities, positions));
-            self.overlaps.add(positions, radii);
-            let ways = before.iter().zip(positions.iter());
-            self.distance += ways.map(|(from, to)| f64::from(from.distance(*to))).sum::<f64>();
-            self.moves += before.len();
+            let steering = self.scenario.steer();
+            let before = self.scenario.poses.positions.clone();
+            self.timings.time(|| self.engine.tick(&steering, &mut self.scenario.poses));
+            let is_reported = |a, b| self.engine.reports_contact(a, b);
+            self.audit.add(&before, &steering, &self.scenario, is_reported);
         }
     }
 }

@@ -9,7 +9,8 @@ use super::segments::{Segment, Segments};
 use super::trial::{Seen, Server};
 use super::views::{Sight, Views};
 
-// A record starts with three bytes: the mover's number, and under it these flags. With none, it has left.
+// A record starts with three bytes: the mover's number, and under it these flags. With none, it has
+// left.
 const HAS_SEGMENT: u32 = 1;
 const HAS_AGE: u32 = 2;
 const HAS_HP: u32 = 4;
@@ -35,7 +36,7 @@ impl Server for Plain {
     fn new(scenario: &Scenario) -> Self {
         let (segments, views) = (Segments::new(scenario), Views::new(scenario));
         let changes = vec![(0, 0, 0); scenario.positions.len()];
-        let replicas = vec![BTreeMap::new(); scenario.observers()];
+        let replicas = vec![BTreeMap::new(); scenario.decoders];
         let (changed, records, tick, bytes, frames) = Default::default();
         Self { segments, views, changes, changed, records, tick, bytes, frames, replicas }
     }
@@ -69,7 +70,7 @@ impl Server for Plain {
 
         views.index(scenario);
         bytes.clear();
-        for (observer, eye) in scenario.positions[..scenario.observers()].iter().enumerate() {
+        for (observer, eye) in scenario.positions[..scenario.observers].iter().enumerate() {
             let start = bytes.len();
             views.diff(observer, *eye, |mover, sight| match (sight, changes[mover as usize]) {
                 (Sight::Stayed, (0, ..)) => {}

@@ -1,4 +1,5 @@
-//! bevy_replicon, fed motion segments. Finding the segments and the views is not counted against it.
+//! bevy_replicon, fed motion segments. Finding the segments and the views is not counted against
+//! it.
 
 use std::collections::HashMap;
 
@@ -68,7 +69,7 @@ impl Server for Replicon {
                 it.register_scope::<Entity>(world, &mut registry, ScopeLifetime::WhileVisible)
             })
         });
-        let mut clients: Vec<_> = (0..scenario.observers()).map(|_| app()).collect();
+        let mut clients: Vec<_> = (0..scenario.observers).map(|_| app()).collect();
         clients.iter_mut().for_each(|client| server.connect_client(client));
         let spawn =
             |hp: &u8| server.world_mut().spawn((Replicated, Motion::default(), Hp(*hp))).id();

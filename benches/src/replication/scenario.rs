@@ -5,21 +5,19 @@ use glam::{Vec2, vec2};
 
 use crate::timings::TICK_SECONDS;
 
-/// How far an observer sees.
-pub const VIEW_RADIUS: f32 = 50.0;
-
 /// How far a client's position of a mover may be off.
 pub const TOLERANCE: f32 = 0.05;
 
-/// Units a second.
-pub const SPEED: f32 = 3.0;
+/// A longer step than this many units a second is a teleport.
+pub const MAX_SPEED: f32 = 12.0;
 
 /// Movers per square unit.
-const DENSITY: f32 = 0.01;
+const TOWN_DENSITY: f32 = 0.01;
+const PLAZA_DENSITY: f32 = 0.2;
 
 const WAYPOINT_RANGE: f32 = 30.0;
 
-/// One mover in so many is an observer.
+/// One of a town's movers in so many is an observer.
 const OBSERVER_ODDS: usize = 10;
 
 /// One mover in so many is hurt in a tick.
@@ -29,6 +27,12 @@ const HURT_ODDS: usize = 50;
 pub struct Scenario {
     /// The side of the square.
     pub side: f32,
+    /// How far an observer sees.
+    pub view_radius: f32,
+    /// How many movers observe.
+    pub observers: usize,
+    /// How many of those decode their frames. The others only acknowledge.
+    pub decoders: usize,
     /// The number of the last step.
     pub tick: u64,
     /// Where each mover is.
@@ -37,32 +41,53 @@ pub struct Scenario {
     pub hp: Vec<u8>,
     /// Those whose health the last step changed.
     pub hurt: Vec<u32>,
+    /// Units a second.
+    speed: f32,
     waypoints: Vec<Vec2>,
     rng: Rng,
 }
 
 impl Scenario {
-    /// Scatters the movers, with no order in space to their numbers.
-    pub fn new(movers: usize) -> Self {
-        let (mut rng, side) = (Rng::with_seed(1), (movers as f32 / DENSITY).sqrt());
-        let positions: Vec<_> = (0..movers).map(|_| vec2(rng.f32(), rng.f32()) * side).collect();
-        let waypoints = positions.iter().map(|at| waypoint(&mut rng, *at, side)).collect();
-        Self { side, tick: 0, positions, hp: vec![100; movers], hurt: Vec::new(), waypoints, rng }
+    /// A few movers observe, and each sees about 77.
+    pub fn town(movers: usize) -> Self {
+        let observers = movers / OBSERVER_ODDS;
+        let scattered = Self::scattered(movers, TOWN_DENSITY, 3.0);
+        Self { view_radius: 50.0, observers, decoders: observers, ..scattered }
     }
 
-    /// How many movers observe.
-    pub fn observers(&self) -> usize {
-        self.positions.len() / OBSERVER_ODDS
+    /// All move at a player's default speed, and see beyond the square's diagonal.
+    pub fn plaza(movers: usize) -> Self {
+        let scattered = Self::scattered(movers, PLAZA_DENSITY, 6.0);
+        Self { view_radius: 1.5 * scattered.side, observers: movers, decoders: 50, ..scattered }
+    }
+
+    /// Movers that nobody observes, with no order in space to their numbers.
+    fn scattered(movers: usize, density: f32, speed: f32) -> Self {
+        let (mut rng, side) = (Rng::with_seed(1), (movers as f32 / density).sqrt());
+        let positions: Vec<_> = (0..movers).map(|_| vec2(rng.f32(), rng.f32()) * side).collect();
+        Self {
+            side,
+            view_radius: 0.0,
+            observers: 0,
+            decoders: 0,
+            tick: 0,
+            waypoints: positions.iter().map(|at| waypoint(&mut rng, *at, side)).collect(),
+            positions,
+            hp: vec![100; movers],
+            hurt: Vec::new(),
+            speed,
+            rng,
+        }
     }
 
     /// Moves everyone, and hurts some.
     pub fn step(&mut self) {
-        let stride = SPEED * TICK_SECONDS;
+        let step_length = self.speed * TICK_SECONDS;
         for (at, target) in self.positions.iter_mut().zip(&mut self.waypoints) {
-            while at.distance(*target) < stride {
+            while at.distance(*target) < step_length {
                 *target = waypoint(&mut self.rng, *at, self.side);
             }
-            *at += (*target - *at).clamp_length_max(stride);
+            *at += (*target - *at).clamp_length_max(step_length);
         }
         self.tick += 1;
         self.hurt.clear();

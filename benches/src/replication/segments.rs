@@ -2,13 +2,13 @@
 
 use glam::Vec2;
 
-use super::scenario::{SPEED, Scenario, TOLERANCE};
+use super::scenario::{MAX_SPEED, Scenario, TOLERANCE};
 use crate::timings::TICK_SECONDS;
 
 const HEARTBEAT_TICKS: u32 = 100;
 
 /// One step of a 16-bit velocity, in units a tick.
-const VELOCITY_STEP: f32 = 4.0 * SPEED * TICK_SECONDS / i16::MAX as f32;
+const VELOCITY_STEP: f32 = MAX_SPEED * TICK_SECONDS / i16::MAX as f32;
 
 /// A straight walk, with 24 bits for each axis of its origin.
 #[derive(Clone, Copy, Default)]

@@ -1,9 +1,9 @@
 use glam::Vec2;
 
-use super::scenario::{Scenario, TOLERANCE, VIEW_RADIUS};
+use super::scenario::{Scenario, TOLERANCE};
 use crate::timings::{Side, TICK_SECONDS, Timings};
 
-/// Every client decodes every frame. So many of them, in turn, are checked in a tick.
+/// So many of the clients that decode, in turn, are checked in a tick.
 const CHECKS_PER_TICK: usize = 50;
 
 /// Covers the quantization of a position and the rounding of an `f32`.
@@ -53,7 +53,8 @@ pub struct Trial<S> {
     pub timings: Timings,
     /// After the measured ticks.
     pub findings: Findings,
-    scenario: Scenario,
+    /// As its last step has left it.
+    pub scenario: Scenario,
     bytes: usize,
     ticks: usize,
 }
@@ -70,18 +71,27 @@ pub struct Findings {
 
 impl<S: Server> Trial<S> {
     /// Sets a scenario up in a new server.
-    pub fn new(movers: usize) -> Self {
-        let (scenario, (timings, findings)) = (Scenario::new(movers), Default::default());
+    pub fn new(scenario: Scenario) -> Self {
+        let (timings, findings) = Default::default();
         Self { server: S::new(&scenario), timings, findings, scenario, bytes: 0, ticks: 0 }
     }
 
     /// The mean over the measured ticks.
     pub fn bytes_per_observer_s(&self) -> f64 {
         let seconds = self.ticks as f64 * f64::from(TICK_SECONDS);
-        self.bytes as f64 / self.scenario.observers() as f64 / seconds
+        self.bytes as f64 / self.scenario.observers as f64 / seconds
     }
 
-    fn step(&mut self, timings: &mut Timings) -> usize {
+    /// Takes a tick that counts.
+    pub fn measure_step(&mut self) {
+        let mut timings = std::mem::take(&mut self.timings);
+        self.bytes += self.step(&mut timings);
+        self.ticks += 1;
+        self.timings = timings;
+    }
+
+    /// Takes a tick, and returns the bytes of its frames.
+    pub fn step(&mut self, timings: &mut Timings) -> usize {
         self.scenario.step();
         self.server.prepare(&self.scenario);
         timings.time(|| self.server.tick(&self.scenario));
@@ -89,14 +99,16 @@ impl<S: Server> Trial<S> {
     }
 
     fn check_next_view(&mut self) {
-        let observer = self.findings.views % self.scenario.observers();
-        let Self { server, findings, scenario: Scenario { positions, hp, .. }, .. } = self;
+        let observer = self.findings.views % self.scenario.decoders;
+        let Self {
+            server, findings, scenario: Scenario { positions, hp, view_radius, .. }, ..
+        } = self;
         let (view, eye) = (server.view(observer), positions[observer]);
-        let is_in_range = |at: &Vec2| at.distance_squared(eye) < (VIEW_RADIUS - SLACK).powi(2);
+        let is_in_range = |at: &Vec2| at.distance_squared(eye) < (*view_radius - SLACK).powi(2);
         let mut missing = positions.iter().filter(|at| is_in_range(at)).count();
         for seen in &view {
             let truth = positions[seen.mover];
-            let is_too_far = truth.distance(eye) > VIEW_RADIUS + server.hysteresis() + SLACK;
+            let is_too_far = truth.distance(eye) > *view_radius + server.hysteresis() + SLACK;
             missing -= usize::from(is_in_range(&truth));
             findings.faults += usize::from(is_too_far || seen.hp != hp[seen.mover]);
             findings.error_max = findings.error_max.max(truth.distance(seen.position));
@@ -113,13 +125,10 @@ impl<S: Server> Side for Trial<S> {
     }
 
     fn measure(&mut self, ticks: usize) {
-        let mut timings = std::mem::take(&mut self.timings);
         for _ in 0..ticks {
-            self.bytes += self.step(&mut timings);
-            self.ticks += 1;
+            self.measure_step();
             (0..CHECKS_PER_TICK).for_each(|_| self.check_next_view());
         }
-        self.timings = timings;
     }
 }
 

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::scenario::{Scenario, VIEW_RADIUS};
+use super::scenario::Scenario;
 
 /// What became of a mover in one view.
 pub enum Sight {
@@ -19,6 +19,7 @@ pub struct Views {
     /// A radius wide, in rows.
     cells: Vec<Vec<(Vec2, u32)>>,
     columns: usize,
+    radius: f32,
     held: Vec<Vec<u32>>,
     before: Vec<u32>,
     /// By mover: `stamp` if the view at hand held it and has yet to find it again.
@@ -29,11 +30,12 @@ pub struct Views {
 impl Views {
     /// Empty views.
     pub fn new(scenario: &Scenario) -> Self {
-        let columns = (scenario.side / VIEW_RADIUS) as usize + 1;
+        let columns = (scenario.side / scenario.view_radius) as usize + 1;
         Self {
             cells: vec![Vec::new(); columns * columns],
             columns,
-            held: vec![Vec::new(); scenario.observers()],
+            radius: scenario.view_radius,
+            held: vec![Vec::new(); scenario.observers],
             before: Vec::new(),
             marks: vec![0; scenario.positions.len()],
             stamp: 0,
@@ -44,24 +46,25 @@ impl Views {
     pub fn index(&mut self, scenario: &Scenario) {
         self.cells.iter_mut().for_each(Vec::clear);
         for (mover, &at) in (0..).zip(&scenario.positions) {
-            let [column, row] = cell_of(at);
+            let [column, row] = cell_of(at, self.radius);
             self.cells[row * self.columns + column].push((at, mover));
         }
     }
 
     /// Recomputes the view of an observer who is at `eye`.
     pub fn diff(&mut self, observer: usize, eye: Vec2, mut tell: impl FnMut(u32, Sight)) {
-        let Self { cells, columns, held, before, marks, stamp } = self;
-        let held = &mut held[observer];
+        let Self { cells, columns, radius, held, before, marks, stamp } = self;
+        let (held, radius) = (&mut held[observer], *radius);
         std::mem::swap(held, before);
         held.clear();
         *stamp += 1;
         before.iter().for_each(|mover| marks[*mover as usize] = *stamp);
 
-        let [across, down] = cell_of(eye).map(|it| it.saturating_sub(1)..(it + 2).min(*columns));
+        let [across, down] =
+            cell_of(eye, radius).map(|it| it.saturating_sub(1)..(it + 2).min(*columns));
         for row in down {
             for (at, mover) in cells[row * *columns..][across.clone()].iter().flatten() {
-                if at.distance_squared(eye) <= VIEW_RADIUS * VIEW_RADIUS {
+                if at.distance_squared(eye) <= radius * radius {
                     held.push(*mover);
                 }
             }
@@ -75,6 +78,6 @@ impl Views {
     }
 }
 
-fn cell_of(at: Vec2) -> [usize; 2] {
-    (at / VIEW_RADIUS).to_array().map(|it| it as usize)
+fn cell_of(at: Vec2, radius: f32) -> [usize; 2] {
+    (at / radius).to_array().map(|it| it as usize)
 }

@@ -9,7 +9,7 @@ use zoned_wire::{
     Archetype, Document, EntityRef, Field, Motion, Projection, Replica, Schema, Space,
 };
 
-use super::scenario::{SPEED, Scenario, VIEW_RADIUS};
+use super::scenario::{MAX_SPEED, Scenario};
 use super::trial::{Seen, Server};
 
 const TICK_MS: u32 = 50;
@@ -23,6 +23,8 @@ pub struct Zoned {
     mover: Archetype<u8>,
     views: Vec<ViewId>,
     replicas: Vec<Replica>,
+    /// The tick of each view's last frame.
+    told: Vec<u64>,
     tick: u64,
     bytes: Vec<u8>,
     frames: Vec<(u64, Range<usize>)>,
@@ -34,6 +36,11 @@ impl Zoned {
     pub fn state_bytes(&self) -> usize {
         self.replicator.entities.state_bytes()
     }
+
+    /// Of the observers that decode.
+    pub fn replicas(&self) -> &[Replica] {
+        &self.replicas
+    }
 }
 
 impl Server for Zoned {
@@ -42,7 +49,7 @@ impl Server for Zoned {
     fn new(scenario: &Scenario) -> Self {
         let mut schema = Schema::default();
         let hp = Field::exact("hp", |hp: &u8| *hp);
-        let mover = schema.declare(Projection::moving("mover", Motion::new(4.0 * SPEED)).with(hp));
+        let mover = schema.declare(Projection::moving("mover", Motion::new(MAX_SPEED)).with(hp));
         let (mover, document) = (mover.expect("it is within the limits"), Document::from(&schema));
         let (min, max) = (vec3(0.0, -64.0, 0.0), vec3(scenario.side, 64.0, scenario.side));
         let stage = Stage {
@@ -51,20 +58,21 @@ impl Server for Zoned {
             content: "empty".into(),
             space: Space::new(min, max, TICK_MS),
         };
-        let settings = Settings { view_radius: VIEW_RADIUS, ..Settings::default() };
+        let settings = Settings { view_radius: scenario.view_radius, ..Settings::default() };
         let mut replicator = Replicator::new(stage, &schema, settings);
         for (at, hp) in scenario.positions.iter().zip(&scenario.hp) {
             replicator.entities.spawn(&mover, on_ground(*at), hp).expect("a byte fits");
         }
 
-        let observers = 0..scenario.observers() as u32;
+        let observers = 0..scenario.observers as u32;
         let views = observers.map(|it| replicator.open(it.into(), EntityRef(it))).collect();
         let mut replica = Replica::default();
         replica.learn(&document.hash, &document.json);
         replica.learn("empty", "{}");
-        let replicas = vec![replica; scenario.observers()];
+        let replicas = vec![replica; scenario.decoders];
         let (tick, bytes, frames, acks) = Default::default();
-        Self { replicator, mover, views, replicas, tick, bytes, frames, acks }
+        let told = vec![0; scenario.observers];
+        Self { replicator, mover, views, replicas, told, tick, bytes, frames, acks }
     }
 
     fn tick(&mut self, scenario: &Scenario) {
@@ -88,11 +96,14 @@ impl Server for Zoned {
 
     fn deliver(&mut self) -> usize {
         for (session, range) in self.frames.drain(..) {
-            self.replicas[session as usize].apply(&self.bytes[range]).expect("the frame is sound");
+            self.told[session as usize] = self.tick;
+            if let Some(replica) = self.replicas.get_mut(session as usize) {
+                replica.apply(&self.bytes[range]).expect("the frame is sound");
+            }
         }
-        let clients = self.views.iter().zip(&self.replicas);
+        let clients = self.views.iter().zip(&self.told);
         let due = clients.skip((self.tick % ACK_TICKS) as usize).step_by(ACK_TICKS as usize);
-        self.acks.extend(due.map(|(view, replica)| (*view, replica.tick())));
+        self.acks.extend(due.map(|(view, tick)| (*view, *tick)));
         self.bytes.len()
     }
 
