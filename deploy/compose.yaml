@@ -13,12 +13,30 @@ x-zoned: &zoned
     redis: {condition: service_healthy}
 
 x-environment: &environment
-  ZONED_REDIS: redis://:${REDIS_PASSWORD:?set it in deploy/.env}@redis:6379
+  ZONED_REDIS: redis://:${REDIS_PASSWORD:?set it in deploy/.env}@${REDIS_ADDRESS:-redis:6379}
   ZONED_REDIS_WAIT_MS: 60000
   ZONED_CLUSTER_SECRET: ${ZONED_CLUSTER_SECRET:?set it in deploy/.env}
   ZONED_OPS_LISTEN: 0.0.0.0:7703
   ZONED_STOP_MS: 20000
   OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
+
+x-member: &member
+  profiles: [cluster]
+  image: ${REDIS_IMAGE:-redis:7.2}
+  restart: unless-stopped
+  environment:
+    REDISCLI_AUTH: ${REDIS_PASSWORD}
+  entrypoint: >-
+    redis-server --appendonly yes --appendfsync always --save "" --maxmemory-policy noeviction
+    --requirepass ${REDIS_PASSWORD} --masterauth ${REDIS_PASSWORD} --cluster-enabled yes
+    --cluster-node-timeout 3000 --cluster-require-full-coverage no
+    --cluster-announce-hostname redis-1 --cluster-preferred-endpoint-type hostname --port
+  user: "999:999"
+
+# A cluster remembers its members' addresses. These share one network, so theirs never change.
+x-other-member: &other-member
+  <<: *member
+  network_mode: service:redis-1
 
 services:
   gateway:
@@ -59,6 +77,57 @@ services:
     volumes:
       - redis:/data
 
+  redis-1:
+    <<: *member
+    command: "7001"
+    healthcheck: {test: [CMD, redis-cli, -e, -p, "7001", ping], interval: 2s, start_period: 60s}
+    volumes: ["redis-1:/data"]
+
+  redis-2:
+    <<: *other-member
+    command: "7002"
+    healthcheck: {test: [CMD, redis-cli, -e, -p, "7002", ping], interval: 2s, start_period: 60s}
+    volumes: ["redis-2:/data"]
+
+  redis-3:
+    <<: *other-member
+    command: "7003"
+    healthcheck: {test: [CMD, redis-cli, -e, -p, "7003", ping], interval: 2s, start_period: 60s}
+    volumes: ["redis-3:/data"]
+
+  redis-4:
+    <<: *other-member
+    command: "7004"
+    healthcheck: {test: [CMD, redis-cli, -e, -p, "7004", ping], interval: 2s, start_period: 60s}
+    volumes: ["redis-4:/data"]
+
+  redis-5:
+    <<: *other-member
+    command: "7005"
+    healthcheck: {test: [CMD, redis-cli, -e, -p, "7005", ping], interval: 2s, start_period: 60s}
+    volumes: ["redis-5:/data"]
+
+  redis-6:
+    <<: *other-member
+    command: "7006"
+    healthcheck: {test: [CMD, redis-cli, -e, -p, "7006", ping], interval: 2s, start_period: 60s}
+    volumes: ["redis-6:/data"]
+
+  # It makes three primaries with a replica each, and refuses once they are a cluster.
+  redis-setup:
+    <<: *other-member
+    restart: "no"
+    entrypoint: >-
+      redis-cli --cluster create 127.0.0.1:7001 127.0.0.1:7002 127.0.0.1:7003
+      127.0.0.1:7004 127.0.0.1:7005 127.0.0.1:7006 --cluster-replicas 1 --cluster-yes
+    depends_on:
+      redis-1: {condition: service_healthy}
+      redis-2: {condition: service_healthy}
+      redis-3: {condition: service_healthy}
+      redis-4: {condition: service_healthy}
+      redis-5: {condition: service_healthy}
+      redis-6: {condition: service_healthy}
+
   prometheus:
     profiles: [monitoring]
     image: ${PROMETHEUS_IMAGE:-prom/prometheus:v3.5.0}
@@ -86,3 +155,9 @@ services:
 
 volumes:
   redis:
+  redis-1:
+  redis-2:
+  redis-3:
+  redis-4:
+  redis-5:
+  redis-6:

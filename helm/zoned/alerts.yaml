@@ -20,6 +20,14 @@ groups:
           summary: "{{ $labels.instance }} cannot renew its lease"
           description: Its players keep moving, but can loot nothing. Check Redis and the way to it.
 
+      - alert: ZonedStoreShardAway
+        expr: max by (namespace, job) (zoned_store_partitions_away) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A shard of the Redis Cluster cannot be reached
+          description: The players and zones that it has can loot nothing. The nodes' logs name it.
+
       - alert: ZonedCommitsFailing
         expr: >-
           sum by (namespace, job) (rate(zoned_commit_duration_seconds_count{outcome="unavailable"}[5m]))
@@ -68,6 +76,14 @@ groups:
           summary: No replica confirms writes to Redis
           description: The world is on the primary's disk alone. Bring a replica back, or add one.
 
+      - alert: ZonedStoreFillingUp
+        expr: max by (namespace, job) (zoned_store_memory_percent) >= 75
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A Redis primary has used three quarters of its memory
+          description: When it is full, nobody can loot. Raise its maxmemory, or add a shard.
+
       - alert: ZonedCommitsSlow
         expr: >-
           histogram_quantile(0.99, sum by (namespace, job, le)
@@ -87,6 +103,17 @@ groups:
         annotations:
           summary: Over 5% of the ticks of {{ $labels.template }} run late
           description: Add nodes or cap the zone's players. The dashboard shows which phase is slow.
+
+      - alert: ZonedCrowdDegraded
+        expr: >-
+          sum by (namespace, job, template) (rate(zoned_ticks_degraded_total[5m]))
+          / sum by (namespace, job, template) (rate(zoned_tick_duration_seconds_count[5m])) > 0.05
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A crowd in {{ $labels.template }} is past its zone's limit
+          description: >-
+            Far entities are over a second out of date. Cap the zone's players, or give it more CPU or bytes.
 
       # `increase` cannot see the crash that makes the series appear.
       - alert: ZonedZoneCrashed

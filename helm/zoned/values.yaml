@@ -141,6 +141,9 @@ redis:
   affinity: {}
   priorityClassName: ""
 
+# Runs `zoned migrate` before an upgrade. docs/upgrading.md has the steps.
+migrate: false
+
 externalRedis:
   url: ""
   existingSecret: ""
