@@ -171,6 +171,12 @@ impl Store {
         self.world.coordinator.backend().subscribe().await
     }
 
+    /// A count that rises when an operator has restored the world or accepted a loss, before any call
+    /// is answered from that world. An [`Invalidation::Gap`] follows each rise.
+    pub fn restorations(&self) -> u64 {
+        self.world.coordinator.backend().restorations()
+    }
+
     /// Checks the request id, then the fences, then the revisions, and writes all or nothing.
     ///
     /// After [`InDoubt`](crate::StoreError::InDoubt), sending the same commit again settles it.

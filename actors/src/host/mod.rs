@@ -10,6 +10,7 @@ mod zone_calls;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
+use tokio::sync::watch;
 use tokio::task::JoinError;
 use zoned_store::topics::Topics;
 use zoned_store::{Node, Store};
@@ -39,6 +40,9 @@ pub struct Host {
     pub services: Services,
     /// The store.
     pub store: Arc<Store>,
+    /// The store's [count of restorations](Store::restorations) when its manifest was last found to
+    /// have this node's content. No zone starts while the store's count is higher.
+    pub adopted_restorations: watch::Sender<u64>,
     /// Tells zones when their copies of shared values are out of date.
     pub invalidations: Arc<Invalidations>,
     /// The messages of the topics that its zones listen to.
@@ -62,6 +66,13 @@ impl Host {
     /// Replaces it. A running zone keeps what it has until it restarts.
     pub fn set_levels(&self, levels: Arc<Levels>) {
         *self.content.write() = levels;
+    }
+
+    /// Waits until the manifest of a restored world has this node's content. A reward that was paid
+    /// before then would not be guarded against edits.
+    pub(crate) async fn until_adopted(&self) {
+        let restorations = self.store.restorations();
+        drop(self.adopted_restorations.subscribe().wait_for(|it| *it >= restorations).await);
     }
 
     /// Runs store calls on their own runtime, for a zone that has nothing to do until they end.

@@ -36,6 +36,7 @@ pub(super) async fn open(host: &Arc<Host>, shared: &Arc<Shared>) -> Result<Loade
     };
     let Opened { zone_store, records, containers, journal, snapshot, state } =
         host.run_io(claiming).await?;
+    host.until_adopted().await;
     tracing::info!(zone = &*name, epoch = zone_store.epoch(), "zone started");
     let zone_store = Arc::new(zone_store);
 

@@ -97,15 +97,28 @@ async fn adopt_after_gaps(
     hosting: &Hosting,
     mut invalidations: Receiver<Invalidation>,
 ) -> NodeError {
+    let host = &hosting.host;
     loop {
-        match invalidations.recv().await {
-            Ok(Invalidation::Changed(_)) => continue,
-            Ok(Invalidation::Gap) | Err(RecvError::Lagged(_)) => {}
-            Err(RecvError::Closed) => return std::future::pending().await,
+        if *host.adopted_restorations.borrow() == host.store.restorations() {
+            next_gap(&mut invalidations).await;
         }
-        let adopting = || async { adopt(&hosting.host.store, hosting.host.levels().world()).await };
+        // One look serves all the gaps so far.
+        invalidations = invalidations.resubscribe();
+        let restorations = host.store.restorations();
+        let adopting = || async { adopt(&host.store, host.levels().world()).await };
         if !matches!(adopting.retry(every(RETRY_PAUSE)).await, Ok(Adoption::Followed)) {
             return NodeError::OtherContent;
+        }
+        host.adopted_restorations.send_replace(restorations);
+    }
+}
+
+async fn next_gap(invalidations: &mut Receiver<Invalidation>) {
+    loop {
+        match invalidations.recv().await {
+            Ok(Invalidation::Changed(_)) => {}
+            Ok(Invalidation::Gap) | Err(RecvError::Lagged(_)) => return,
+            Err(RecvError::Closed) => std::future::pending().await,
         }
     }
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::runtime::{Builder, Handle, Runtime};
-use tokio::sync::broadcast;
+use tokio::sync::{broadcast, watch};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tonic::service::interceptor::InterceptedService;
@@ -138,6 +138,7 @@ impl Node {
             services,
             topics: Topics::new(store.clone()),
             store,
+            adopted_restorations: watch::Sender::new(0),
             invalidations: Arc::new(Invalidations::default()),
             node,
             clock,

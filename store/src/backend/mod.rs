@@ -35,6 +35,12 @@ pub trait Backend: Send + Sync + 'static {
     /// Listens for what is [published](Write::Publish) from now on.
     async fn subscribe(&self) -> Result<broadcast::Receiver<Invalidation>>;
 
+    /// A count that rises when this process finds that an operator has restored the world or accepted
+    /// a loss. It rises before any operation runs on that world, and a gap in invalidations follows.
+    fn restorations(&self) -> u64 {
+        0
+    }
+
     /// Shows others that the process of this number exists, if the back end has a way to.
     async fn open_presence(&self, _process: u64) -> Result<Option<Presence>> {
         Ok(None)

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -48,6 +48,7 @@ pub(super) struct Connection {
     subscriptions: Subscriptions,
     reporter: Reporter,
     is_open: AtomicBool,
+    restorations: AtomicU64,
     next_pulse: AtomicUsize,
 }
 
@@ -96,6 +97,7 @@ impl Connection {
             subscriptions: Subscriptions::new(),
             reporter: Reporter::new(redis.status.clone()),
             is_open: false.into(),
+            restorations: 0.into(),
             next_pulse: 0.into(),
         };
         connection.session(0).await?;
@@ -266,6 +268,8 @@ impl Connection {
                 tracing::info!("an operator has restored the world or accepted its loss");
             }
             *self.state(partition).mark.lock() = None;
+            self.restorations.fetch_add(1, SeqCst);
+            self.subscriptions.report_gap();
         }
         let Joined { term, now_ms, .. } = joined;
         Ok(Arc::new(Session { primary, term, opened_ms: now_ms, is_outdated: false.into() }))
@@ -403,6 +407,10 @@ impl Backend for Connection {
         self.session(0).await?;
         self.subscriptions.follow(&self.layout, self.shares()).await?;
         Ok(self.subscriptions.receiver())
+    }
+
+    fn restorations(&self) -> u64 {
+        self.restorations.load(SeqCst)
     }
 
     async fn open_presence(&self, process: u64) -> Result<Option<Presence>> {

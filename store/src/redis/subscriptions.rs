@@ -46,6 +46,10 @@ impl Subscriptions {
         self.sender.receiver_count() > 0
     }
 
+    pub(super) fn report_gap(&self) {
+        drop(self.sender.send(Invalidation::Gap));
+    }
+
     /// Listens to each partition on the primary that it is listed with. Wherever it has to begin
     /// anew, it reports the gap before.
     pub(super) async fn follow(
@@ -67,7 +71,7 @@ impl Subscriptions {
                     return Ok(listener);
                 }
                 let listener = self.listen(layout, primary, partitions).await?;
-                drop(self.sender.send(Invalidation::Gap));
+                self.report_gap();
                 Ok(listener)
             }
         });
