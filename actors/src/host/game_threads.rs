@@ -11,20 +11,18 @@ use std::sync::Arc;
 use std::thread::{self, available_parallelism};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::oneshot;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
-/// How long a call waits in the queue before it asks for another thread. The wait then doubles.
-const FIRST_WAIT: Duration = Duration::from_millis(1);
-const LONGEST_WAIT: Duration = Duration::from_millis(32);
+/// While calls wait in the queue, this is how often results are handed back and threads are added.
+const REVIEW_INTERVAL: Duration = Duration::from_millis(1);
+
+/// A caller that has waited this long looks whether its call has begun.
+const CALLER_WAIT: Duration = Duration::from_millis(32);
 
 /// A thread that has been in one call for this long may be stuck, and no longer counts.
 const SLOW_CALL: Duration = Duration::from_millis(250);
-
-/// How long a result waits for those of the calls behind it. If one of those is slow, the result's
-/// caller fetches it after its own wait.
-const RESULT_LINGER: Duration = Duration::from_millis(1);
 
 /// Threads for each core. With many more, each call would be slowed until it looked hung.
 const THREADS_PER_CORE: usize = 2;
@@ -43,6 +41,7 @@ pub(super) enum Started<T> {
     Running(Outcome<T>),
 }
 
+#[derive(Clone)]
 pub(super) struct GameThreads {
     max_threads: usize,
     state: Arc<Mutex<State>>,
@@ -56,17 +55,20 @@ struct State {
     /// When each thread began its current call, by the thread's number.
     threads: BTreeMap<u64, Instant>,
     last_thread: u64,
+    /// These wait until the queue is empty or has its next review.
     results: Vec<Handback>,
-    /// When the call of the first of those began.
-    results_since: Option<Instant>,
-    /// The callers up to this number no longer fetch their results, so none of those may linger.
-    last_awaited: u64,
+    is_under_review: bool,
 }
 
 impl State {
-    fn take_results(&mut self) -> Vec<Handback> {
-        self.results_since = None;
-        std::mem::take(&mut self.results)
+    /// How many calls have joined the queue.
+    fn queued(&self) -> u64 {
+        self.started + self.queue.len() as u64
+    }
+
+    fn threads_at_work(&self) -> usize {
+        let now = Instant::now();
+        self.threads.values().filter(|began| now - **began < SLOW_CALL).count()
     }
 }
 
@@ -82,41 +84,52 @@ impl GameThreads {
         call: impl FnOnce() -> T + Send + 'static,
     ) -> Started<T> {
         let (sender, mut outcome) = oneshot::channel();
-        let number = {
-            let mut state = self.state.lock();
-            state.queue.push_back(Box::new(|| {
-                let result = catch_unwind(AssertUnwindSafe(call));
-                Box::new(|| drop(sender.send(result)))
-            }));
-            self.add_thread(&mut state, 1);
-            state.started + state.queue.len() as u64
-        };
-        let mut wait = FIRST_WAIT;
+        let number = self.enqueue(Box::new(|| {
+            let result = catch_unwind(AssertUnwindSafe(call));
+            Box::new(|| drop(sender.send(result)))
+        }));
         loop {
-            if let Ok(Ok(result)) = timeout(wait, &mut outcome).await {
+            if let Ok(Ok(result)) = timeout(CALLER_WAIT, &mut outcome).await {
                 return Started::Ended(result);
-            }
-            let mut state = self.state.lock();
-            if state.started >= number {
-                state.last_awaited = state.last_awaited.max(number);
-                let results = state.take_results();
-                drop(state);
-                results.into_iter().for_each(|hand_back| hand_back());
+            } else if self.state.lock().started >= number {
                 return Started::Running(outcome);
             }
-            self.add_thread(&mut state, self.max_threads);
-            wait = LONGEST_WAIT.min(2 * wait);
         }
     }
 
-    /// Adds one unless `enough` are at work.
-    fn add_thread(&self, state: &mut State, enough: usize) {
-        let now = Instant::now();
-        if state.threads.values().filter(|began| now - **began < SLOW_CALL).count() >= enough {
-            return;
+    /// Returns the call's number.
+    fn enqueue(&self, call: Call) -> u64 {
+        let mut state = self.state.lock();
+        state.queue.push_back(call);
+        if state.threads.is_empty() {
+            self.add_thread(&mut state);
+        } else if !std::mem::replace(&mut state.is_under_review, true) {
+            tokio::spawn(self.clone().review_queue(state.queued()));
         }
+        state.queued()
+    }
+
+    /// Runs while any call waits behind another, so that a slow one holds up neither the calls after
+    /// it nor the results before it. The calls up to the number `due` should begin by the next review.
+    async fn review_queue(self, mut due: u64) {
+        let mut is_under_review = true;
+        while is_under_review {
+            sleep(REVIEW_INTERVAL).await;
+            let mut state = self.state.lock();
+            let (overdue, at_work) = (due.saturating_sub(state.started), state.threads_at_work());
+            // The threads at most double, since a few more may be enough.
+            let room = self.max_threads.saturating_sub(at_work).min(at_work.max(1));
+            (0..overdue).take(room).for_each(|_| self.add_thread(&mut state));
+            due = state.queued();
+            is_under_review = !state.queue.is_empty();
+            state.is_under_review = is_under_review;
+            hand_back(state);
+        }
+    }
+
+    fn add_thread(&self, state: &mut State) {
         state.last_thread += 1;
-        state.threads.insert(state.last_thread, now);
+        state.threads.insert(state.last_thread, Instant::now());
         let (number, state) = (state.last_thread, self.state.clone());
         tokio::task::spawn_blocking(move || run_calls(&state, number));
     }
@@ -125,26 +138,20 @@ impl GameThreads {
 /// A thread that finds the queue empty is done.
 fn run_calls(shared: &Mutex<State>, thread: u64) {
     let mut state = shared.lock();
-    let mut due = Vec::new();
     while let Some(call) = state.queue.pop_front() {
         state.started += 1;
-        let (number, began) = (state.started, Instant::now());
-        state.threads.insert(thread, began);
-        drop(state);
-        due.drain(..).for_each(|hand_back: Handback| hand_back());
-        let result = call();
-
-        state = shared.lock();
+        state.threads.insert(thread, Instant::now());
+        let result = MutexGuard::unlocked(&mut state, call);
         state.results.push(result);
-        let since = *state.results_since.get_or_insert(began);
-        if number <= state.last_awaited || since.elapsed() >= RESULT_LINGER {
-            due = state.take_results();
-        }
     }
     state.threads.remove(&thread);
-    due.extend(state.take_results());
+    hand_back(state);
+}
+
+fn hand_back(mut state: MutexGuard<'_, State>) {
+    let results = std::mem::take(&mut state.results);
     drop(state);
-    due.into_iter().for_each(|hand_back| hand_back());
+    results.into_iter().for_each(|give| give());
 }
 
 #[cfg(test)]
