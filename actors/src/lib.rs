@@ -26,7 +26,8 @@ mod zone;
 
 pub use ending::{Crash, Departure, Ending};
 pub use host::{
-    Clock, Games, Host, LoadCounter, PendingRecordings, Recording, Service, Services, Watchdog,
+    Alarms, Clock, Games, Host, LoadCounter, PendingRecordings, Recording, Service, Services,
+    Watchdog,
 };
 pub use storage::{
     AdmissionError, BackendStep, BackendTransaction, Invalidations, MemoryZoneStore, OpenError,

@@ -1,5 +1,6 @@
 //! What all the zones of one node share.
 
+mod alarms;
 mod clock;
 mod game_threads;
 mod recorder;
@@ -16,6 +17,7 @@ use zoned_store::topics::Topics;
 use zoned_store::{Node, Store};
 use zoned_zone::{Game, Levels};
 
+pub use self::alarms::Alarms;
 pub use self::clock::Clock;
 pub(crate) use self::recorder::Recorder;
 pub use self::recorder::{PendingRecordings, Recording};
@@ -51,6 +53,8 @@ pub struct Host {
     pub node: Node,
     /// The cluster's time.
     pub clock: Clock,
+    /// Wakes zones for their ticks.
+    pub alarms: Alarms,
     /// Runs store calls, which a busy zone must not hold up.
     pub io: tokio::runtime::Handle,
     /// Each zone and each session holds a clone.

@@ -214,7 +214,8 @@ impl Driver {
     }
 
     fn send_at(&self, at: Instant, message: Message) {
-        self.mailbox.send_after(at.saturating_duration_since(Instant::now()), move || message);
+        let mailbox = self.mailbox.clone();
+        self.host.alarms.set(at, move || drop(mailbox.cast(message)));
     }
 
     fn status(&self) -> Status {

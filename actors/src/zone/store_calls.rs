@@ -43,7 +43,6 @@ impl StoreCalls {
 
     /// Starts the calls that `outputs` asks for.
     pub(super) fn start(&mut self, outputs: &mut Outputs, traces: &Traces) {
-        while self.tasks.try_join_next().is_some() {}
         for batch in outputs.batches.drain(..) {
             self.start_batch(batch, traces);
         }
@@ -193,6 +192,7 @@ impl StoreCalls {
     where
         F: Future<Output = Message> + Send + 'static,
     {
+        while self.tasks.try_join_next().is_some() {}
         let mailbox = self.mailbox.clone();
         let call = call(self.zone_store.clone());
         self.tasks.spawn_on(async move { drop(mailbox.cast(call.await)) }, &self.host.io);

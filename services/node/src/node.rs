@@ -8,8 +8,8 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tonic::service::interceptor::InterceptedService;
 use zoned_actors::{
-    Clock, Games, Host, Invalidations, LoadCounter, PendingRecordings, Services, Supervisor,
-    Watchdog,
+    Alarms, Clock, Games, Host, Invalidations, LoadCounter, PendingRecordings, Services,
+    Supervisor, Watchdog,
 };
 use zoned_content::{Origin, World};
 use zoned_credentials::{BearerSecret, Require};
@@ -142,6 +142,7 @@ impl Node {
             invalidations: Arc::new(Invalidations::default()),
             node,
             clock,
+            alarms: Alarms::default(),
             io: Handle::current(),
             load: LoadCounter::default(),
         });
