@@ -24,6 +24,8 @@ pub(super) struct Sight {
     by_mask: BTreeMap<u32, EntitySet>,
     /// The entities that may have come or gone in this tick other than by walking, in order.
     disturbed: Vec<u32>,
+    /// The lowest and the highest corner of a box around the entities that somebody may see.
+    bounds: [Vec3; 2],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -43,12 +45,17 @@ impl Sight {
             self.by_mask.clear();
         }
         self.disturbed.clear();
+        self.bounds = [Vec3::MAX, Vec3::MIN];
         let jump_squared = (settings.view_radius * JUMP_SHARE).powi(2);
         for (index, proxy) in entities.proxies.iter().enumerate() {
             let lanes = &mut self.groups[index / WORD][index % WORD / LANES];
             let (position, extent) = lanes.replace(index % LANES, proxy);
             let is_shown = proxy.kind != Kind::Vacant && (proxy.is_scoped || !proxy.is_hidden);
             let world_states = if is_shown { proxy.world_states } else { 0 };
+            if is_shown {
+                let [low, high] = self.bounds;
+                self.bounds = [low.min(proxy.position), high.max(proxy.position)];
+            }
             let is_restated = self.world_states[index] != world_states;
             if is_restated {
                 self.world_states[index] = world_states;
@@ -80,6 +87,12 @@ impl Sight {
             sharing
         });
         found.words.clear();
+        // A view that reaches the box's farthest corner reaches all that is in it.
+        let [low, high] = self.bounds.map(|corner| (corner - viewpoint.position).abs());
+        let Vec3 { x, y, z } = low.max(high);
+        if x * x + z * z <= viewpoint.radius * viewpoint.radius && y <= viewpoint.height {
+            return found.words.extend(&sharing.words);
+        }
         found.words.extend(self.groups.iter().zip(&sharing.words).map(|(group, sharing)| {
             let reached = group.iter().rev().map(|lanes| lanes.reached_from(viewpoint));
             sharing & reached.fold(0, |word, bits| word << LANES | u64::from(bits))

@@ -234,7 +234,8 @@ impl ShownPlayer {
             (state.items, state.counts) = stacks.map(|(item, count)| (item.into(), count)).unzip();
         }
         let tag = body.correction_tag();
-        let is_retagged = *state.correction_tag != *tag.map_or("", |it| it);
+        let is_retagged =
+            tag.map_or(!state.correction_tag.is_empty(), |it| state.correction_tag != *it);
         if is_retagged {
             state.correction_tag = tag.cloned().unwrap_or_default();
         }
