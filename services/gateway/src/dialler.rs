@@ -14,6 +14,9 @@ use zoned_store::Node;
 /// or frozen loses its lease sooner.
 const KEEPALIVE: Duration = Duration::from_secs(2);
 
+/// HTTP/2's default is 16 KiB, which would cut each of a crowd's batches into many writes.
+const MAX_FRAME_BYTES: u32 = 512 << 10;
+
 pub(crate) type NodeClient = NodeServiceClient<InterceptedService<Channel, CallHeaders>>;
 
 /// Adds the cluster secret to each call, and says which node is meant, so that another one at the
@@ -54,6 +57,7 @@ impl Dialler {
         let endpoint = endpoint
             .map_err(|_| InvalidAddress(node.clone()))?
             .connect_timeout(KEEPALIVE)
+            .max_frame_size(MAX_FRAME_BYTES)
             .http2_keep_alive_interval(KEEPALIVE)
             .keep_alive_timeout(2 * KEEPALIVE);
         let secret = Present(self.cluster_secret.clone());

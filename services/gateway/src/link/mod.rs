@@ -6,10 +6,11 @@ mod queue;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use futures_channel::mpsc;
 use futures_util::{Stream, StreamExt, stream};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tonic::{Code, Status};
 use zoned_proto::v1::play_response::Message as ToClient;
@@ -136,7 +137,8 @@ impl Link {
 
     pub(crate) fn attach(self: Arc<Self>, join: Join) -> Attachment {
         let id = self.last_session.fetch_add(1, Ordering::Relaxed) + 1;
-        let (sender, incoming) = mpsc::channel(MAX_UNSENT);
+        // Unlike tokio's, this channel keeps no room while it is empty. It holds one over its bound.
+        let (sender, incoming) = mpsc::channel(MAX_UNSENT - 1);
         {
             // Checked under the lock, so that the link's last sweep cannot miss this session.
             let mut sessions = self.sessions.lock();
@@ -218,7 +220,7 @@ impl Link {
             );
         }
         for session in dropped {
-            if let Some(sender) = self.sessions.lock().remove(&session) {
+            if let Some(mut sender) = self.sessions.lock().remove(&session) {
                 // Without room for this, the session ends as too slow.
                 let _ =
                     sender.try_send(Incoming::Delivery(Delivery::Detached(Detachment::LinkFull)));
@@ -230,7 +232,7 @@ impl Link {
     fn dispatch(&self, outputs: Vec<SessionOutput>) {
         let mut sessions = self.sessions.lock();
         for SessionOutput { session, output } in outputs {
-            if let Some((sender, output)) = sessions.get(&session).zip(output)
+            if let Some((sender, output)) = sessions.get_mut(&session).zip(output)
                 && sender.try_send(output.into()).is_err()
             {
                 sessions.remove(&session);
@@ -293,7 +295,7 @@ impl Attachment {
     /// Safe to cancel.
     pub(crate) async fn next(&mut self) -> Delivery {
         while self.peeked.is_none()
-            && let Some(incoming) = self.incoming.recv().await
+            && let Some(incoming) = self.incoming.next().await
         {
             self.note(incoming);
         }
