@@ -84,6 +84,9 @@ async fn a_terminal_player_shops_chats_across_zones_and_sees_items_and_fields() 
     assert!(bob.read("buy_failed").await.contains("only potion and sword"));
     bob.steer(Intent::Target(Vec2::new(18.0, 7.0)));
     patiently("the cellar", bob.wait_until(|it| it.zone().name == "cellar")).await.unwrap();
+    // A zone hears its own message only once it has subscribed.
+    bob.say("say", "here").await;
+    assert_eq!(bob.read("said").await, "here");
     ann.ask("send say hello").await;
     assert_eq!(bob.read("said").await, "hello");
 

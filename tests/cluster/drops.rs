@@ -25,7 +25,12 @@ async fn ten_thousand_drops_leave_nothing_behind_although_their_zone_empties() {
             ann.say("litter", "").await;
             left -= ann.read("littered").await.parse::<i32>().unwrap();
         }
-        assert!(!fleet.traces_of("drop:").await.is_empty());
+        let traces = async || {
+            ann.say("litter", "").await;
+            ann.read("littered").await;
+            fleet.traces_of("drop:").await
+        };
+        eventually(traces, |it| !it.is_empty()).await;
         ann.leave().await;
         fleet.until_gone("town").await;
     };

@@ -13,7 +13,7 @@ async fn ask(client: &Client, service: &str, request: &str) -> String {
 /// Makes a call that never ends, and waits until it has been made.
 async fn call_in_vain(client: &Client) {
     client.say("shop", "never").await;
-    assert_eq!(ask(client, "stall", "fail").await, r#""fail": sold out"#);
+    assert_eq!(ask(client, "market", "fail").await, r#""fail": sold out"#);
 }
 
 #[tokio::test]
@@ -77,7 +77,7 @@ async fn a_replay_has_the_answers_and_the_topics_messages() {
         assert_eq!(ask(&ann, "shop", "sword").await, r#""sword": bought"#);
         ann.say("say", "hello").await;
         assert_eq!(ann.read("said").await, "town: hello");
-        fleet.admin(&["reload"]).await.json();
+        fleet.reload().await;
     };
     tokio::join!(recording, playing);
     assert_eq!(run(&mut fleet.command(&["replay", &file, "--json"])).await.json()["ok"], true);

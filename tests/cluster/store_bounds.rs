@@ -49,7 +49,8 @@ async fn a_full_redis_is_read_exported_and_cleared_and_refuses_writes_by_name() 
         async || fleet.redis.query::<u64>(&["HGET", "zoned:test:{0}:live:heard", "at_ms"]).await;
     let filled_ms = heard().await.unwrap();
     eventually(heard, |it| it.as_ref().is_ok_and(|it| *it > filled_ms + 1500)).await.unwrap();
-    assert_eq!(fleet.zones().await["town"]["players"], 2);
+    let players = async || fleet.zones().await.get("town").map(|it| it["players"].clone());
+    eventually(players, |it| *it == Some(json!(2))).await;
     assert_eq!(fleet.admin(&["player", "ann"]).await.json()["inventory"], json!({"ore": 1}));
     assert!(run(&mut fleet.command(&["export"])).await.stdout.contains("\"player\":\"bob\""));
     fleet.admin(&["instance", "release", cave.as_str().unwrap()]).await.json();

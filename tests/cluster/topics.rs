@@ -47,15 +47,21 @@ async fn zones_that_move_hear_every_message_once() {
     let cave = bob.travel().await;
     let is_done = Cell::new(false);
     let chatting = async {
-        let mut sent = 0;
+        let (mut sent, mut heard) = (0, 0);
+        let mut ann_hears_up_to = async |end| {
+            while heard < end {
+                assert_eq!(ann.read("said").await, format!("{cave}: {heard}"));
+                heard += 1;
+            }
+        };
         while !is_done.get() {
             bob.say("say", &sent.to_string()).await;
             assert_eq!(bob.read("said").await, format!("{cave}: {sent}"));
             sent += 1;
+            // Bob talks on while her zone moves, but her client keeps only so many messages.
+            ann_hears_up_to(sent - 100).await;
         }
-        for number in 0..sent {
-            assert_eq!(ann.read("said").await, format!("{cave}: {number}"));
-        }
+        ann_hears_up_to(sent).await;
     };
     let moving = async {
         for zone in ["town", &cave].repeat(5) {

@@ -25,6 +25,7 @@ pub(crate) fn app() -> App {
     });
     App::new(|_| Envoy::default())
         .service("shop", shop.clone().timeout(Duration::from_secs(600)).max_in_flight(2))
+        .service("market", shop.clone().timeout(Duration::from_secs(600)))
         .service("stall", shop.timeout(Duration::from_millis(50)))
 }
 
