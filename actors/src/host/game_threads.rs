@@ -101,9 +101,11 @@ impl GameThreads {
     fn enqueue(&self, call: Call) -> u64 {
         let mut state = self.state.lock();
         state.queue.push_back(call);
-        if state.threads.is_empty() {
+        let is_alone = state.threads.is_empty();
+        if state.threads_at_work() == 0 {
             self.add_thread(&mut state);
-        } else if !std::mem::replace(&mut state.is_under_review, true) {
+        }
+        if !is_alone && !std::mem::replace(&mut state.is_under_review, true) {
             tokio::spawn(self.clone().review_queue(state.queued()));
         }
         state.queued()
@@ -180,6 +182,14 @@ mod tests {
         assert_eq!(end_of(quick).await, Ok(7));
         release.send(8).unwrap();
         assert_eq!(end_of(stuck).await, Ok(8));
+    }
+
+    #[tokio::test]
+    async fn a_call_behind_a_stuck_thread_gets_its_own_without_a_review() {
+        let threads = GameThreads { max_threads: 2, state: Arc::default() };
+        threads.state.lock().threads.insert(0, Instant::now() - SLOW_CALL);
+        threads.enqueue(Box::new(|| Box::new(|| ())));
+        assert_eq!(threads.state.lock().last_thread, 1);
     }
 
     #[tokio::test]

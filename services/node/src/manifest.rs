@@ -106,7 +106,13 @@ async fn adopt_after_gaps(
         invalidations = invalidations.resubscribe();
         let restorations = host.store.restorations();
         let adopting = || async { adopt(&host.store, host.levels().world()).await };
-        if !matches!(adopting.retry(every(RETRY_PAUSE)).await, Ok(Adoption::Followed)) {
+        let mut is_unexplained = *host.adopted_restorations.borrow() != restorations;
+        let adopting = adopting.retry(every(RETRY_PAUSE)).notify(|error, _| {
+            if std::mem::take(&mut is_unexplained) {
+                tracing::warn!(%error, "no zone starts until the restored world's manifest is updated");
+            }
+        });
+        if !matches!(adopting.await, Ok(Adoption::Followed)) {
             return NodeError::OtherContent;
         }
         host.adopted_restorations.send_replace(restorations);
