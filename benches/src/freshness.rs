@@ -40,8 +40,11 @@ impl Freshness {
         let (oldest, now, space) = (history[0], history[MAX_AGE_TICKS], replica.zone().space);
         let (_, eye) = now.players[observer];
         let mut errors = Vec::with_capacity(now.players.len());
-        for (index, (entity, at)) in now.players.iter().enumerate() {
-            let Some(segment) = replica.entity(*entity).map(|it| it.segment()) else {
+        // Most of these miss the cache. In a loop of their own, the processor waits for many at once.
+        let segments =
+            Vec::from_iter(now.players.iter().map(|(it, _)| Some(*replica.entity(*it)?.segment())));
+        for (index, ((_, at), segment)) in now.players.iter().zip(&segments).enumerate() {
+            let Some(segment) = segment else {
                 self.missing += 1;
                 continue;
             };

@@ -123,7 +123,10 @@ impl<'a> Bot<'a> {
     }
 
     async fn interact(&mut self, is_asking: &AtomicBool) -> Result<(), Error> {
-        self.next_interaction = after_ms(self.habits.interact_ms);
+        // A bot that wakes late keeps its rate, so that a busy machine does not lighten the load.
+        while self.next_interaction <= Instant::now() {
+            self.next_interaction += Duration::from_millis(self.habits.interact_ms.into());
+        }
         let from = self.position();
         let chosen = route::nearby_object(&self.client.replica(), from, &mut self.random)
             .map(|(it, walk)| (it.clone(), walk));
