@@ -105,9 +105,8 @@ groups:
           description: Add nodes or cap the zone's players. The dashboard shows which phase is slow.
 
       - alert: ZonedCrowdDegraded
-        expr: >-
-          sum by (namespace, job, template) (rate(zoned_ticks_degraded_total[5m]))
-          / sum by (namespace, job, template) (rate(zoned_tick_duration_seconds_count[5m])) > 0.05
+        # This is no share of the template's ticks, since healthy instances would hide a degraded one.
+        expr: sum by (namespace, job, template) (rate(zoned_ticks_degraded_total[5m])) > 1
         for: 5m
         labels: {severity: warning}
         annotations:

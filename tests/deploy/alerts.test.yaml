@@ -42,6 +42,9 @@ tests:
       - {series: 'zoned_tick_overruns_total{template="town"}', values: 0+120x30}
       - {series: 'zoned_ticks_degraded_total{template="town",stage="far_updates"}', values: 0+40x30}
       - {series: 'zoned_ticks_degraded_total{template="town",stage="frame_rate"}', values: 0+40x30}
+      # One instance of a hundred is degraded.
+      - {series: 'zoned_tick_duration_seconds_count{template="cave"}', values: 0+120000x30}
+      - {series: 'zoned_ticks_degraded_total{template="cave",stage="far_updates"}', values: 0+1200x30}
       - {series: 'zoned_zone_stops_total{template="first",reason="crashed"}', values: _x25 1x5}
       - {series: 'zoned_zone_stops_total{template="again",reason="crashed"}', values: 1x25 2x5}
       - {series: 'zoned_zone_stops_total{template="long ago",reason="crashed"}', values: 1x30}
@@ -69,6 +72,7 @@ tests:
           - {labels: '{alertname="ZonedCommitsSlow"}', value: 1}
           - {labels: '{alertname="ZonedTicksOverrunning",template="town"}', value: 1}
           - {labels: '{alertname="ZonedCrowdDegraded",template="town"}', value: 1}
+          - {labels: '{alertname="ZonedCrowdDegraded",template="cave"}', value: 1}
           - {labels: '{alertname="ZonedZoneCrashed",template="first"}', value: 1}
           - {labels: '{alertname="ZonedZoneCrashed",template="again"}', value: 1}
           - {labels: '{alertname="ZonedFailoversRepeating"}', value: 1}
