@@ -93,8 +93,8 @@ pub enum Renewal {
     },
     /// Another live process has the name.
     NameTaken {
-        /// Where that one is.
-        address: String,
+        /// That process.
+        holder: Node,
         /// When its lease ends unless it is renewed.
         deadline_ms: u64,
     },

@@ -64,6 +64,33 @@ async fn a_killed_node_loses_its_zones_without_waiting_for_its_lease() {
 }
 
 #[tokio::test]
+async fn a_restart_ends_the_lease_of_a_dead_node_that_no_gateway_has_found_dead() {
+    let mut fleet = Fleet::new(dungeons("", &Value::Null), Redis::start_with(|_| Vec::new()).await);
+    let address = free_address();
+    let proxy = Proxy::to(&address).await;
+    let mut node = fleet.set("ZONED_LEASE_MS", 600_000).node("a", &address);
+    node.args(["--advertise", &proxy.address]);
+    fleet.nodes.insert("a".into(), Server::start(node).await);
+    eventually(async || lease_of_a(&fleet).await, |it| it.contains("present_on")).await;
+
+    fleet.server("a").kill().await;
+    fleet.server("a").restart().await;
+    fleet.launch("", 1).await;
+    assert_eq!(fleet.connect("ann", 0).await.loot("mine").await, 1);
+}
+
+#[tokio::test]
+async fn a_node_that_freezes_as_a_renewal_falls_due_still_has_a_whole_lease() {
+    let mut fleet = Fleet::new(dungeons("", &Value::Null), Redis::start().await);
+    fleet.launch("a", 0).await;
+    fleet.server("a").signal("STOP").await;
+    let renewed = fleet.redis.query::<u64>(&["HGET", "zoned:test:{0}:live:heard", "at_ms"]).await;
+    let next_due_ms = renewed.unwrap() + 1000;
+    let lease: Value = serde_json::from_str(&lease_of_a(&fleet).await).unwrap();
+    assert!(lease["deadline_ms"].as_u64().unwrap() >= next_due_ms + 3000, "{lease}");
+}
+
+#[tokio::test]
 async fn a_node_that_a_gateway_cannot_reach_keeps_its_zones_even_while_it_is_frozen() {
     let mut world = Watched::start().await;
     world.to_node.set(Fault::Cut);

@@ -31,14 +31,28 @@ pub(crate) struct LeaseKeeper {
     host: Arc<Host>,
     /// Locked through each renewal, so that an older standing cannot overtake a newer one.
     lease: Mutex<Lease>,
+    interval: Duration,
+}
+
+/// The time between two renewals by a node that may be silent for `lease_ms`.
+fn renewal_interval_ms(lease_ms: u64) -> u64 {
+    (lease_ms / RENEWALS_PER_LEASE).min(MAX_RENEWAL_INTERVAL_MS)
+}
+
+/// How long a renewal must last. A silence may begin just as the next one is due.
+pub(crate) fn length_ms(lease_ms: u64) -> u64 {
+    lease_ms + renewal_interval_ms(lease_ms)
 }
 
 /// Takes the node's name and returns the store's time.
 ///
-/// A holder that goes on renewing its lease is alive, and keeps the name. A silent one's lease is
-/// waited out, unless it names the address that this process listens on (`listens_at_address`).
-/// The holder has then lost its port, and one missed renewal shows that it is not a twin on another
-/// machine with the same private address.
+/// A holder that goes on renewing its lease is alive, and keeps the name. One at this node's address
+/// that has lost its presence is dead. Gateways may not see that, since this process takes their
+/// calls and does not answer yet.
+///
+/// Another silent holder's lease is waited out, unless it names the address that this process
+/// listens on (`listens_at_address`). The holder has then lost its port, and one missed renewal
+/// shows that it is not a twin on another machine with the same private address.
 pub(crate) async fn acquire(
     store: &Store,
     lease: &Lease,
@@ -48,19 +62,23 @@ pub(crate) async fn acquire(
     // Each deadline that the holder's lease has had, with the time when it was first seen.
     let mut deadlines: Vec<(u64, Instant)> = Vec::new();
     loop {
-        let (address, deadline_ms) = match store.renew(&lease).await? {
+        let (holder, deadline_ms) = match store.renew(&lease).await? {
             Renewal::Held { now_ms } => return Ok(now_ms),
-            Renewal::NameTaken { address, deadline_ms } => (address, deadline_ms),
+            Renewal::NameTaken { holder, deadline_ms } => (holder, deadline_ms),
         };
+        let has_same_address = holder.address == lease.node.address;
+        if has_same_address && store.end_lease_if_dead(&holder).await == Ok(true) {
+            continue;
+        }
         match deadlines.last() {
             Some((last_ms, seen)) if *last_ms == deadline_ms => {
-                let has_lost_port = listens_at_address && address == lease.node.address;
+                let has_lost_port = listens_at_address && has_same_address;
                 if has_lost_port && seen.elapsed() >= MISSED_RENEWAL {
                     lease.replaces_deadline_ms = Some(deadline_ms);
                 }
             }
             _ if deadlines.len() > EXTENSIONS_OF_DEAD_LEASE => {
-                return Err(NodeError::NameTaken { name: lease.node.name, address });
+                return Err(NodeError::NameTaken { name: holder.name, address: holder.address });
             }
             _ => deadlines.push((deadline_ms, Instant::now())),
         }
@@ -69,18 +87,16 @@ pub(crate) async fn acquire(
 }
 
 impl LeaseKeeper {
-    pub(crate) fn new(host: Arc<Host>, lease: Lease) -> Self {
-        Self { host, lease: Mutex::new(lease) }
+    pub(crate) fn new(host: Arc<Host>, lease: Lease, lease_ms: u64) -> Self {
+        let interval = Duration::from_millis(renewal_interval_ms(lease_ms));
+        Self { host, lease: Mutex::new(lease), interval }
     }
 
     /// Renews the lease through outages, until another process has taken the name.
     pub(crate) async fn keep(&self) -> NodeError {
-        let length_ms = self.lease.lock().await.length_ms;
-        let interval =
-            Duration::from_millis((length_ms / RENEWALS_PER_LEASE).min(MAX_RENEWAL_INTERVAL_MS));
         let mut is_cut_off = false;
         loop {
-            tokio::time::sleep(if is_cut_off { RETRY_PAUSE } else { interval }).await;
+            tokio::time::sleep(if is_cut_off { RETRY_PAUSE } else { self.interval }).await;
             match self.report().await {
                 Ok(()) if std::mem::take(&mut is_cut_off) => tracing::info!("the store is back"),
                 Err(NodeError::Store(error)) if !std::mem::replace(&mut is_cut_off, true) => {
@@ -140,8 +156,8 @@ impl LeaseKeeper {
         }
         match renewal? {
             Renewal::Held { now_ms } => self.host.clock.set(now_ms, asked),
-            Renewal::NameTaken { address, .. } => {
-                return Err(NodeError::NameTaken { name: lease.node.name.clone(), address });
+            Renewal::NameTaken { holder, .. } => {
+                return Err(NodeError::NameTaken { name: holder.name, address: holder.address });
             }
         }
         Ok(())

@@ -120,8 +120,10 @@ impl Node {
         } = config;
         let node =
             zoned_store::Node { name, incarnation: zoned_store::random_id(), address: advertise };
-        let lease =
-            Lease { max_instances: max_instances.into(), ..Lease::new(node.clone(), lease_ms) };
+        let lease = Lease {
+            max_instances: max_instances.into(),
+            ..Lease::new(node.clone(), lease::length_ms(lease_ms))
+        };
         let levels = Levels::new(world);
         let invalidations = store.invalidations().await?;
         let clock =
@@ -157,7 +159,7 @@ impl Node {
         let started = starting.await.map_err(NodeError::Task)?;
         let supervisor = started.map_err(NodeError::Supervisor)?;
         Ok(Self {
-            lease: Arc::new(LeaseKeeper::new(host.clone(), lease)),
+            lease: Arc::new(LeaseKeeper::new(host.clone(), lease, lease_ms)),
             hosting: Hosting { host, supervisor },
             origin,
             rebalance,

@@ -163,7 +163,9 @@ pub(crate) async fn renew(step: &mut Step<'_>, lease: &Lease) -> Result<Renewal>
     if let Some(held) = held.filter(|it| it.incarnation != *incarnation) {
         let deadline_ms = held.deadline_ms;
         if now_ms < deadline_ms && lease.replaces_deadline_ms != Some(deadline_ms) {
-            return Ok(Renewal::NameTaken { address: held.address, deadline_ms });
+            let LeaseRow { incarnation, address, .. } = held;
+            let holder = Node { name: name.clone(), incarnation, address };
+            return Ok(Renewal::NameTaken { holder, deadline_ms });
         }
         forget(step, held.incarnation);
     }

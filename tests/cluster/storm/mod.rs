@@ -43,7 +43,7 @@ fn fleet(redis: Redis) -> Fleet {
     let mut fleet = Fleet::new(world, redis);
     fleet
         .set("ZONED_TEST_GAME", "trader")
-        .set("ZONED_LEASE_MS", 1000)
+        .set("ZONED_LEASE_MS", 750)
         .set("ZONED_REBALANCE_MS", 500)
         .set("ZONED_FEED_CAPACITY", 100_000_000);
     fleet
