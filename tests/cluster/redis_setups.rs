@@ -22,7 +22,7 @@ async fn assert_refuses(fleet: &Fleet, message: &str) {
 #[tokio::test]
 async fn through_a_restart_of_redis_players_move_and_no_zone_changes_hands() {
     let mut fleet = fleet().await;
-    fleet.launch("ab", 1).await;
+    fleet.set("ZONED_LEASE_MS", 2250).launch("ab", 1).await;
     let ann = fleet.connect("ann", 0).await;
     ann.loot("mine").await;
     let before = fleet.zones().await;
@@ -36,7 +36,9 @@ async fn through_a_restart_of_redis_players_move_and_no_zone_changes_hands() {
     assert_eq!(ann.loot("mine").await, 2);
     fleet.redis.query::<()>(&["SCRIPT", "FLUSH"]).await.unwrap();
     assert_eq!((ann.interact("mine", None).await.unwrap().revision, ann.count("ore")), (3, 3));
-    assert_eq!((fleet.zones().await, ann.replica().resets()), (before, 1));
+    // Loot can be stored before any node has renewed its lease, and until then no zone is listed.
+    let after = eventually(async || fleet.zones().await, |it| !it.is_empty()).await;
+    assert_eq!((after, ann.replica().resets()), (before, 1));
 }
 
 #[tokio::test]
